@@ -1,0 +1,3 @@
+from asvbot.cli import main
+
+main()

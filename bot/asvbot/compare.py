@@ -1,0 +1,126 @@
+"""The pipeline from two refs to a report. It never sees a token."""
+
+import random
+import shlex
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Protocol
+
+from asvbot.config.asv_config import find_config, load_config
+from asvbot.config.criteria import Criteria
+from asvbot.config.options import Options
+from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.errors import UsageError
+from asvbot.measure.child_env import child_environment
+from asvbot.measure.environments import build_both
+from asvbot.measure.machine import this_machine
+from asvbot.measure.project import Project, open_project
+from asvbot.measure.schedule import Progress, run_rounds
+from asvbot.measure.suite import Candidate, Entry, Suites
+from asvbot.measure.trial import Trial
+from asvbot.measure.workshop import Workshop
+from asvbot.model import Case, Report, Verdict
+
+
+class Observer(Protocol):
+    def stage(self, description: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
+
+
+def compare(base: str | None, head: str, options: Options, observer: Observer) -> Report:
+    started = time.monotonic()
+    config = load_config(options.config or find_config(Path.cwd()))
+    machine, rng = this_machine(), random.Random()
+    with ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="asvbot-"))
+        project = open_project(config, base, head, Path(scratch).resolve())
+        settings = _settings(project, options, observer)
+        criteria = Criteria(settings, config, options.threshold)
+        suite = project.suite()
+
+        observer.stage(f"Building {project.base.commit[:8]} and {project.head.commit[:8]}")
+        environ = {**child_environment(settings.pass_env), "ASVBOT_SIZE": options.size.value}
+        builds = stack.enter_context(build_both(project, environ))
+        workshops = {b.environment.name: Workshop(project, b, suite, rng) for b in builds}
+
+        observer.stage("Listing the suite")
+        suites = {}
+        for name, workshop in workshops.items():
+            stack.callback(workshop.end_pair)
+            suites[name] = workshop.discover()
+        candidates = _select(suites, options, criteria, machine.name)
+
+        trials = [Trial(candidate) for candidate in candidates if candidate.targets]
+        budget = options.budget or settings.budget
+        measured, families = run_rounds(trials, workshops, budget, rng, observer.progress)
+        for name in {case.environment for case in measured if case.verdict is Verdict.UNCHANGED}:
+            workshops[name].require_own_sources()
+
+    cases = measured + [candidate.case for candidate in candidates if not candidate.targets]
+    names = {case.name for case in cases}
+    benchmarks = {e.benchmark.name: e.benchmark for s in suites.values() for e in s.head.benchmarks}
+    repeat = ["asvbot", "compare", project.base.commit[:12], project.head.commit[:12]]
+    return Report(
+        base=project.base,
+        head=project.head,
+        machines=(machine,),
+        environments=tuple(build.environment for build in builds),
+        benchmarks=tuple(benchmarks.values()),
+        edited=tuple(sorted(names & set().union(*(s.edited() for s in suites.values())))),
+        selection=shlex.join(options.filter_flags()),
+        command=shlex.join([*repeat, *options.flags()]),
+        seconds=round(time.monotonic() - started, 1),
+        families=tuple(families),
+        cases=tuple(sorted(cases, key=lambda case: (case.environment, case.name))),
+    )
+
+
+def _settings(project: Project, options: Options, observer: Observer) -> Settings:
+    repository = project.repository
+    if project.head.ref == "HEAD" and repository.has_uncommitted_changes():
+        observer.warn("Uncommitted changes are not measured.")
+    if options.settings:
+        return parse_settings(options.settings.read_text("utf-8", "replace"), str(options.settings))
+    text = repository.read(project.base_tip, SETTINGS_PATH)
+    on_disk = repository.path / SETTINGS_PATH
+    if on_disk.is_file() and on_disk.read_text("utf-8", "replace") != text:
+        observer.warn(
+            f"Settings come from {project.base.ref}, not from the working tree. "
+            f"To try yours, pass --settings {SETTINGS_PATH}."
+        )
+    return parse_settings(text or "", f"{SETTINGS_PATH} on {project.base.ref}")
+
+
+def _select(
+    suites: dict[str, Suites], options: Options, criteria: Criteria, machine: str
+) -> Sequence[Candidate]:
+    everything, failures = [], []
+    for environment, suite in suites.items():
+        where = {"environment": environment, "machine": machine}
+
+        def describe(case: Case, entry: Entry, where: dict[str, str] = where) -> Case:
+            tracked = not entry.timed and entry.benchmark.type not in ("memory", "peakmemory")
+            upward = tracked and criteria.higher_is_better(case.label, case.unit, entry.higher_is_better)
+            rules = {"threshold": criteria.threshold(case.label), "higher_is_better": upward}
+            return case.model_copy(update=where | rules)
+
+        everything += suite.candidates(describe)
+        failures += [Candidate(case.model_copy(update=where)) for case in suite.unlisted_failures()]
+    selected = [candidate for candidate in everything if options.selects(candidate.case)]
+    backends = {candidate.case.backend for candidate in everything} - {""}
+    for backend in set(options.backends) - backends:
+        raise UsageError(
+            f"No case has the backend {backend!r}. The suite has: {', '.join(sorted(backends)) or 'none'}."
+        )
+    if not selected and not failures:
+        raise UsageError(
+            f"No case matches {shlex.join(options.filter_flags())}. The suite has "
+            f"{len(everything)}, with names like {everything[0].case.label}"
+        )
+    return selected + failures

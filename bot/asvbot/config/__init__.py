@@ -1,0 +1,1 @@
+"""Reading and checking asv's config and our own settings."""

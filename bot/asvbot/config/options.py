@@ -1,0 +1,52 @@
+"""What one comparison was asked for on the command line."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from asvbot.errors import UsageError
+from asvbot.model import Case, Size
+
+
+@dataclass(frozen=True)
+class Options:
+    config: Path | None = None
+    settings: Path | None = None
+    bench: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    size: Size = Size.QUICK
+    threshold: float | None = None
+    budget: float | None = None
+
+    def __post_init__(self) -> None:
+        for pattern in self.bench:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                message = f"--bench {pattern!r} is not a regular expression: {error}."
+                raise UsageError(message) from error
+        if self.threshold is not None and not 0 < self.threshold <= 1000:
+            raise UsageError("--threshold takes a percentage above 0 and up to 1000.")
+        if self.budget is not None and not self.budget > 0:
+            raise UsageError("--budget takes a number of seconds above 0.")
+
+    def selects(self, case: Case) -> bool:
+        named = not self.bench or any(re.search(pattern, case.label) for pattern in self.bench)
+        return named and (not self.backends or case.backend in self.backends)
+
+    def filter_flags(self) -> list[str]:
+        return [
+            *(f"--bench={pattern}" for pattern in self.bench),
+            *(f"--backend={backend}" for backend in self.backends),
+        ]
+
+    def flags(self) -> list[str]:
+        """The flags that ask `asvbot compare` for the same again."""
+        values = {
+            "config": self.config,
+            "settings": self.settings,
+            "size": None if self.size is Size.QUICK else self.size,
+            "threshold": self.threshold and f"{self.threshold:g}",
+            "budget": self.budget and f"{self.budget:g}",
+        }
+        return [*self.filter_flags(), *(f"--{k}={v}" for k, v in values.items() if v is not None)]

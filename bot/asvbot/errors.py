@@ -1,0 +1,30 @@
+"""Failures that the user can act on, and the exit status of each."""
+
+from enum import IntEnum
+
+from pydantic import ValidationError
+
+
+class ExitStatus(IntEnum):
+    OK = 0
+    WORSE = 1
+    BAD_USAGE = 2
+    NO_RESULT = 3
+
+
+class AsvbotError(Exception):
+    """Shown as one plain message, with no traceback."""
+
+    status = ExitStatus.NO_RESULT
+
+
+class UsageError(AsvbotError):
+    """The command, a file or a setting is wrong: trying again will not help."""
+
+    status = ExitStatus.BAD_USAGE
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors(include_url=False)[0]
+    where = ".".join(str(part) for part in problem["loc"])
+    return f"{where}: {problem['msg']}" if where else problem["msg"]

@@ -1,0 +1,1 @@
+"""From two commits to samples: environments, worker processes and their schedule."""

@@ -1,0 +1,107 @@
+"""Folders that keep asv's environments between runs."""
+
+import hashlib
+import itertools
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+import platformdirs
+from filelock import BaseFileLock, FileLock, Timeout
+
+_SLOTS_KEPT = 8
+_DEPENDENCY_FILES = (
+    "*pyproject.toml",
+    "*setup.py",
+    "*setup.cfg",
+    "*requirements*.txt",
+    "*constraints*.txt",
+    "*environment*.y*ml",
+    "*.lock",
+)
+
+
+def cache_dir() -> Path:
+    return Path(os.environ.get("ASVBOT_CACHE_DIR") or platformdirs.user_cache_dir("asvbot")).resolve()
+
+
+def content_key(recipe: str, files: Mapping[str, str]) -> str:
+    """Equal for commits that ask for the same dependencies.
+
+    Between commits asv uninstalls only the project, so any other commit would inherit leftovers.
+    """
+    declared = sorted(
+        item for item in files.items() if any(fnmatch(item[0], name) for name in _DEPENDENCY_FILES)
+    )
+    return hashlib.sha256(repr((recipe, declared)).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One asv `env_dir`, locked while a run uses it. It holds one commit at a time."""
+
+    path: Path
+    lock: BaseFileLock
+
+    @property
+    def commit(self) -> str:
+        return _read(self.path / "commit")
+
+    @property
+    def created_by(self) -> str:
+        """The run that built it from nothing, as long as no other commit has followed."""
+        return _read(self.path / "created-by")
+
+    def record(self, commit: str, run: str) -> None:
+        if commit != self.commit:
+            (self.path / "created-by").write_text("" if self.commit else run)
+        (self.path / "commit").write_text(commit)
+
+    def empty(self) -> None:
+        shutil.rmtree(self.path)
+        self.path.mkdir()
+
+
+def claim(key: str, commit: str, spare: str = "") -> Slot:
+    """The free slot that best suits `commit`, leaving alone one that holds the commit `spare`."""
+    root = cache_dir() / "environments"
+    root.mkdir(parents=True, exist_ok=True)
+    held = {path: _read(path / "commit") for path in root.glob(f"{key}-*") if path.is_dir()}
+    reusable = [path for path in held if held[path] == commit or held[path] != spare]
+    reusable.sort(key=lambda path: (held[path] != commit, _last_used(path)))
+    # Names of one length: the length of a path alone can move timings.
+    names = (root / f"{key}-{number:03}" for number in itertools.count())
+    candidates = itertools.chain(reusable, (path for path in names if path not in held))
+    slot = next(filter(None, map(_try_lock, candidates)))
+    slot.path.mkdir(exist_ok=True)
+    slot.path.touch()
+    return slot
+
+
+def evict() -> None:
+    slots = [path for path in (cache_dir() / "environments").iterdir() if path.is_dir()]
+    for path in sorted(slots, key=_last_used)[:-_SLOTS_KEPT]:
+        if slot := _try_lock(path):
+            (path / "commit").unlink(missing_ok=True)
+            shutil.rmtree(path, ignore_errors=True)
+            slot.lock.release()
+
+
+def _try_lock(path: Path) -> Slot | None:
+    lock = FileLock(path.with_suffix(".lock"), timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        return None
+    return Slot(path, lock)
+
+
+def _last_used(path: Path) -> float:
+    return path.stat().st_mtime if path.exists() else 0.0
+
+
+def _read(path: Path) -> str:
+    return path.read_text() if path.exists() else ""

@@ -1,0 +1,29 @@
+"""The environment variables that a pull request's code gets to see."""
+
+import os
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+_ALLOWED = """
+    PATH HOME USER LOGNAME SHELL TERM NO_COLOR COLUMNS LANG LANGUAGE LC_* TZ TMPDIR XDG_* CI
+    CC CXX FC F77 AR LD *FLAGS CPATH *_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH
+    CMAKE_* CCACHE_* CARGO_HOME RUSTUP_* JAVA_HOME SDKROOT MACOSX_DEPLOYMENT_TARGET
+    OMP_* GOMP_* KMP_* MKL_* OPENBLAS_* BLIS_* VECLIB_* NUMEXPR_* NUMBA_* NPY_* PYTHONHASHSEED
+    MXNET_* MKLDNN_* DNNL_* ONEDNN_* CUDA_* CUDNN_* CUPY_* NVIDIA_*
+    PIP_* UV_* PYENV_* CONDA* MAMBA_* ASV_* ASVBOT_CACHE_DIR
+    *_PROXY *_proxy SSL_CERT_* *_CA_BUNDLE GIT_SSL_CAINFO
+""".split()  # noqa: SIM905
+_SECRET = ("*TOKEN*", "*SECRET*", "*PASSWORD*", "*_KEY")
+_NEVER = ("GITHUB_TOKEN", "GH_TOKEN")
+
+
+def child_environment(extra: Iterable[str] = ()) -> dict[str, str]:
+    """A name that looks like a secret's passes only if `extra` spells it out in full."""
+    extra = tuple(extra)
+
+    def passes(name: str) -> bool:
+        if any(fnmatchcase(name.upper(), pattern) for pattern in _SECRET):
+            return name in extra and name not in _NEVER
+        return any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *extra))
+
+    return {name: value for name, value in os.environ.items() if passes(name)}

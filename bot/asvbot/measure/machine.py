@@ -1,0 +1,24 @@
+"""Describes this machine."""
+
+from asvbot.model import Machine
+
+
+def this_machine() -> Machine:
+    from asv.machine import Machine as AsvMachine
+    from asv.machine import MachineCollection
+    from asv.util import UserError
+
+    facts = AsvMachine.get_defaults()
+    try:
+        # Results only line up with a user's own asv results under the name they gave asv.
+        facts |= MachineCollection.load(facts["machine"])
+    except UserError:
+        pass
+    return Machine(
+        name=facts["machine"],
+        os=facts["os"],
+        arch=facts["arch"],
+        cpu=facts["cpu"],
+        cores=str(facts["num_cpu"]),
+        ram=str(facts["ram"]),
+    )

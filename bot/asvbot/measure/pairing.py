@@ -1,0 +1,148 @@
+"""A pair of fresh worker processes, one for each side, and one case's visit to them."""
+
+import contextlib
+import math
+import os
+import random
+import shutil
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from asvbot.measure.environments import Build
+from asvbot.measure.process import Fault, Worker
+from asvbot.measure.sampling import Attributes, Slot
+from asvbot.model import SIDES, Side
+
+_ALL_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+@dataclass
+class Faults(Exception):
+    by_side: dict[Side, Fault]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The request that opens a case on one side."""
+
+    location: tuple[str, str | None, str]
+    index: int
+    timeout: float
+    # The folder of the case's `setup_cache`, which is its working directory as in asv.
+    cache: Path | None
+
+
+@dataclass
+class ProcessPair:
+    workers: dict[Side, Worker]
+    rng: random.Random
+    # One side at a time even outside the samples, for cases that cannot run beside their twin.
+    serial: bool = False
+    calls_made: dict[Side, int] = field(default_factory=dict)
+
+    @classmethod
+    def start(
+        cls,
+        builds: Mapping[Side, Build],
+        suite: Path,
+        scratch: Path,
+        rng: random.Random,
+        own_peak: bool = False,
+    ) -> "ProcessPair":
+        hash_seed = rng.randrange(1_000_000_000, 2_000_000_000)
+        order = rng.sample(SIDES, 2)
+        return cls({s: Worker(builds[s], suite, scratch, hash_seed, own_peak) for s in order}, rng)
+
+    @property
+    def lost(self) -> bool:
+        return any(worker.lost for worker in self.workers.values())
+
+    def end(self) -> None:
+        _hold_self_to(_ALL_CORES)
+        for worker in self.workers.values():
+            worker.end()
+            shutil.rmtree(worker.folder, ignore_errors=True)
+
+    def ask_both(self, action: str, **arguments: Any) -> dict[Side, Any]:
+        """For work that is not timed: the sides do it at once."""
+        return self._ask(action, dict.fromkeys(self.workers, arguments), self.serial)
+
+    def ask_in_turn(self, action: str) -> dict[Side, Any]:
+        return self._ask(action, {side: {} for side in self.rng.sample(SIDES, 2)}, serial=True)
+
+    def open(self, openings: Mapping[Side, Opening]) -> None:
+        seed = self.rng.getrandbits(32)
+        requests: dict[Side, dict[str, Any]] = {}
+        for side, opening in openings.items():
+            worker = self.workers[side]
+            worker.timeout = opening.timeout
+            worker.forget_output()
+            self.calls_made[side] = 0
+            folder = str(opening.cache or tempfile.mkdtemp(dir=worker.folder))
+            requests[side] = {"location": opening.location, "index": opening.index}
+            requests[side] |= {"folder": folder, "seed": seed}
+        self._ask("open", requests, self.serial)
+
+    def warm_up(self) -> Attributes:
+        attributes = Attributes(**self.ask_both("attributes")["head"])
+        if not attributes.wants_first_call:
+            started, calls = time.monotonic(), attributes.number or 1
+            self.ask_both("slot", calls=calls, lead_in=0)
+            while time.monotonic() - started < (attributes.warmup_time or 0):
+                slots = self.ask_both("slot", calls=calls, lead_in=0)
+                if not attributes.number and slots["head"]["elapsed"] < 0.005:
+                    calls *= 2
+        return attributes
+
+    def slot(self, side: Side, calls: int, lead_in: int = 0) -> Slot:
+        self.calls_made[side] += calls + lead_in
+        try:
+            return Slot(**self.workers[side].ask("slot", calls=calls, lead_in=lead_in))
+        except Fault as fault:
+            raise Faults({side: fault}) from fault
+
+    def pin(self, pinned: bool) -> None:
+        core = self.rng.choice(_ALL_CORES) if pinned and _ALL_CORES else None
+        self.ask_both("pin", core=core)
+        # With the bot on it too, the core never goes idle between slots and has no need to wake.
+        _hold_self_to(_ALL_CORES if core is None else [core])
+
+    def close(self) -> set[Side]:
+        """Ends the visit, and names the sides that have a thread still running."""
+        _hold_self_to(_ALL_CORES)
+        if self.lost:
+            return set()
+        with contextlib.suppress(Faults):
+            for worker in self.workers.values():
+                worker.timeout = max(worker.timeout, 10)
+            return {side for side, running in self.ask_both("close").items() if running}
+        return set()
+
+    def set_deadline(self, deadline: float = math.inf) -> None:
+        for worker in self.workers.values():
+            worker.deadline = deadline
+
+    def _ask(
+        self, action: str, requests: Mapping[Side, dict[str, Any]], serial: bool
+    ) -> dict[Side, Any]:
+        results, faults = {}, {}
+        for batch in [[side] for side in requests] if serial else [list(requests)]:
+            for side in batch:
+                self.workers[side].send(action, **requests[side])
+            for side in batch:
+                try:
+                    results[side] = self.workers[side].receive()
+                except Fault as fault:
+                    faults[side] = fault
+        if faults:
+            raise Faults(faults)
+        return results
+
+
+def _hold_self_to(cores: list[int]) -> None:
+    if cores:
+        os.sched_setaffinity(0, cores)

@@ -1,0 +1,119 @@
+"""Rounds of fresh processes, each for the cases still in doubt, until none is or time is up."""
+
+import math
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from asvbot.measure.process import BudgetSpent
+from asvbot.measure.sampling import Effort
+from asvbot.measure.trial import Trial
+from asvbot.model import Case, Family
+from asvbot.stats import families
+from asvbot.stats.sequential import FEWEST_PAIRS, MOST_PAIRS
+from asvbot.stats.verdicts import judge
+
+_VISIT_SECONDS = 0.05
+_LONGEST_VISIT = 0.5
+# A slow call that comes once in this many is met in the first round, if time allows.
+_CALLS_FOR_RARE_COSTS = 64
+_SECONDS_FOR_RARE_COSTS = 0.2
+
+
+class Venue(Protocol):
+    """Where one environment's trials get their samples."""
+
+    def visit_all(
+        self, trials: Sequence[Trial], effort: Callable[[Trial], Effort], number: int, deadline: float
+    ) -> Iterator[Trial]: ...
+
+
+@dataclass(frozen=True)
+class Progress:
+    round: int
+    open_cases: int
+    fraction: float
+    seconds_left: float
+
+
+def run_rounds(
+    trials: Sequence[Trial],
+    venues: Mapping[str, Venue],
+    budget: float | None,
+    rng: random.Random,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> tuple[list[Case], list[Family]]:
+    deadline = time.monotonic() + (budget or math.inf)
+    estimate = _Estimate(deadline)
+    wanted = list(trials)
+    found: list[Family] = []
+    out_of_budget = False
+    for number in range(MOST_PAIRS):
+        estimate.start_round(number, wanted)
+        try:
+            for group in _groups(wanted, rng):
+                venue = venues[group[0].candidate.case.environment]
+                for _ in venue.visit_all(group, _effort_for(len(group)), number, deadline):
+                    on_progress(estimate.after_visit())
+        except BudgetSpent:
+            out_of_budget = True
+        for trial in wanted:
+            trial.judgement = judge(trial.case, len(trials))
+        runnable = [trial for trial in trials if not trial.cannot_run]
+        found, needed = families.judge([trial.judgement.member for trial in runnable])
+        wanted = [t for i, t in enumerate(runnable) if t.judgement.is_open or i in needed]
+        if out_of_budget or not wanted:
+            break
+    return [trial.result(out_of_budget) for trial in trials], found
+
+
+def _groups(trials: Sequence[Trial], rng: random.Random) -> list[list[Trial]]:
+    """The trials that may share processes, each group in a new order."""
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[trial.candidate.case.environment, trial.candidate.case.backend].append(trial)
+    return [rng.sample(group, len(group)) for group in groups.values()]
+
+
+def _effort_for(group_size: int) -> Callable[[Trial], Effort]:
+    def effort(trial: Trial) -> Effort:
+        # Starting processes is most of a late round's cost, so its few cases may each take longer.
+        seconds = _VISIT_SECONDS
+        if len(trial.pairs) >= FEWEST_PAIRS:
+            seconds = min(_LONGEST_VISIT, max(2 * _VISIT_SECONDS, 2 / group_size))
+        thorough = not trial.pairs or trial.judgement.suspects_rare_costs
+        return Effort(
+            precision=trial.candidate.case.threshold / 5,
+            seconds=seconds,
+            calls=_CALLS_FOR_RARE_COSTS if thorough else 0,
+            seconds_for_calls=_SECONDS_FOR_RARE_COSTS,
+        )
+
+    return effort
+
+
+class _Estimate:
+    """Time left, from the visits that are sure to come and the pace of the last round or so."""
+
+    def __init__(self, deadline: float) -> None:
+        self._deadline = deadline
+        self._started = time.monotonic()
+        self._marks = [(self._started, 0)]
+        self._done = self._left = self._round = self._open = 0
+
+    def start_round(self, number: int, trials: Sequence[Trial]) -> None:
+        self._marks = [self._marks[-1], (time.monotonic(), self._done)]
+        self._left = sum(trial.judgement.pairs_to_go for trial in trials)
+        self._round, self._open = number + 1, len(trials)
+
+    def after_visit(self) -> Progress:
+        self._done += 1
+        self._left -= 1
+        now = time.monotonic()
+        since, done_before = self._marks[0]
+        left = min(self._left * (now - since) / (self._done - done_before), self._deadline - now)
+        spent = now - self._started
+        return Progress(self._round, self._open, spent / (spent + max(left, 1e-9)), max(0, left))

@@ -1,0 +1,52 @@
+"""One case's state over the rounds."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from asvbot.measure.process import Fault
+from asvbot.measure.sampling import Plan
+from asvbot.measure.suite import Candidate, verdict_on_faults
+from asvbot.model import Case, Finding, FindingKind, Pair, Side, Verdict
+from asvbot.stats.verdicts import Judgement, apply
+
+
+@dataclass(eq=False)
+class Trial:
+    candidate: Candidate
+    pairs: list[Pair] = field(default_factory=list)
+    plan: Plan | None = None
+    judgement: Judgement = field(default_factory=Judgement)
+    # The faults of each visit that had any.
+    faults: list[Mapping[Side, Fault]] = field(default_factory=list)
+    threads_left: Counter[Side] = field(default_factory=Counter)
+
+    @property
+    def case(self) -> Case:
+        return self.candidate.case.model_copy(update={"pairs": tuple(self.pairs)})
+
+    @property
+    def cannot_run(self) -> bool:
+        """A failure counts once a second, fresh process has shown it. A skip counts at once."""
+        if not self.faults:
+            return False
+        base, head = self.faults[-1].get("base"), self.faults[-1].get("head")
+        by_design = base is not None and base.skipped and (head is None or head.skipped)
+        return by_design or len(self.faults) > 1
+
+    def result(self, out_of_budget: bool) -> Case:
+        if self.cannot_run:
+            verdict, detail = verdict_on_faults(self.faults[-1], self.candidate.is_new)
+            return self.case.model_copy(update={"verdict": verdict, "detail": detail})
+        case = apply(self.case, self.judgement)
+        if self.threads_left["head"] > 1 and not self.threads_left["base"]:
+            finding = Finding(kind=FindingKind.THREAD_LEFT_RUNNING)
+            case = case.model_copy(update={"findings": (*case.findings, finding)})
+        if self.faults and set(self.faults[0]) == {"head"} and not case.is_worse:
+            detail = f"It failed once on head: {self.faults[0]['head'].detail}"
+            return case.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "detail": detail})
+        if case.verdict is Verdict.INCONCLUSIVE:
+            cut_short = out_of_budget and self.judgement.is_open
+            detail = "The budget ran out." if cut_short else "Too noisy to decide on this machine."
+            return case.model_copy(update={"detail": detail})
+        return case

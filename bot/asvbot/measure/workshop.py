@@ -1,0 +1,184 @@
+"""Takes trials through real worker processes, in one environment."""
+
+import random
+import tempfile
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from asvbot.errors import AsvbotError
+from asvbot.measure.environments import BuildPair
+from asvbot.measure.pairing import Faults, Opening, ProcessPair
+from asvbot.measure.process import Fault, Worker
+from asvbot.measure.project import Project
+from asvbot.measure.sampling import Effort, make_plan, sample_pair
+from asvbot.measure.suite import Entry, Listing, Suites
+from asvbot.measure.trial import Trial
+from asvbot.model import SIDES, Pair, Side
+
+_DISCOVERY_TIMEOUT = 600
+
+
+class Workshop:
+    def __init__(self, project: Project, builds: BuildPair, suite: Path, rng: random.Random):
+        self.environment = builds.environment
+        self._project = project
+        self._builds = builds.builds
+        self._suite = suite
+        self._rng = rng
+        self._pair: ProcessPair | None = None
+        self._deadline = float("inf")
+        self._caches: dict[tuple[Side, str], Path | Fault] = {}
+        self._unproven = {side for side, build in self._builds.items() if build.source}
+
+    def discover(self) -> Suites:
+        """The pair that lists the suite stays for the first round, which saves its imports."""
+        self._pair = self._start()
+        former_suite = self._project.former_suite()
+        for worker in self._pair.workers.values():
+            worker.timeout = _DISCOVERY_TIMEOUT
+            worker.send("discover")
+        base, head = (_listing(self._pair.workers[side]) for side in SIDES)
+        if not head.benchmarks:
+            error = next(iter(head.errors.values()), None)
+            problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
+            raise AsvbotError(f"The suite in {self._project.config.benchmark_dir} {problem}".strip())
+        if former_suite is None:
+            return Suites(base, head, former=base)
+        with self._lone_worker("base", former_suite, _DISCOVERY_TIMEOUT) as worker:
+            worker.send("discover")
+            return Suites(base, head, former=_listing(worker))
+
+    def visit_all(
+        self, trials: Sequence[Trial], effort: Callable[[Trial], Effort], number: int, deadline: float
+    ) -> Iterator[Trial]:
+        """Adds a pair or a fault to each trial, starting with fresh processes."""
+        self._deadline = deadline
+        try:
+            # Those that have failed go first, where no other case can be the cause.
+            for trial in sorted(trials, key=lambda trial: (not trial.faults, _needs_own_peak(trial))):
+                self._visit(trial, effort(trial), number)
+                yield trial
+        finally:
+            self.end_pair()
+
+    def end_pair(self) -> None:
+        if self._pair:
+            self._pair.end()
+            self._pair = None
+
+    def require_own_sources(self) -> None:
+        for side in sorted(self._unproven):
+            raise AsvbotError(
+                f"asv cannot install commits into an `existing` environment, and no benchmark "
+                f"imported anything from {side}'s checkout, so both sides would time the same code. "
+                "Use another environment_type, or point repo_subdir at the package's parent folder."
+            )
+
+    def _start(self, own_peak: bool = False) -> ProcessPair:
+        return ProcessPair.start(
+            self._builds, self._suite, self._project.scratch, self._rng, own_peak
+        )
+
+    def _visit(self, trial: Trial, effort: Effort, number: int) -> None:
+        own_peak = _needs_own_peak(trial)
+        if own_peak or (self._pair and self._pair.lost):
+            self.end_pair()
+        pair = self._pair = self._pair or self._start(own_peak)
+        pair.set_deadline(self._deadline)
+        pair.serial = bool(trial.faults)
+        try:
+            trial.pairs.append(self._sample(trial, pair, effort, number))
+        except Faults as faults:
+            trial.faults.append(self._try_other_side(trial, pair, faults.by_side))
+        running = pair.close()
+        trial.threads_left.update(running)
+        self._note_sources(pair)
+        # A thread left running would be charged to every later case.
+        if own_peak or running:
+            self.end_pair()
+
+    def _sample(self, trial: Trial, pair: ProcessPair, effort: Effort, number: int) -> Pair:
+        pair.calls_made.clear()
+        if trial.candidate.base_fault:
+            raise Faults({"base": trial.candidate.base_fault})
+        pair.open({side: self._opening(trial, side) for side in pair.workers})
+        if not trial.candidate.targets["head"].entry.timed:
+            values = {side: array("d", [v]) for side, v in pair.ask_in_turn("value").items()}
+            return Pair(round=number, base=values["base"], head=values["head"])
+        attributes = pair.warm_up()
+        trial.plan = trial.plan or make_plan(pair, attributes)
+        return sample_pair(pair, trial.plan, attributes, effort, number, self._rng)
+
+    def _try_other_side(
+        self, trial: Trial, pair: ProcessPair, faults: dict[Side, Fault]
+    ) -> dict[Side, Fault]:
+        """Takes a side that has not failed as far as the one that has: it may only be behind."""
+        for side in set(SIDES) - faults.keys():
+            made = pair.calls_made.get(side, 0)
+            calls = max(pair.calls_made.values(), default=0) - made + 1
+            try:
+                if side not in pair.calls_made:
+                    pair.open({side: self._opening(trial, side)})
+                if trial.candidate.targets[side].entry.timed:
+                    pair.slot(side, calls)
+                else:
+                    pair.workers[side].ask("value")
+            except Faults as more:
+                faults |= more.by_side
+            except Fault as fault:
+                faults[side] = fault
+        return faults
+
+    def _opening(self, trial: Trial, side: Side) -> Opening:
+        target = trial.candidate.targets[side]
+        entry = target.entry
+        timeout = entry.timeout or self._project.config.default_benchmark_timeout
+        cache = None
+        if entry.cache_key:
+            if (side, entry.cache_key) not in self._caches:
+                self._caches[side, entry.cache_key] = self._make_cache(side, entry, timeout)
+            cache = self._caches[side, entry.cache_key]
+        if isinstance(cache, Fault):
+            raise Faults({side: cache})
+        return Opening(entry.location, target.index, timeout, cache)
+
+    def _make_cache(self, side: Side, entry: Entry, timeout: float) -> Path | Fault:
+        folder = tempfile.mkdtemp(dir=self._project.scratch)
+        with self._lone_worker(side, self._suite, entry.cache_timeout or timeout) as worker:
+            try:
+                worker.ask("make_cache", location=entry.location, folder=folder)
+                self._note_source(side, worker)
+            except Fault as fault:
+                return Fault(f"setup_cache ({entry.cache_key}) failed: {fault.detail}")
+        return Path(folder)
+
+    @contextmanager
+    def _lone_worker(self, side: Side, suite: Path, timeout: float) -> Iterator[Worker]:
+        worker = Worker(self._builds[side], suite, self._project.scratch, hash_seed=0)
+        worker.timeout, worker.deadline = timeout, self._deadline
+        try:
+            yield worker
+        finally:
+            worker.end()
+
+    def _note_sources(self, pair: ProcessPair) -> None:
+        for side, worker in pair.workers.items():
+            self._note_source(side, worker)
+
+    def _note_source(self, side: Side, worker: Worker) -> None:
+        if side in self._unproven and not worker.lost:
+            if worker.ask("imports_from", folder=str(self._builds[side].source)):
+                self._unproven.remove(side)
+
+
+def _needs_own_peak(trial: Trial) -> bool:
+    return trial.candidate.targets["head"].entry.benchmark.type == "peakmemory"
+
+
+def _listing(worker: Worker) -> Listing:
+    try:
+        return Listing.model_validate(worker.receive())
+    except Fault as fault:
+        return Listing(errors={"": fault.detail})

@@ -1,0 +1,86 @@
+"""Finds a shift that is too small for any one case, but that many cases share."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from asvbot.model import Case, Family, Verdict
+from asvbot.stats import sequential
+from asvbot.stats.pairs import Reading
+from asvbot.stats.sequential import Series
+
+_FEWEST_MEMBERS = 5
+_SHARE_OF_THRESHOLD = 0.5
+
+_Key = tuple[str, str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    environment: str
+    backend: str
+    module: str
+    threshold: float
+    change_by_round: dict[int, float]
+
+    @classmethod
+    def of(cls, case: Case, readings: Sequence[Reading]) -> "Member":
+        changes = {reading.round: reading.typical for reading in readings}
+        module = case.name.partition(".")[0]
+        return cls(case.environment, case.backend, module, case.threshold, changes)
+
+
+def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
+    """The families worth a word, and the positions of the members that need another round."""
+    groups: dict[_Key, dict[int, Member]] = defaultdict(dict)
+    for position, member in enumerate(members):
+        if member:
+            for module in ("", member.module):
+                groups[member.environment, member.backend, module][position] = member
+    groups = {key: group for key, group in groups.items() if len(group) >= _FEWEST_MEMBERS}
+    found: dict[_Key, Family] = {}
+    needed: set[int] = set()
+    for key, group in sorted(groups.items()):
+        environment, backend, module = key
+        series = _series(list(group.values()))
+        if len(series.changes) < sequential.FEWEST_PAIRS:
+            continue
+        threshold = _SHARE_OF_THRESHOLD * statistics.median(m.threshold for m in group.values())
+        risk = sequential.FALSE_ALARM_RATE * sequential.FAMILY_SHARE / len(groups)
+        now = series.estimate()
+        whole = found.get((environment, backend, ""))
+        if whole and whole.verdict is not Verdict.INCONCLUSIVE and (whole.ratio > 1) == (now.mean > 0):
+            continue  # The finding for the whole suite says it already.
+        if series.is_alarming(threshold, risk):
+            verdict = Verdict.SLOWER if now.mean > 0 else Verdict.FASTER
+        elif abs(now.mean) > math.log1p(threshold) and not series.is_hopeless(threshold, risk):
+            verdict = Verdict.INCONCLUSIVE
+            needed |= group.keys()
+        else:
+            continue
+        found[key] = Family(
+            module=module,
+            backend=backend,
+            environment=environment,
+            cases=len(group),
+            verdict=verdict,
+            ratio=now.ratio,
+            interval=now.interval,
+        )
+    return list(found.values()), needed
+
+
+def _series(members: Sequence[Member]) -> Series:
+    """One number a round, because cases that share a process also share its bias.
+
+    It is the median, so that a few large changes do not pass for a common one.
+    """
+    by_round = defaultdict(list)
+    for member in members:
+        for number, change in member.change_by_round.items():
+            by_round[number].append(change)
+    # Rounds with only the doubtful cases in them say nothing of the family.
+    whole = [changes for _, changes in sorted(by_round.items()) if len(changes) > 0.9 * len(members)]
+    return Series([statistics.median(changes) for changes in whole], [0.0] * len(whole))
