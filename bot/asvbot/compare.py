@@ -1,11 +1,13 @@
 """The pipeline from two refs to a report. It never sees a token."""
 
+import hashlib
 import random
 import shlex
 import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -14,6 +16,8 @@ from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import UsageError
+from asvbot.history.asv_results import save_results
+from asvbot.measure.cache import cache_dir
 from asvbot.measure.child_env import child_environment
 from asvbot.measure.environments import build_both
 from asvbot.measure.machine import this_machine
@@ -23,6 +27,7 @@ from asvbot.measure.suite import Candidate, Entry, Suites
 from asvbot.measure.trial import Trial
 from asvbot.measure.workshop import Workshop
 from asvbot.model import Case, Report, Verdict
+from asvbot.report.templating import OVERRIDES_FOLDER
 
 
 class Observer(Protocol):
@@ -33,7 +38,26 @@ class Observer(Protocol):
     def progress(self, progress: Progress) -> None: ...
 
 
-def compare(base: str | None, head: str, options: Options, observer: Observer) -> Report:
+@dataclass(frozen=True)
+class Comparison:
+    report: Report
+    project: Project
+
+    def template_override(self, name: str) -> str | None:
+        text = self.project.repository.read(self.project.base_tip, f"{OVERRIDES_FOLDER}/{name}")
+        return text and text.removeprefix("\ufeff")
+
+    def save_for_asv(self, results_dir: Path | None) -> str:
+        """Saves asv's result files, by default outside the working tree. Says how to read them."""
+        project = self.project
+        name = hashlib.sha256(bytes(project.config.path)).hexdigest()[:16]
+        home = cache_dir() / "results" / name
+        config = save_results(self.report, project.config, project.repository, home, results_dir)
+        commits = (commit[:12] for commit in project.commits.values())
+        return f"In asv: {shlex.join(['asv', 'compare', '--config', str(config), *commits])}"
+
+
+def compare(base: str | None, head: str, options: Options, observer: Observer) -> Comparison:
     started = time.monotonic()
     config = load_config(options.config or find_config(Path.cwd()))
     machine, rng = this_machine(), random.Random()
@@ -66,7 +90,7 @@ def compare(base: str | None, head: str, options: Options, observer: Observer) -
     names = {case.name for case in cases}
     benchmarks = {e.benchmark.name: e.benchmark for s in suites.values() for e in s.head.benchmarks}
     repeat = ["asvbot", "compare", project.base.commit[:12], project.head.commit[:12]]
-    return Report(
+    report = Report(
         base=project.base,
         head=project.head,
         machines=(machine,),
@@ -79,6 +103,7 @@ def compare(base: str | None, head: str, options: Options, observer: Observer) -
         families=tuple(families),
         cases=tuple(sorted(cases, key=lambda case: (case.environment, case.name))),
     )
+    return Comparison(report, project)
 
 
 def _settings(project: Project, options: Options, observer: Observer) -> Settings:

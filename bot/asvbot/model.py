@@ -88,7 +88,9 @@ class Pair(Frozen):
     # The part of each sample spent waiting for a core that another process held.
     base_waits: Samples = Field(default_factory=lambda: array("d"))
     head_waits: Samples = Field(default_factory=lambda: array("d"))
+    # Whether each side had a slot with the CPU to itself throughout.
     cpu_bound: bool = False
+    pinned: bool = False
 
 
 class Case(Frozen):

@@ -69,8 +69,14 @@ def open_project(config: AsvConfig, base: str | None, head: str, scratch: Path) 
             f"{head} is already part of {base}, so it changes nothing. "
             "The older commit goes first: asvbot compare BASE HEAD."
         )
-    revisions = Revision(commit=merge_base, ref=base), Revision(commit=head_commit, ref=head)
-    return Project(config, repository, *revisions, base_tip, scratch)
+    return Project(
+        config,
+        repository,
+        Revision(commit=merge_base, ref=base.removeprefix("refs/heads/")),
+        Revision(commit=head_commit, ref=head),
+        base_tip,
+        scratch,
+    )
 
 
 def _default_base(config: AsvConfig, repository: Repository) -> str:

@@ -121,9 +121,9 @@ def sample_pair(
             spent += slots[side][-1].elapsed
         blocks += 1
         if blocks == next_check:
-            precise = read_pair(_pair(slots, plan.calls, number)).error <= effort.precision
+            precise = read_pair(_pair(slots, plan, number)).error <= effort.precision
             next_check += max(4, blocks // 4)
-    return _pair(slots, plan.calls, number)
+    return _pair(slots, plan, number)
 
 
 def _is_enough(
@@ -140,16 +140,17 @@ def _is_enough(
     return precise or spent >= effort.seconds or blocks >= _MOST_BLOCKS
 
 
-def _pair(slots: Mapping[Side, list[Slot]], calls: int, number: int) -> Pair:
+def _pair(slots: Mapping[Side, list[Slot]], plan: Plan, number: int) -> Pair:
     def per_call(totals: Iterable[float]) -> "array[float]":
-        return array("d", (float(f"{total / calls:.5g}") for total in totals))
+        return array("d", (float(f"{total / plan.calls:.5g}") for total in totals))
 
     waits = {side: per_call(slot.waited for slot in slots[side]) for side in SIDES}
     if not any(map(any, waits.values())):
         waits = {side: array("d") for side in SIDES}
     return Pair.model_construct(
         round=number,
-        calls=calls,
+        calls=plan.calls,
+        pinned=plan.pinned,
         base=per_call(slot.seconds for slot in slots["base"]),
         head=per_call(slot.seconds for slot in slots["head"]),
         base_waits=waits["base"],

@@ -21,8 +21,13 @@ _LOOKS = (0, 1, 2, 4, 7, 11, 16, 22)
 
 
 @cache
-def _t_quantile(pairs: int, two_sided_risk: float) -> float:
+def t_quantile(pairs: int, two_sided_risk: float) -> float:
     return -float(stdtrit(pairs - 1, two_sided_risk / 2))
+
+
+def alarm_quantile(pairs: int, risk: float) -> float:
+    """How many standard errors an alarm needs at one look."""
+    return t_quantile(pairs, risk / len(_LOOKS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +39,7 @@ class Estimate:
     @property
     def half_width(self) -> float:
         """Of the 95% interval."""
-        return _t_quantile(self.pairs, 0.05) * self.error if self.pairs > 1 else math.inf
+        return t_quantile(self.pairs, 0.05) * self.error if self.pairs > 1 else math.inf
 
     @property
     def ratio(self) -> float:
@@ -72,7 +77,7 @@ class Series:
         for pairs in looks(risk):
             if pairs <= now.pairs:
                 then = self.estimate(pairs)
-                needed = _t_quantile(pairs, risk / len(_LOOKS)) * then.error
+                needed = alarm_quantile(pairs, risk) * then.error
                 if then.mean * now.mean > 0 and abs(then.mean) > needed:
                     return True
         return False
@@ -91,8 +96,8 @@ class Series:
         if now.pairs < looks(risk)[0]:
             return False
         error = now.error * math.sqrt(now.pairs / last)
-        could_clear = _t_quantile(last, 0.05) * error < math.log1p(MARGIN * threshold)
-        could_alarm = abs(now.mean) + now.error > _t_quantile(last, risk / len(_LOOKS)) * error
+        could_clear = t_quantile(last, 0.05) * error < math.log1p(MARGIN * threshold)
+        could_alarm = abs(now.mean) + now.error > alarm_quantile(last, risk) * error
         return now.pairs >= last or not (could_clear or could_alarm)
 
 

@@ -1,0 +1,42 @@
+"""The command line. Each command imports its own machinery, so that `--help` stays quick."""
+
+import signal
+import sys
+from types import FrameType
+
+import typer
+
+from asvbot.cli import measuring, posting
+from asvbot.errors import AsvbotError, ExitStatus
+from asvbot.report.escaping import printable
+
+app = typer.Typer(
+    help="Find what a pull request does to an asv suite, and say so on the pull request.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (posting.demo, measuring.compare, posting.publish, posting.pr, measuring.calibrate):
+    app.command()(command)
+
+
+def _exit_in_order(number: int, _frame: FrameType | None) -> None:
+    """Unwinds, which ends the workers and frees the cached environments."""
+    sys.exit(128 + number)
+
+
+def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("asvbot needs Linux or macOS. On Windows, run it in WSL.")
+    signal.signal(signal.SIGTERM, _exit_in_order)
+    signal.signal(signal.SIGHUP, _exit_in_order)
+    try:
+        app(prog_name="asvbot")
+    except (AsvbotError, OSError) as error:
+        print(f"asvbot: {printable(error)}", file=sys.stderr)
+        sys.exit(getattr(error, "status", ExitStatus.NO_RESULT))
+    except Exception:
+        # Python's own status for this is 1, which here means that something got slower.
+        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.exit(ExitStatus.NO_RESULT)

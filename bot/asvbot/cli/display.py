@@ -1,0 +1,58 @@
+"""What a run shows in the terminal."""
+
+import sys
+import time
+from datetime import timedelta
+from types import TracebackType
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from asvbot.measure.schedule import Progress
+from asvbot.report.escaping import one_line
+
+
+def results_console() -> Console:
+    # A log or a pipe has no width, and should get each row on one line.
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 400)
+
+
+class ProgressDisplay:
+    """Draws only when told to, between cases: a timer's redraw would land in the samples."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True)
+        self._interval = 0.25 if self._console.is_terminal else 10.0
+        self._drawn_at = -self._interval
+
+    def __enter__(self) -> "ProgressDisplay":
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._live.stop()
+
+    def stage(self, description: str) -> None:
+        self._console.print(one_line(description), style="dim")
+
+    def warn(self, message: str) -> None:
+        self._console.print(one_line(message), style="yellow")
+
+    def progress(self, progress: Progress) -> None:
+        if time.monotonic() - self._drawn_at < self._interval:
+            return
+        self._drawn_at = time.monotonic()
+        left = timedelta(seconds=round(progress.seconds_left))
+        words = f"Round {progress.round}: {progress.open_cases} cases open, about {left} left"
+        if self._console.is_terminal:
+            line = Table.grid(padding=(0, 1))
+            line.add_row(ProgressBar(total=1, completed=progress.fraction, width=30), words)
+            self._live.update(line, refresh=True)
+        else:
+            self._console.print(words)

@@ -1,0 +1,39 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from asvbot.model import Size
+
+Config = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="The asv config. By default, found in the usual places."),
+]
+SettingsFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", exists=True, dir_okay=False, help="Use these settings, not BASE's."),
+]
+Bench = Annotated[
+    list[str] | None,
+    Option("--bench", "-b", metavar="REGEX", help="Only cases that match, as in asv. Repeatable."),
+]
+Backend = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Only cases with this `backend` parameter. Repeatable."),
+]
+SuiteSize = Annotated[Size, Option(help="Which input sizes the suite should use.")]
+Threshold = Annotated[
+    float | None,
+    Option(metavar="PERCENT", help="The smallest change to report. By default 2."),
+]
+Budget = Annotated[
+    float | None,
+    Option(metavar="SECONDS", help="Stop measuring after this long; open cases are inconclusive."),
+]
+JsonFile = Annotated[
+    Path | None,
+    Option("--json", metavar="FILE", dir_okay=False, help="Write the report, with its samples."),
+]
+Repo = Annotated[str, Option(metavar="OWNER/NAME", help="The repository on GitHub.")]

@@ -1,0 +1,101 @@
+"""The commands that measure in the current repository."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from asvbot.cli import flags
+from asvbot.config.options import Options
+from asvbot.errors import AsvbotError, ExitStatus
+from asvbot.model import Outcome, Report, Size
+from asvbot.report.store import require_writable, write_report, write_whole
+
+if TYPE_CHECKING:
+    from asvbot.compare import Comparison
+
+
+def exit_for(report: Report) -> typer.Exit:
+    statuses = {Outcome.WORSE: ExitStatus.WORSE, Outcome.UNMEASURED: ExitStatus.NO_RESULT}
+    return typer.Exit(statuses.get(report.outcome, ExitStatus.OK))
+
+
+def compare(
+    base: Annotated[str | None, typer.Argument(help="By default, the config's first branch.")] = None,
+    head: Annotated[str, typer.Argument(help="The commit under test.")] = "HEAD",
+    config: flags.Config = None,
+    settings: flags.SettingsFile = None,
+    bench: flags.Bench = None,
+    backend: flags.Backend = None,
+    size: flags.SuiteSize = Size.QUICK,
+    threshold: flags.Threshold = None,
+    budget: flags.Budget = None,
+    json: flags.JsonFile = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the comment's text.")
+    ] = None,
+    results_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Where to add asv's result files."),
+    ] = None,
+    error_file: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Measure HEAD against its merge base with BASE.
+
+    Example: asvbot compare main HEAD --bench Convolution --json report.json
+    """
+    from asvbot.cli.display import results_console
+    from asvbot.report.markdown import render
+    from asvbot.report.terminal import print_report
+
+    require_writable(json, markdown)
+    options = Options(config, settings, tuple(bench or ()), tuple(backend or ()), size, threshold, budget)
+    try:
+        comparison = _measure(base, head, options)
+    except AsvbotError as error:
+        if not error_file:
+            raise
+        # `asvbot pr` started this process, and tells both the user and the pull request.
+        write_whole(error_file, [str(error)])
+        raise typer.Exit(error.status) from error
+    report = comparison.report
+    if json:
+        write_report(report, json)
+    if markdown:
+        write_whole(markdown, [render(report, comparison.template_override).text])
+    print_report(report, results_console())
+    if not error_file:
+        typer.echo(comparison.save_for_asv(results_dir), err=True)
+    raise exit_for(report)
+
+
+def calibrate(
+    commit: Annotated[str, typer.Argument(help="The commit to compare with itself.")] = "HEAD",
+    config: flags.Config = None,
+    bench: flags.Bench = None,
+    backend: flags.Backend = None,
+    size: flags.SuiteSize = Size.QUICK,
+    threshold: flags.Threshold = None,
+    budget: flags.Budget = None,
+    json: flags.JsonFile = None,
+) -> None:
+    """Compare a commit with itself, to learn what this machine can detect.
+
+    Example: asvbot calibrate --budget 60
+    """
+    from asvbot.calibrate import calibration
+
+    require_writable(json)
+    options = Options(config, None, tuple(bench or ()), tuple(backend or ()), size, threshold, budget)
+    report = _measure(commit, commit, options).report
+    if json:
+        write_report(report, json)
+    typer.echo(calibration(report).text())
+
+
+def _measure(base: str | None, head: str, options: Options) -> "Comparison":
+    from asvbot.cli.display import ProgressDisplay
+    from asvbot.compare import compare
+
+    with ProgressDisplay() as display:
+        return compare(base, head, options, display)

@@ -1,0 +1,85 @@
+"""The commands that end in a comment."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from asvbot.cli import flags
+from asvbot.cli.measuring import exit_for
+from asvbot.config.options import Options
+from asvbot.errors import ExitStatus
+from asvbot.model import Outcome, Size
+from asvbot.report.escaping import one_line
+from asvbot.report.store import require_writable
+
+_DEMO_BUDGET = 90
+
+
+def demo(
+    output: Annotated[
+        Path, typer.Option(metavar="DIR", file_okay=False, help="Where to save the comment.")
+    ] = Path("asvbot-demo"),
+    numpy: Annotated[
+        bool, typer.Option("--numpy", help="Upgrade NumPy instead: a smaller download.")
+    ] = False,
+    bench: flags.Bench = None,
+) -> None:
+    """Measure a real MXNet upgrade, and post it to a local stand-in for GitHub.
+
+    Example: asvbot demo
+    """
+    from asvbot.demo import repository
+    from asvbot.demo.run import run_demo
+
+    require_writable(output / "report.json")
+    if not numpy and (reason := repository.why_not_mxnet()):
+        typer.echo(f"{reason}, so the pull request upgrades NumPy instead.")
+        numpy = True
+    upgrade = repository.NUMPY if numpy else repository.MXNET
+    typer.echo(f"Pull request: {upgrade.title}. The first run also installs both releases.")
+    report, page = run_demo(upgrade, Options(bench=tuple(bench or ()), budget=_DEMO_BUDGET), output)
+    typer.echo(f"\nThe comment, as posted to the stand-in: {page.resolve().as_uri()}")
+    # Finding the regressions is the demo working.
+    raise typer.Exit(ExitStatus.NO_RESULT if report.outcome is Outcome.UNMEASURED else 0)
+
+
+def publish(
+    report: Annotated[Path, typer.Argument(help="A file from `asvbot compare --json`.")],
+    repo: flags.Repo,
+    pr: Annotated[int, typer.Option(metavar="N", min=1, help="The pull request's number.")],
+) -> None:
+    """Post a report to a pull request, or update the comment that is there.
+
+    Example: GITHUB_TOKEN=... asvbot publish report.json --repo OWNER/NAME --pr 12
+    """
+    from asvbot import pull_request
+    from asvbot.github.client import Access
+
+    typer.echo(one_line(pull_request.publish(Access.from_environment(), repo, pr, report)))
+
+
+def pr(
+    number: Annotated[int, typer.Argument(metavar="N", min=1, help="The pull request's number.")],
+    repo: flags.Repo,
+    config: flags.Config = None,
+    bench: flags.Bench = None,
+    backend: flags.Backend = None,
+    size: flags.SuiteSize = Size.QUICK,
+    threshold: flags.Threshold = None,
+    budget: flags.Budget = None,
+    json: flags.JsonFile = None,
+) -> None:
+    """Measure a pull request and post the result. This runs the pull request's code.
+
+    Example: GITHUB_TOKEN=... asvbot pr 12 --repo OWNER/NAME
+    """
+    from asvbot import pull_request
+    from asvbot.github.client import Access
+
+    options = Options(config, None, tuple(bench or ()), tuple(backend or ()), size, threshold, budget)
+    access = Access.from_environment()
+    require_writable(json)
+    report, report_file = pull_request.measure(access, repo, number, options, json)
+    typer.echo(one_line(pull_request.publish(access, repo, number, report_file)))
+    raise exit_for(report)

@@ -1,0 +1,1 @@
+"""The main job with no set-up and no account."""

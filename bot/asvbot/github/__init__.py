@@ -1,0 +1,1 @@
+"""Everything that speaks to GitHub, and a local stand-in for it."""

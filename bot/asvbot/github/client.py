@@ -1,0 +1,79 @@
+"""A connection to GitHub that fails in plain words."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import requests
+from github import Auth, Github, GithubException, GithubRetry, RateLimitExceededException
+
+from asvbot.errors import AsvbotError, UsageError
+
+_LONGEST_WAIT = 120
+
+
+class Unavailable(AsvbotError):
+    """GitHub did not answer, or answered with its own error: a write may have gone through."""
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str = field(repr=False)
+    api_url: str = "https://api.github.com"
+    # Scales every pause. GitHub asks for a second between writes; a stand-in needs none.
+    patience: float = 1.0
+
+    @classmethod
+    def from_environment(cls) -> "Access":
+        token = os.environ.get("GITHUB_TOKEN", "").strip()
+        if not token:
+            raise UsageError("GITHUB_TOKEN is not set. It needs a token that can write pull requests.")
+        if not re.fullmatch(r"[!-~]+", token):
+            raise UsageError("GITHUB_TOKEN has spaces or other characters that no token has.")
+        api_url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or cls.api_url
+        if not re.match("https?://[^/]", api_url):
+            raise UsageError(f"GITHUB_API_URL is not an http or https address: {api_url!r}")
+        return cls(token, api_url)
+
+    def connect(self) -> Github:
+        # PyGithub's default also repeats POST, which posts a comment twice.
+        retry = GithubRetry(
+            total=3,
+            backoff_factor=self.patience,
+            allowed_methods={"GET", "PATCH"},
+            max_rate_limit_wait=_LONGEST_WAIT,
+            retry_after_max=_LONGEST_WAIT,
+        )
+        return Github(
+            auth=Auth.Token(self.token),
+            base_url=self.api_url,
+            per_page=100,
+            retry=retry,
+            seconds_between_requests=0.25 * self.patience,
+            seconds_between_writes=self.patience,
+        )
+
+
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    """`action` completes the words "Could not"."""
+    try:
+        yield
+    except requests.RequestException as error:
+        cause = "it keeps failing" if "RetryError" in repr(error) else "it did not answer"
+        raise Unavailable(f"Could not {action} on GitHub: {cause} ({error}).") from error
+    except GithubException as error:
+        said = error.data.get("message") if isinstance(error.data, dict) else None
+        message = f"Could not {action}: GitHub answered {error.status} {said or ''}".strip(" .") + "."
+        if error.status >= 500:
+            raise Unavailable(message) from error
+        if error.status == 429 or isinstance(error, RateLimitExceededException):
+            raise AsvbotError(f"{message} Wait for the rate limit to reset.") from error
+        hints = {
+            401: " Check GITHUB_TOKEN.",
+            403: " The token needs `pull-requests: write` and `contents: read`.",
+            404: " Check the name and number, and that the token can see the repository.",
+        }
+        raise UsageError(message + hints.get(error.status, "")) from error

@@ -1,0 +1,164 @@
+"""The stand-in's routes, with GitHub's limits and errors."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from asvbot.github.standin.payloads import Payloads
+from asvbot.github.standin.state import Account, PullRequest, State, now
+
+_LONGEST_COMMENT = 65_536
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    target: str
+    token: str
+    body: bytes = b""
+
+    @property
+    def path(self) -> str:
+        return unquote(urlsplit(self.target).path)
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.target).query))
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Any
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, **more: Any) -> None:
+        details = {"documentation_url": "https://docs.github.com/rest", "status": str(status)}
+        self.reply = Reply(status, {"message": message, **details, **more})
+
+
+class Api:
+    def __init__(self, state: State, root: str) -> None:
+        self._state = state
+        self._root = root
+        self._payloads = Payloads(state, root)
+        self._resets_at = int(time.time()) + 3600
+        repo = f"/repos/(?i:{re.escape(state.full_name)})"
+        self._routes: list[tuple[str, str, Callable[..., Reply]]] = [
+            ("GET", "/user", self._user),
+            ("POST", "/graphql", self._viewer),
+            ("GET", repo, lambda _: Reply(200, self._payloads.repository())),
+            ("GET", rf"{repo}/pulls/(\d+)", self._get_pull),
+            ("GET", rf"{repo}/contents/(.+)", self._contents),
+            ("GET", rf"{repo}/issues/(\d+)/comments", self._list_comments),
+            ("POST", rf"{repo}/issues/(\d+)/comments", self._create_comment),
+            ("PATCH", rf"{repo}/issues/comments/(\d+)", self._edit_comment),
+        ]
+
+    def answer(self, request: Request) -> Reply:
+        try:
+            reply = self._route(request)
+        except Refusal as refusal:
+            reply = refusal.reply
+        limits = {
+            "X-RateLimit-Limit": "5000",
+            "X-RateLimit-Remaining": str(self._state.requests_left),
+            "X-RateLimit-Reset": str(self._resets_at),
+        }
+        return Reply(reply.status, reply.body, {**limits, **reply.headers})
+
+    def _route(self, request: Request) -> Reply:
+        account = self._account(request)
+        if not self._state.requests_left:
+            raise Refusal(403, f"API rate limit exceeded for {account.login}.")
+        self._state.requests_left -= 1
+        for method, pattern, handler in self._routes:
+            if method == request.method and (match := re.fullmatch(pattern, request.path)):
+                return handler(request, *match.groups())
+        raise Refusal(404, "Not Found")
+
+    def _account(self, request: Request) -> Account:
+        if request.token not in self._state.accounts:
+            raise Refusal(401, "Bad credentials")
+        return self._state.accounts[request.token]
+
+    def _pull(self, number: str) -> PullRequest:
+        if int(number) not in self._state.pulls:
+            raise Refusal(404, "Not Found")
+        return self._state.pulls[int(number)]
+
+    def _user(self, request: Request) -> Reply:
+        account = self._account(request)
+        if account.is_app:
+            raise Refusal(403, "Resource not accessible by integration")
+        return Reply(200, self._payloads.profile(account.login))
+
+    def _viewer(self, request: Request) -> Reply:
+        if b"viewer" not in request.body:
+            return Reply(200, {"errors": [{"message": "The stand-in answers only for viewer."}]})
+        return Reply(200, {"data": {"viewer": {"login": self._account(request).login}}})
+
+    def _get_pull(self, _request: Request, number: str) -> Reply:
+        return Reply(200, self._payloads.pull(self._pull(number)))
+
+    def _contents(self, request: Request, path: str) -> Reply:
+        ref = request.query.get("ref", "main")
+        commit = self._state.git.find_commit(ref)
+        files = self._state.git.files(commit) if commit else {}
+        if path in files:
+            return Reply(200, self._payloads.file(path, ref))
+        below = (name.removeprefix(f"{path}/") for name in files if name.startswith(f"{path}/"))
+        children = sorted({f"{path}/{name.partition('/')[0]}" for name in below})
+        if not children:
+            raise Refusal(404, "Not Found")
+        entry = self._payloads.entry
+        return Reply(200, [entry(name, ref, "file" if name in files else "dir") for name in children])
+
+    def _list_comments(self, request: Request, number: str) -> Reply:
+        pull = self._pull(number)
+        comments = [comment for comment in self._state.comments if comment.pull == pull.number]
+        size = min(100, int(request.query.get("per_page", 30)))
+        page = int(request.query.get("page", 1))
+        following = f'<{self._root}{request.path}?per_page={size}&page={page + 1}>; rel="next"'
+        return Reply(
+            200,
+            [self._payloads.comment(c) for c in comments[(page - 1) * size : page * size]],
+            {"Link": following} if page * size < len(comments) else {},
+        )
+
+    def _create_comment(self, request: Request, number: str) -> Reply:
+        pull, body = self._pull(number), self._comment_body(request)
+        comment = self._state.add_comment(pull.number, self._account(request).login, body)
+        return Reply(201, self._payloads.comment(comment))
+
+    def _edit_comment(self, request: Request, number: str) -> Reply:
+        # As on GitHub, write access is enough to edit anyone's comment.
+        for comment in self._state.comments:
+            if comment.id == int(number):
+                comment.body, comment.updated_at = self._comment_body(request), now()
+                return Reply(200, self._payloads.comment(comment))
+        raise Refusal(404, "Not Found")
+
+    def _comment_body(self, request: Request) -> str:
+        account = self._account(request)
+        if not account.can_write:
+            holder = "integration" if account.is_app else "personal access token"
+            raise Refusal(403, f"Resource not accessible by {holder}")
+        try:
+            body = json.loads(request.body).get("body")
+        except (ValueError, AttributeError) as error:
+            raise Refusal(400, "Problems parsing JSON") from error
+        if not isinstance(body, str) or not body.strip():
+            problem = "Body cannot be blank"
+        elif len(body) > _LONGEST_COMMENT:
+            problem = f"Body is too long (maximum is {_LONGEST_COMMENT} characters)"
+        else:
+            return body
+        where = {"resource": "IssueComment", "field": "data", "code": "unprocessable"}
+        raise Refusal(422, "Validation Failed", errors=[{**where, "message": problem}])

@@ -1,0 +1,146 @@
+"""The stand-in's replies, with every field that GitHub's OpenAPI description requires."""
+
+import base64
+import zlib
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from asvbot.github.standin.state import Comment, PullRequest, State
+
+Json = dict[str, Any]
+
+
+def _each(names: str, value: Any) -> Json:
+    return dict.fromkeys(names.split(), value)
+
+
+def _links(url: str, names: str) -> Json:
+    """Links that the schema requires, and that the stand-in does not serve."""
+    return {f"{name}_url": f"{url}/{name}" for name in names.split()}
+
+
+def _identity(kind: str, number: int, url: str) -> Json:
+    return {"id": number, "node_id": f"{kind}_{number}", "url": url, "html_url": url}
+
+
+@dataclass(frozen=True)
+class Payloads:
+    state: State
+    root: str
+
+    @property
+    def _repo_url(self) -> str:
+        return f"{self.root}/repos/{self.state.full_name}"
+
+    @property
+    def _owner(self) -> Json:
+        return self.user(self.state.full_name.partition("/")[0])
+
+    def user(self, login: str) -> Json:
+        url = f"{self.root}/users/{quote(login)}"
+        return {
+            **_identity("U", zlib.crc32(login.encode()), url),
+            **_links(url, "avatar events followers following gists organizations"),
+            **_links(url, "received_events repos starred subscriptions"),
+            "login": login,
+            "type": "Bot" if login.endswith("[bot]") else "User",
+            "gravatar_id": "",
+            "site_admin": False,
+        }
+
+    def profile(self, login: str) -> Json:
+        return {
+            **self.user(login),
+            **_each("bio blog company email hireable location name", None),
+            **_each("followers following public_gists public_repos", 0),
+            **_each("created_at updated_at", self.state.created_at),
+        }
+
+    def repository(self) -> Json:
+        url = self._repo_url
+        return {
+            **_identity("R", 1, url),
+            **_links(url, "archive assignees blobs branches collaborators comments commits"),
+            **_links(url, "compare contents contributors deployments downloads events forks"),
+            **_links(url, "git_commits git_refs git_tags hooks issue_comment issue_events issues"),
+            **_links(url, "keys labels languages merges milestones notifications pulls releases"),
+            **_links(url, "stargazers statuses subscribers subscription tags teams trees"),
+            **_each("clone_url git_url ssh_url svn_url", self.state.git.path.as_uri()),
+            **_each("description homepage language license mirror_url", None),
+            **_each("archived disabled fork private has_discussions has_downloads", False),
+            **_each("has_issues has_pages has_projects has_wiki", False),
+            **_each("forks forks_count network_count open_issues open_issues_count size", 0),
+            **_each("stargazers_count subscribers_count watchers watchers_count", 0),
+            **_each("created_at updated_at pushed_at", self.state.created_at),
+            "name": self.state.full_name.partition("/")[2],
+            "full_name": self.state.full_name,
+            "owner": self._owner,
+            "default_branch": "main",
+        }
+
+    def pull(self, pull: PullRequest) -> Json:
+        url, issue = f"{self._repo_url}/pulls/{pull.number}", self._issue_url(pull.number)
+        related = "comments commits statuses html issue review_comments review_comment self"
+        return {
+            **_identity("PR", pull.number, url),
+            **_links(url, "commits diff patch review_comment review_comments statuses"),
+            **_each("assignee auto_merge body closed_at merge_commit_sha mergeable", None),
+            **_each("merged_at merged_by milestone", None),
+            **_each("locked maintainer_can_modify merged", False),
+            **_each("additions changed_files commits deletions review_comments", 0),
+            **_each("created_at updated_at", self.state.created_at),
+            "_links": _each(related, {"href": url}),
+            "issue_url": issue,
+            "comments_url": f"{issue}/comments",
+            "comments": sum(comment.pull == pull.number for comment in self.state.comments),
+            "number": pull.number,
+            "title": pull.title,
+            "state": "open",
+            "mergeable_state": "unknown",
+            "author_association": "OWNER",
+            "user": self._owner,
+            "labels": [],
+            "base": self._branch(pull.base),
+            "head": self._branch(pull.head),
+        }
+
+    def comment(self, comment: Comment) -> Json:
+        return {
+            **_identity("IC", comment.id, f"{self._repo_url}/issues/comments/{comment.id}"),
+            "issue_url": self._issue_url(comment.pull),
+            "user": self.user(comment.author),
+            "body": comment.body,
+            "created_at": comment.created_at,
+            "updated_at": comment.updated_at,
+        }
+
+    def entry(self, path: str, ref: str, kind: str) -> Json:
+        url = f"{self._repo_url}/contents/{quote(path)}?ref={quote(ref, safe='')}"
+        sha = self.state.git.object_id(f"{ref}:{path}") or ""
+        return {
+            **_each("git_url html_url download_url", None),
+            "_links": {"self": url, "git": None, "html": None},
+            "url": url,
+            "type": kind,
+            "name": path.rpartition("/")[2],
+            "path": path,
+            "sha": sha,
+            "size": int(self.state.git.run("cat-file", "-s", sha)) if kind == "file" else 0,
+        }
+
+    def file(self, path: str, ref: str) -> Json:
+        content = base64.encodebytes((self.state.git.read(ref, path) or "").encode()).decode()
+        return {**self.entry(path, ref, "file"), "encoding": "base64", "content": content}
+
+    def _issue_url(self, number: int) -> str:
+        return f"{self._repo_url}/issues/{number}"
+
+    def _branch(self, name: str) -> Json:
+        return {
+            "label": f"{self._owner['login']}:{name}",
+            "ref": name,
+            "sha": self.state.git.commit(f"refs/heads/{name}"),
+            "user": self._owner,
+            "repo": self.repository(),
+        }

@@ -1,0 +1,1 @@
+"""Results kept in asv's own format."""

@@ -1,0 +1,1 @@
+"""A report as a file, as Markdown, in the terminal and as a page."""

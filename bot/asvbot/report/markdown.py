@@ -1,0 +1,60 @@
+"""The comment: as much of a report as fits, worst first."""
+
+import bisect
+from dataclasses import dataclass
+
+from asvbot.errors import UsageError
+from asvbot.model import Report
+from asvbot.report import templating
+from asvbot.report.view import View, view_of
+
+
+@dataclass(frozen=True)
+class Comment:
+    text: str
+    # Why the repository's own templates were passed over, if they were.
+    override_error: str = ""
+
+
+def render(
+    report: Report,
+    overrides: templating.Overrides | None = None,
+    most_bytes: int | None = None,
+    newer_commit: str = "",
+) -> Comment:
+    """`newer_commit` is the pull request's head, where that is no longer the report's."""
+    view = view_of(report)
+    error = ""
+    if overrides:
+        try:
+            return Comment(_fit(view, overrides, most_bytes, newer_commit=newer_commit, error=""))
+        except Exception as problem:  # A template can raise anything, and must not cost the result.
+            line = f" (line {problem.lineno})" if hasattr(problem, "lineno") else ""
+            error = f"{type(problem).__name__}: {problem}{line}"
+    return Comment(_fit(view, None, most_bytes, newer_commit=newer_commit, error=error), error)
+
+
+def render_failure(commit: str, message: str) -> str:
+    """For a run with no report, so that an earlier all-clear does not stand."""
+    template = templating.environment().get_template("failure.md.j2")
+    return template.render(commit=commit, message=message)
+
+
+def _fit(
+    view: View, overrides: templating.Overrides | None, most_bytes: int | None, **notices: str
+) -> str:
+    template = templating.environment(overrides).get_template("comment.md.j2")
+
+    def text(size: int) -> str:
+        return template.render(run=view.cut_to(size), **notices).strip() + "\n"
+
+    if most_bytes is None:
+        return text(view.size)
+    # No row is under eight bytes, which bounds the search on a huge report.
+    sizes = range(min(view.size, most_bytes // 8) + 1)
+    if len((whole := text(sizes[-1])).encode()) <= most_bytes:
+        return whole
+    fitting = bisect.bisect_right(sizes, most_bytes, key=lambda size: len(text(size).encode()))
+    if not fitting:
+        raise UsageError("Even with no rows, the comment is over GitHub's size limit.")
+    return text(fitting - 1)

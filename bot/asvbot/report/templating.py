@@ -1,0 +1,37 @@
+"""Jinja, sandboxed, with a repository's own templates ahead of ours."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from jinja2 import ChoiceLoader, FileSystemLoader, FunctionLoader, StrictUndefined
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from asvbot.report import escaping
+
+OVERRIDES_FOLDER = ".asvbot/templates"
+
+# From a template's name to its text, or to None where the repository has no such override.
+Overrides = Callable[[str], str | None]
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel has the templates inside the package; a checkout has them at its root.
+_BUILT_IN = [_PACKAGE / "templates", _PACKAGE.parents[1] / "templates"]
+
+
+def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnvironment:
+    jinja = ImmutableSandboxedEnvironment(
+        loader=ChoiceLoader([FunctionLoader(overrides or (lambda _: None)), FileSystemLoader(_BUILT_IN)]),
+        autoescape=lambda name: ".html" in (name or ""),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters |= {
+        "code": escaping.code,
+        "cell": escaping.cell,
+        "block": escaping.block,
+        "one_line": escaping.one_line,
+        "ending": escaping.ending,
+    }
+    return jinja

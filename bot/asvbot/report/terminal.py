@@ -1,0 +1,50 @@
+"""A report in the terminal."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from asvbot.model import Report
+from asvbot.report import templating
+from asvbot.report.escaping import one_line
+from asvbot.report.view import Row, View, view_of
+
+_STYLES = {"slower": "red", "broken": "red", "faster": "green", "fixed": "green", "unchanged": ""}
+_OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}
+# Past this many, unchanged cases would scroll the others away.
+_MOST_UNCHANGED = 30
+
+
+def print_report(report: Report, console: Console) -> None:
+    for part in _parts(view_of(report)):
+        console.print(part, soft_wrap=isinstance(part, Text))
+
+
+def _parts(view: View) -> Iterator[RenderableType]:
+    jinja = templating.environment()
+    rows = [*view.worse, *view.undecided, *view.better, *view.other]
+    if view.counts["unchanged"] <= _MOST_UNCHANGED:
+        cells = (cell for table in view.tables for line in table.lines for cell in line.cells)
+        rows += [row for row in cells if row and row.verdict == "unchanged" and not row.findings]
+    if rows:
+        yield _table(rows)
+    yield Text(jinja.get_template("terminal.txt.j2").render(run=view))
+    headline = jinja.get_template("headline.txt.j2").render(run=view)
+    yield Text(one_line(headline), _OUTCOME_STYLES.get(view.outcome, "bold yellow"))
+
+
+def _table(rows: list[Row]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("case", overflow="fold")
+    for heading in ("base", "head", "change", "95% interval"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("verdict", no_wrap=True)
+    for row in rows:
+        label = f"{row.label} [{row.environment}]" if row.environment else row.label
+        values = [f"{value} {row.unit}" for value in (row.base, row.head)]
+        cells = [Text(one_line(text)) for text in (label, *values, row.change, row.interval)]
+        table.add_row(*cells, Text(row.verdict, _STYLES.get(row.verdict, "yellow")))
+    return table

@@ -1,0 +1,198 @@
+"""What templates are given. docs/templates.md lists the fields, which overrides rely on."""
+
+import itertools
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from asvbot.model import BACKEND_PARAM, Case, Family, Report, Verdict
+from asvbot.report import figures
+from asvbot.stats.resolution import smallest_visible_change
+
+T = TypeVar("T")
+
+_UNDECIDED = (Verdict.FAILED, Verdict.NOT_RUN, Verdict.INCONCLUSIVE)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    label: str
+    environment: str
+    verdict: str
+    base: str
+    head: str
+    unit: str
+    change: str
+    interval: str
+    findings: tuple[tuple[str, str], ...]
+    detail: str
+
+    @property
+    def summary(self) -> str:
+        """The line of `detail` that names the cause."""
+        return self.detail.strip().rpartition("\n")[2]
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    module: str
+    backend: str
+    environment: str
+    cases: int
+    verdict: str
+    change: str
+    interval: str
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One row of an operator's table, with a cell for each of the table's backends."""
+
+    label: str
+    cells: tuple[Row | None, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    operator: str
+    environment: str
+    backends: tuple[str, ...]
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class View:
+    outcome: str
+    counts: Mapping[str, int]
+    shifts: tuple[Shift, ...]
+    worse: tuple[Row, ...]
+    undecided: tuple[Row, ...]
+    better: tuple[Row, ...]
+    other: tuple[Row, ...]
+    edited: tuple[str, ...]
+    skips: tuple[tuple[str, int], ...]
+    packages: tuple[tuple[str, str | None, str | None], ...]
+    tables: tuple[Table, ...]
+    base: Mapping[str, str]
+    head: Mapping[str, str]
+    machines: tuple[Mapping[str, str], ...]
+    selection: str
+    command: str
+    resolution: str
+    coarsest_resolution: str
+    omitted: int = 0
+
+    @property
+    def size(self) -> int:
+        lines = sum(len(table.lines) for table in self.tables)
+        return lines + sum(len(getattr(self, name)) for name in _BY_IMPORTANCE)
+
+    def cut_to(self, size: int) -> "View":
+        """Keeps the `size` rows that matter most. The counts stay those of the whole report."""
+        left = size
+
+        def take(rows: tuple[T, ...]) -> tuple[T, ...]:
+            nonlocal left
+            kept = rows[:left]
+            left -= len(kept)
+            return kept
+
+        sections = {name: take(getattr(self, name)) for name in _BY_IMPORTANCE}
+        tables = tuple(replace(table, lines=take(table.lines)) for table in self.tables if left)
+        return replace(self, **sections, tables=tables, omitted=max(0, self.size - size))
+
+
+_BY_IMPORTANCE = ("worse", "shifts", "undecided", "better", "other", "edited", "skips", "packages")
+
+
+def view_of(report: Report) -> View:
+    cases = report.cases
+    several = len({case.environment for case in cases}) > 1
+
+    def rows(selected: Iterable[Case]) -> tuple[Row, ...]:
+        return tuple(_row(case, several) for case in selected)
+
+    def having(*verdicts: Verdict) -> list[Case]:
+        return [c for v in verdicts for c in cases if c.verdict is v and not c.is_worse]
+
+    worse = sorted((case for case in cases if case.is_worse), key=_magnitude, reverse=True)
+    counts = {verdict.value: len(having(verdict)) for verdict in Verdict}
+    for verdict in (Verdict.SLOWER, Verdict.BROKEN):
+        counts[verdict.value] = sum(case.verdict is verdict for case in worse)
+    counts["flagged"] = len(worse) - counts["slower"] - counts["broken"]
+    for verdict in (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE):
+        counts[f"shifts-{verdict}"] = sum(family.verdict is verdict for family in report.families)
+    resolutions = [r for case in cases if (r := smallest_visible_change(case))]
+    changes = (e.package_changes.items() for e in report.environments)
+    return View(
+        outcome=report.outcome.value,
+        counts=counts,
+        shifts=tuple(_shift(family, several) for family in report.families),
+        worse=rows(worse),
+        undecided=rows(having(*_UNDECIDED)),
+        better=rows(sorted(having(Verdict.FASTER), key=_magnitude, reverse=True)),
+        other=rows(having(Verdict.REMOVED, Verdict.ADDED, Verdict.FIXED)),
+        edited=report.edited,
+        skips=tuple(Counter(case.detail for case in having(Verdict.SKIPPED)).most_common()),
+        packages=tuple(dict.fromkeys((name, *pair) for name, pair in itertools.chain(*changes))),
+        tables=_tables(cases, rows(cases)),
+        base=report.base.model_dump(),
+        head=report.head.model_dump(),
+        machines=tuple(machine.model_dump() for machine in report.machines[:10]),
+        selection=report.selection,
+        command=report.command,
+        resolution=figures.percent(statistics.median(resolutions)) if resolutions else "",
+        coarsest_resolution=figures.percent(max(resolutions)) if resolutions else "",
+    )
+
+
+def _magnitude(case: Case) -> float:
+    """A case with no ratio, a broken one say, outranks any ratio."""
+    return abs(math.log(case.ratio)) if case.ratio else math.inf
+
+
+def _row(case: Case, name_environment: bool) -> Row:
+    return Row(
+        label=case.label,
+        environment=case.environment if name_environment else "",
+        verdict=case.verdict.value,
+        base=figures.quantity(case.base, case.unit),
+        head=figures.quantity(case.head, case.unit),
+        unit="" if figures.is_known_unit(case.unit) or case.unit == "unit" else case.unit,
+        change=figures.change(case.ratio),
+        interval=figures.interval(case.interval),
+        findings=tuple((finding.kind, finding.detail) for finding in case.findings[:10]),
+        detail=case.detail,
+    )
+
+
+def _shift(family: Family, name_environment: bool) -> Shift:
+    return Shift(
+        family.module,
+        family.backend,
+        family.environment if name_environment else "",
+        family.cases,
+        family.verdict.value,
+        figures.change(family.ratio),
+        figures.interval(family.interval),
+    )
+
+
+def _tables(cases: Sequence[Case], rows: Sequence[Row]) -> tuple[Table, ...]:
+    grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
+    for case, row in zip(cases, rows, strict=True):
+        operator, _, function = case.name.rpartition(".")
+        params = [f"{name}={value}" for name, value in case.params.items() if name != BACKEND_PARAM]
+        label = f"{function}({', '.join(params)})" if params else function
+        grid[operator, row.environment][label][case.backend] = row
+    tables = []
+    for (operator, environment), lines in grid.items():
+        widest = max(lines.values(), key=len)
+        others = {backend for cells in lines.values() for backend in cells} - widest.keys()
+        backends = (*widest, *sorted(others))
+        body = (Line(label, tuple(map(cells.get, backends))) for label, cells in lines.items())
+        tables.append(Table(operator, environment, backends, tuple(body)))
+    return tuple(tables)
