@@ -48,7 +48,8 @@ def calibration(report: Report) -> Calibration:
         "no-pinning": not can_pin,
         "threads": can_pin and threaded > 0,
         "governor": _read(_CPU / "cpu0/cpufreq/scaling_governor") not in ("", "performance"),
-        "boost": _read(_CPU / "cpufreq/boost") == "1" or _read(_CPU / "intel_pstate/no_turbo") == "0",
+        "boost": _read(_CPU / "cpufreq/boost") == "1"
+        or _read(_CPU / "intel_pstate/no_turbo") == "0",
         "virtual": " hypervisor" in _read(Path("/proc/cpuinfo")),
     }
     alarms = (Verdict.SLOWER, Verdict.FASTER)

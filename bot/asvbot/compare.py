@@ -131,7 +131,9 @@ def _select(
 
         def describe(case: Case, entry: Entry, where: dict[str, str] = where) -> Case:
             tracked = not entry.timed and entry.benchmark.type not in ("memory", "peakmemory")
-            upward = tracked and criteria.higher_is_better(case.label, case.unit, entry.higher_is_better)
+            upward = tracked and criteria.higher_is_better(
+                case.label, case.unit, entry.higher_is_better
+            )
             rules = {"threshold": criteria.threshold(case.label), "higher_is_better": upward}
             return case.model_copy(update=where | rules)
 

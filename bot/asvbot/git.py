@@ -25,7 +25,9 @@ class Repository:
         try:
             return cls(Path(cls(path).run("rev-parse", "--show-toplevel").rstrip("\n")))
         except GitError as error:
-            raise UsageError(f"{path} is not in a git repository that can be read. {error}") from error
+            raise UsageError(
+                f"{path} is not in a git repository that can be read. {error}"
+            ) from error
 
     def run(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
         inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_OVERRIDES}

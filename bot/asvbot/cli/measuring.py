@@ -21,7 +21,9 @@ def exit_for(report: Report) -> typer.Exit:
 
 
 def compare(
-    base: Annotated[str | None, typer.Argument(help="By default, the config's first branch.")] = None,
+    base: Annotated[
+        str | None, typer.Argument(help="By default, the config's first branch.")
+    ] = None,
     head: Annotated[str, typer.Argument(help="The commit under test.")] = "HEAD",
     config: flags.Config = None,
     settings: flags.SettingsFile = None,
@@ -49,7 +51,9 @@ def compare(
     from asvbot.report.terminal import print_report
 
     require_writable(json, markdown)
-    options = Options(config, settings, tuple(bench or ()), tuple(backend or ()), size, threshold, budget)
+    options = Options(
+        config, settings, tuple(bench or ()), tuple(backend or ()), size, threshold, budget
+    )
     try:
         comparison = _measure(base, head, options)
     except AsvbotError as error:
@@ -86,7 +90,9 @@ def calibrate(
     from asvbot.calibrate import calibration
 
     require_writable(json)
-    options = Options(config, None, tuple(bench or ()), tuple(backend or ()), size, threshold, budget)
+    options = Options(
+        config, None, tuple(bench or ()), tuple(backend or ()), size, threshold, budget
+    )
     report = _measure(commit, commit, options).report
     if json:
         write_report(report, json)

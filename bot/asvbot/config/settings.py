@@ -33,7 +33,9 @@ def parse_settings(text: str, source: str) -> Settings:
     for key in keys:
         if key not in Settings.model_fields:
             (nearest,) = difflib.get_close_matches(key, Settings.model_fields, n=1, cutoff=0)
-            raise UsageError(f"{source}: unknown key {key!r}. The nearest valid one is {nearest!r}.")
+            raise UsageError(
+                f"{source}: unknown key {key!r}. The nearest valid one is {nearest!r}."
+            )
     try:
         return Settings.model_validate(keys)
     except ValidationError as error:

@@ -28,7 +28,9 @@ def run_demo(upgrade: repository.Upgrade, options: Options, output: Path) -> tup
         number = state.open_pull(upgrade.title, repository.BASE_BRANCH, repository.HEAD_BRANCH)
         with serving(state) as url:
             access = Access(token, url, patience=0)
-            report, file = pull_request.measure(access, _REPO, number, options, output / "report.json")
+            report, file = pull_request.measure(
+                access, _REPO, number, options, output / "report.json"
+            )
             pull_request.publish(access, _REPO, number, file)
     (comment,) = state.comments
     page = output / "comment.html"

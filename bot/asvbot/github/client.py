@@ -29,7 +29,9 @@ class Access:
     def from_environment(cls) -> "Access":
         token = os.environ.get("GITHUB_TOKEN", "").strip()
         if not token:
-            raise UsageError("GITHUB_TOKEN is not set. It needs a token that can write pull requests.")
+            raise UsageError(
+                "GITHUB_TOKEN is not set. It needs a token that can write pull requests."
+            )
         if not re.fullmatch(r"[!-~]+", token):
             raise UsageError("GITHUB_TOKEN has spaces or other characters that no token has.")
         api_url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or cls.api_url
@@ -66,7 +68,9 @@ def explained(action: str) -> Iterator[None]:
         raise Unavailable(f"Could not {action} on GitHub: {cause} ({error}).") from error
     except GithubException as error:
         said = error.data.get("message") if isinstance(error.data, dict) else None
-        message = f"Could not {action}: GitHub answered {error.status} {said or ''}".strip(" .") + "."
+        message = (
+            f"Could not {action}: GitHub answered {error.status} {said or ''}".strip(" .") + "."
+        )
         if error.status >= 500:
             raise Unavailable(message) from error
         if error.status == 429 or isinstance(error, RateLimitExceededException):

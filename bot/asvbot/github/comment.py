@@ -47,7 +47,9 @@ def _put(pull: Pull, body: str, commit: str) -> str | None:
 
 def _find(pull: Pull) -> IssueComment | None:
     """Anyone can paste the marker, and our token could edit their comment."""
-    marked = [c for c in pull.remote.get_issue_comments() if c.user and _MARKER.search(c.body or "")]
+    marked = [
+        c for c in pull.remote.get_issue_comments() if c.user and _MARKER.search(c.body or "")
+    ]
     login = _own_login(pull) if marked else None
     return next((comment for comment in marked if comment.user.login == login), None)
 

@@ -59,7 +59,11 @@ class Pull:
                 listing = self.repository.get_contents(folder, ref=self.base_branch)
             except UnknownObjectException:
                 return {}
-            files = [item for item in listing if item.type == "file"] if isinstance(listing, list) else []
+            files = (
+                [item for item in listing if item.type == "file"]
+                if isinstance(listing, list)
+                else []
+            )
             return {
                 file.name: base64.b64decode(file.content).decode("utf-8-sig", "replace")
                 for file in files

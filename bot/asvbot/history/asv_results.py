@@ -35,7 +35,12 @@ def save_results(
     (facts,) = report.machines
     machine = AsvMachine()
     vars(machine).update(
-        machine=facts.name, os=facts.os, arch=facts.arch, cpu=facts.cpu, num_cpu=facts.cores, ram=facts.ram
+        machine=facts.name,
+        os=facts.os,
+        arch=facts.arch,
+        cpu=facts.cpu,
+        num_cpu=facts.cores,
+        ram=facts.ram,
     )
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):

@@ -52,7 +52,9 @@ def build(config_file: str, repository: str, commit: str, env_dir: str) -> dict[
             "variables": environment.env_vars,
         }
         installed = environment.can_install_project()
-        builds.append({"entry": entry, "installed": installed, **json.loads(probe.splitlines()[-1])})
+        builds.append(
+            {"entry": entry, "installed": installed, **json.loads(probe.splitlines()[-1])}
+        )
     return {"builds": builds}
 
 

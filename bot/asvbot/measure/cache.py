@@ -25,7 +25,9 @@ _DEPENDENCY_FILES = (
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("ASVBOT_CACHE_DIR") or platformdirs.user_cache_dir("asvbot")).resolve()
+    return Path(
+        os.environ.get("ASVBOT_CACHE_DIR") or platformdirs.user_cache_dir("asvbot")
+    ).resolve()
 
 
 def content_key(recipe: str, files: Mapping[str, str]) -> str:

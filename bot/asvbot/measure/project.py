@@ -95,7 +95,9 @@ def _repository(config: AsvConfig) -> Repository:
     if any((folder / ".git").exists() for folder in config.path.parents):
         # Many configs give their own repository's URL, which has none of a fork's commits.
         own = Repository.containing(config.folder)
-        names = {_name(own.run("remote", "get-url", remote)) for remote in own.run("remote").split()}
+        names = {
+            _name(own.run("remote", "get-url", remote)) for remote in own.run("remote").split()
+        }
         if not names or _name(config.repo) in names:
             return own
     return _mirror(config.repo)
@@ -111,5 +113,7 @@ def _mirror(url: str) -> Repository:
         mirror.run("fetch", "--quiet", "--prune", "origin")
     else:
         mirror.path.parent.mkdir(parents=True, exist_ok=True)
-        Repository(mirror.path.parent).run("clone", "--quiet", "--mirror", "--", url, mirror.path.name)
+        Repository(mirror.path.parent).run(
+            "clone", "--quiet", "--mirror", "--", url, mirror.path.name
+        )
     return mirror

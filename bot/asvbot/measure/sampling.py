@@ -102,7 +102,12 @@ def _suits_one_core(sides: Sides, calls: int, slots: Mapping[Side, Slot]) -> boo
 
 
 def sample_pair(
-    sides: Sides, plan: Plan, attributes: Attributes, effort: Effort, number: int, rng: random.Random
+    sides: Sides,
+    plan: Plan,
+    attributes: Attributes,
+    effort: Effort,
+    number: int,
+    rng: random.Random,
 ) -> Pair:
     """Samples in blocks of one slot a side. Two blocks make ABBA or BAAB, drawn at random."""
     sides.pin(plan.pinned)
@@ -115,7 +120,9 @@ def sample_pair(
     while not _is_enough(blocks, spent, precise, plan, attributes, effort):
         order = order[::-1] if blocks % 2 else rng.sample(SIDES, 2)
         # Its length varies so that a slow call at a fixed period cannot always fall inside it.
-        lead_in = rng.randint(1, 1 + plan.calls // 8) if plan.calls > 3 and not attributes.number else 0
+        lead_in = (
+            rng.randint(1, 1 + plan.calls // 8) if plan.calls > 3 and not attributes.number else 0
+        )
         for side in order:
             slots[side].append(sides.slot(side, plan.calls, lead_in))
             spent += slots[side][-1].elapsed

@@ -27,7 +27,11 @@ class Venue(Protocol):
     """Where one environment's trials get their samples."""
 
     def visit_all(
-        self, trials: Sequence[Trial], effort: Callable[[Trial], Effort], number: int, deadline: float
+        self,
+        trials: Sequence[Trial],
+        effort: Callable[[Trial], Effort],
+        number: int,
+        deadline: float,
     ) -> Iterator[Trial]: ...
 
 

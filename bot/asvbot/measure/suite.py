@@ -47,7 +47,9 @@ class Listing(Frozen):
         if count > MOST_CASES:
             raise AsvbotError(f"The suite has {count:,} cases. The limit is {MOST_CASES:,}.")
         return {
-            (benchmark.name, tuple(zip(benchmark.param_names, values, strict=True))): Target(entry, i)
+            (benchmark.name, tuple(zip(benchmark.param_names, values, strict=True))): Target(
+                entry, i
+            )
             for entry in self.benchmarks
             for benchmark in [entry.benchmark]
             for i, values in enumerate(itertools.product(*benchmark.params))

@@ -43,7 +43,9 @@ class Workshop:
         if not head.benchmarks:
             error = next(iter(head.errors.values()), None)
             problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
-            raise AsvbotError(f"The suite in {self._project.config.benchmark_dir} {problem}".strip())
+            raise AsvbotError(
+                f"The suite in {self._project.config.benchmark_dir} {problem}".strip()
+            )
         if former_suite is None:
             return Suites(base, head, former=base)
         with self._lone_worker("base", former_suite, _DISCOVERY_TIMEOUT) as worker:
@@ -51,13 +53,19 @@ class Workshop:
             return Suites(base, head, former=_listing(worker))
 
     def visit_all(
-        self, trials: Sequence[Trial], effort: Callable[[Trial], Effort], number: int, deadline: float
+        self,
+        trials: Sequence[Trial],
+        effort: Callable[[Trial], Effort],
+        number: int,
+        deadline: float,
     ) -> Iterator[Trial]:
         """Adds a pair or a fault to each trial, starting with fresh processes."""
         self._deadline = deadline
         try:
             # Those that have failed go first, where no other case can be the cause.
-            for trial in sorted(trials, key=lambda trial: (not trial.faults, _needs_own_peak(trial))):
+            for trial in sorted(
+                trials, key=lambda trial: (not trial.faults, _needs_own_peak(trial))
+            ):
                 self._visit(trial, effort(trial), number)
                 yield trial
         finally:

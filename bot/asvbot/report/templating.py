@@ -20,7 +20,9 @@ _BUILT_IN = [_PACKAGE / "templates", _PACKAGE.parents[1] / "templates"]
 
 def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnvironment:
     jinja = ImmutableSandboxedEnvironment(
-        loader=ChoiceLoader([FunctionLoader(overrides or (lambda _: None)), FileSystemLoader(_BUILT_IN)]),
+        loader=ChoiceLoader(
+            [FunctionLoader(overrides or (lambda _: None)), FileSystemLoader(_BUILT_IN)]
+        ),
         autoescape=lambda name: ".html" in (name or ""),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -51,7 +51,11 @@ def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
         risk = sequential.FALSE_ALARM_RATE * sequential.FAMILY_SHARE / len(groups)
         now = series.estimate()
         whole = found.get((environment, backend, ""))
-        if whole and whole.verdict is not Verdict.INCONCLUSIVE and (whole.ratio > 1) == (now.mean > 0):
+        if (
+            whole
+            and whole.verdict is not Verdict.INCONCLUSIVE
+            and (whole.ratio > 1) == (now.mean > 0)
+        ):
             continue  # The finding for the whole suite says it already.
         if series.is_alarming(threshold, risk):
             verdict = Verdict.SLOWER if now.mean > 0 else Verdict.FASTER
@@ -82,5 +86,7 @@ def _series(members: Sequence[Member]) -> Series:
         for number, change in member.change_by_round.items():
             by_round[number].append(change)
     # Rounds with only the doubtful cases in them say nothing of the family.
-    whole = [changes for _, changes in sorted(by_round.items()) if len(changes) > 0.9 * len(members)]
+    whole = [
+        changes for _, changes in sorted(by_round.items()) if len(changes) > 0.9 * len(members)
+    ]
     return Series([statistics.median(changes) for changes in whole], [0.0] * len(whole))

@@ -118,7 +118,9 @@ class Api:
         if not children:
             raise Refusal(404, "Not Found")
         entry = self._payloads.entry
-        return Reply(200, [entry(name, ref, "file" if name in files else "dir") for name in children])
+        return Reply(
+            200, [entry(name, ref, "file" if name in files else "dir") for name in children]
+        )
 
     def _list_comments(self, request: Request, number: str) -> Reply:
         pull = self._pull(number)

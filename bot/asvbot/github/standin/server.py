@@ -14,7 +14,9 @@ Intercept = Callable[[Request, Callable[[Request], Reply]], Reply | None]
 
 
 @contextmanager
-def serving(state: State, intercept: Intercept = lambda request, api: api(request)) -> Iterator[str]:
+def serving(
+    state: State, intercept: Intercept = lambda request, api: api(request)
+) -> Iterator[str]:
     """Yields the API's address."""
 
     class Handler(BaseHTTPRequestHandler):

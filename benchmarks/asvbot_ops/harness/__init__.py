@@ -1,0 +1,1 @@
+"""Turns rows of operators into asv benchmarks, one case for each backend."""
