@@ -10,7 +10,9 @@ from pathlib import Path
 from asvbot.errors import AsvbotError
 from asvbot.model import Case, Report, Verdict
 from asvbot.report import templating
-from asvbot.stats.resolution import smallest_confirmable_change, spread
+from asvbot.stats import sequential
+from asvbot.stats.pairs import read_pairs
+from asvbot.stats.verdicts import typical_series
 
 _CPU = Path("/sys/devices/system/cpu")
 
@@ -38,7 +40,9 @@ def calibration(report: Report) -> Calibration:
     cases = [case for case in report.cases if case.interval]
     if not cases:
         raise AsvbotError("No case was measured in two pairs of processes, so nothing can be said.")
-    detectable = [smallest_confirmable_change(case, len(report.cases)) for case in cases]
+    series = [typical_series(read_pairs(case.pairs)) for case in cases]
+    risk = sequential.FALSE_ALARM_RATE * sequential.TYPICAL_SHARE / len(report.cases)
+    detectable = [each.smallest_confirmable(risk) for each in series]
     timed = [case for case in cases if case.unit == "seconds"]
     waited = statistics.fmean(map(_share_waited, timed)) if timed else 0.0
     threaded = sum(not any(pair.pinned for pair in case.pairs) for case in timed)
@@ -59,7 +63,7 @@ def calibration(report: Report) -> Calibration:
         false_alarms=sum(row.verdict in alarms for row in report.cases)
         + sum(family.verdict in alarms for family in report.families),
         inconclusive=sum(case.verdict is Verdict.INCONCLUSIVE for case in report.cases),
-        median_spread=statistics.median(map(spread, cases)),
+        median_spread=statistics.median(statistics.stdev(each.changes) for each in series),
         median_detectable=statistics.median(detectable),
         worst_detectable=max(detectable),
         waited=waited,

@@ -5,7 +5,6 @@ import random
 import shlex
 import tempfile
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,6 @@ from asvbot.config.asv_config import find_config, load_config
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
-from asvbot.errors import UsageError
 from asvbot.history.asv_results import save_results
 from asvbot.measure.cache import cache_dir
 from asvbot.measure.child_env import child_environment
@@ -23,10 +21,10 @@ from asvbot.measure.environments import build_both
 from asvbot.measure.machine import this_machine
 from asvbot.measure.project import Project, open_project
 from asvbot.measure.schedule import Progress, run_rounds
-from asvbot.measure.suite import Candidate, Entry, Suites
+from asvbot.measure.selection import select
 from asvbot.measure.trial import Trial
 from asvbot.measure.workshop import Workshop
-from asvbot.model import Case, Report, Verdict
+from asvbot.model import Report, Verdict
 from asvbot.report.templating import OVERRIDES_FOLDER
 
 
@@ -78,7 +76,7 @@ def compare(base: str | None, head: str, options: Options, observer: Observer) -
         for name, workshop in workshops.items():
             stack.callback(workshop.end_pair)
             suites[name] = workshop.discover()
-        candidates = _select(suites, options, criteria, machine.name)
+        candidates = select(suites, options, criteria, machine.name)
 
         trials = [Trial(candidate) for candidate in candidates if candidate.targets]
         budget = options.budget or settings.budget
@@ -120,34 +118,3 @@ def _settings(project: Project, options: Options, observer: Observer) -> Setting
             f"To try yours, pass --settings {SETTINGS_PATH}."
         )
     return parse_settings(text or "", f"{SETTINGS_PATH} on {project.base.ref}")
-
-
-def _select(
-    suites: dict[str, Suites], options: Options, criteria: Criteria, machine: str
-) -> Sequence[Candidate]:
-    everything, failures = [], []
-    for environment, suite in suites.items():
-        where = {"environment": environment, "machine": machine}
-
-        def describe(case: Case, entry: Entry, where: dict[str, str] = where) -> Case:
-            tracked = not entry.timed and entry.benchmark.type not in ("memory", "peakmemory")
-            upward = tracked and criteria.higher_is_better(
-                case.label, case.unit, entry.higher_is_better
-            )
-            rules = {"threshold": criteria.threshold(case.label), "higher_is_better": upward}
-            return case.model_copy(update=where | rules)
-
-        everything += suite.candidates(describe)
-        failures += [Candidate(case.model_copy(update=where)) for case in suite.unlisted_failures()]
-    selected = [candidate for candidate in everything if options.selects(candidate.case)]
-    backends = {candidate.case.backend for candidate in everything} - {""}
-    for backend in set(options.backends) - backends:
-        raise UsageError(
-            f"No case has the backend {backend!r}. The suite has: {', '.join(sorted(backends)) or 'none'}."
-        )
-    if not selected and not failures:
-        raise UsageError(
-            f"No case matches {shlex.join(options.filter_flags())}. The suite has "
-            f"{len(everything)}, with names like {everything[0].case.label}"
-        )
-    return selected + failures

@@ -9,7 +9,8 @@ from asvbot.config.settings import Settings
 # asv allows a threshold of 0, but no measurement could then ever end as unchanged.
 _FINEST_THRESHOLD = 0.001
 _RATE = re.compile(
-    r"(/|\bper[ _-]?)\s*(s|ms|sec|secs|second|min|minute|h|hour)$|(flops|[kmg]?bps|fps|qps|iops|hz)$",
+    r"(/|\bper[ _-]?)\s*(s|ms|sec|secs|second|min|minute|h|hour)$"
+    r"|(flops|[kmg]?bps|fps|qps|iops|hz)$",
     re.IGNORECASE,
 )
 

@@ -19,9 +19,9 @@ class Settings(Frozen):
     model_config = ConfigDict(extra="forbid")
 
     threshold: Percent = 2.0
-    thresholds: dict[re.Pattern[str], Percent] = {}
+    thresholds: dict[re.Pattern[str], Percent] = Field(default_factory=dict)
     budget: Annotated[float, Field(gt=0, strict=True)] | None = None
-    higher_is_better: dict[re.Pattern[str], bool] = {}
+    higher_is_better: dict[re.Pattern[str], bool] = Field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
 
 

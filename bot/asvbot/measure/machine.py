@@ -1,5 +1,7 @@
 """Describes this machine."""
 
+from contextlib import suppress
+
 from asvbot.model import Machine
 
 
@@ -9,11 +11,9 @@ def this_machine() -> Machine:
     from asv.util import UserError
 
     facts = AsvMachine.get_defaults()
-    try:
+    with suppress(UserError):
         # Results only line up with a user's own asv results under the name they gave asv.
         facts |= MachineCollection.load(facts["machine"])
-    except UserError:
-        pass
     return Machine(
         name=facts["machine"],
         os=facts["os"],

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from asvbot.model import SIDES, Pair, Side
-from asvbot.stats.pairs import read_pair
+from asvbot.stats.pairs import read_pairs
 
 # Much longer, and drift gets between two neighbours; much shorter, and switching sides dominates.
-SLOT_SECONDS = 0.0005
-# Blocks needed before their spread says how many more to take.
-_FIRST_BLOCKS = 8
-_MOST_BLOCKS = 400
+SLOT_SECONDS = 0.0007
+_TURNS_PER_BLOCK = 4
+# Turns needed before their spread says how many more to take.
+_FIRST_TURNS = 6
+_MOST_TURNS = 400
 
 
 class Slot(NamedTuple):
@@ -109,42 +110,47 @@ def sample_pair(
     number: int,
     rng: random.Random,
 ) -> Pair:
-    """Samples in blocks of one slot a side. Two blocks make ABBA or BAAB, drawn at random."""
+    """Samples in turns of one slot a side, and in blocks that are ABABABAB or its mirror.
+
+    A side that ran twice in a row, as in ABBA, would find the caches warm only the second time.
+    """
     sides.pin(plan.pinned)
     slots: dict[Side, list[Slot]] = {side: [] for side in SIDES}
     order = list(SIDES)
-    spent = 0.0
-    next_check = _FIRST_BLOCKS
-    precise = False
-    blocks = 0
-    while not _is_enough(blocks, spent, precise, plan, attributes, effort):
-        order = order[::-1] if blocks % 2 else rng.sample(SIDES, 2)
-        # Its length varies so that a slow call at a fixed period cannot always fall inside it.
-        lead_in = (
-            rng.randint(1, 1 + plan.calls // 8) if plan.calls > 3 and not attributes.number else 0
-        )
+    spent, turns, next_check, precise = 0.0, 0, 2, False
+    while not _is_enough(turns, spent, precise, plan, attributes, effort):
+        if turns % _TURNS_PER_BLOCK == 0:
+            rng.shuffle(order)
+        lead_in = _lead_in(plan.calls, rng) if not attributes.number else 0
         for side in order:
             slots[side].append(sides.slot(side, plan.calls, lead_in))
             spent += slots[side][-1].elapsed
-        blocks += 1
-        if blocks == next_check:
-            precise = read_pair(_pair(slots, plan, number)).error <= effort.precision
-            next_check += max(4, blocks // 4)
+        turns += 1
+        if turns == next_check:
+            (reading,) = read_pairs([_pair(slots, plan, number)])
+            # A few slots can agree by luck, unless they are long ones.
+            precise = reading.error <= effort.precision and (turns >= _FIRST_TURNS or spent > 0.1)
+            next_check += max(2, turns // 4)
     return _pair(slots, plan, number)
 
 
+def _lead_in(calls: int, rng: random.Random) -> int:
+    """Its length varies, so that a slow call at a fixed period cannot always fall inside it."""
+    return rng.randint(1, 1 + calls // 8) + (rng.random() < 0.1) if calls > 1 else 0
+
+
 def _is_enough(
-    blocks: int, spent: float, precise: bool, plan: Plan, attributes: Attributes, effort: Effort
+    turns: int, spent: float, precise: bool, plan: Plan, attributes: Attributes, effort: Effort
 ) -> bool:
     if attributes.repeat:
         least, most, seconds = attributes.repeat
-        if blocks < max(1, least) or blocks >= most or spent / 2 > (seconds or math.inf):
-            return blocks >= max(1, least)
-    elif blocks == 0 or (blocks % 2 and spent < 1):
+        if turns < max(1, least) or turns >= most or spent / 2 > (seconds or math.inf):
+            return turns >= max(1, least)
+    elif turns < 4 and spent < 1 and not precise:
         return False
-    if blocks * plan.calls < effort.calls and spent < effort.seconds_for_calls:
+    if turns * plan.calls < effort.calls and spent < effort.seconds_for_calls:
         return False
-    return precise or spent >= effort.seconds or blocks >= _MOST_BLOCKS
+    return precise or spent >= effort.seconds or turns >= _MOST_TURNS
 
 
 def _pair(slots: Mapping[Side, list[Slot]], plan: Plan, number: int) -> Pair:

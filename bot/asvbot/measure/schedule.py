@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from asvbot.measure.process import BudgetSpent
@@ -13,18 +14,17 @@ from asvbot.measure.sampling import Effort
 from asvbot.measure.trial import Trial
 from asvbot.model import Case, Family
 from asvbot.stats import families
-from asvbot.stats.sequential import FEWEST_PAIRS, MOST_PAIRS
-from asvbot.stats.verdicts import judge
+from asvbot.stats.sequential import MOST_PAIRS
+from asvbot.stats.verdicts import CALLS_FOR_RARE_COSTS, judge
 
-_VISIT_SECONDS = 0.05
-_LONGEST_VISIT = 0.5
-# A slow call that comes once in this many is met in the first round, if time allows.
-_CALLS_FOR_RARE_COSTS = 64
-_SECONDS_FOR_RARE_COSTS = 0.2
+_SHORTEST_VISIT, _LONGEST_VISIT = 0.025, 0.3
+_SECONDS_FOR_RARE_COSTS = 0.12
 
 
 class Venue(Protocol):
     """Where one environment's trials get their samples."""
+
+    def start_seconds(self, trial: Trial) -> float: ...
 
     def visit_all(
         self,
@@ -60,7 +60,8 @@ def run_rounds(
         try:
             for group in _groups(wanted, rng):
                 venue = venues[group[0].candidate.case.environment]
-                for _ in venue.visit_all(group, _effort_for(len(group)), number, deadline):
+                effort = partial(_effort, venue, len(group))
+                for _ in venue.visit_all(group, effort, number, deadline):
                     on_progress(estimate.after_visit())
         except BudgetSpent:
             out_of_budget = True
@@ -82,21 +83,18 @@ def _groups(trials: Sequence[Trial], rng: random.Random) -> list[list[Trial]]:
     return [rng.sample(group, len(group)) for group in groups.values()]
 
 
-def _effort_for(group_size: int) -> Callable[[Trial], Effort]:
-    def effort(trial: Trial) -> Effort:
-        # Starting processes is most of a late round's cost, so its few cases may each take longer.
-        seconds = _VISIT_SECONDS
-        if len(trial.pairs) >= FEWEST_PAIRS:
-            seconds = min(_LONGEST_VISIT, max(2 * _VISIT_SECONDS, 2 / group_size))
-        thorough = not trial.pairs or trial.judgement.suspects_rare_costs
-        return Effort(
-            precision=trial.candidate.case.threshold / 5,
-            seconds=seconds,
-            calls=_CALLS_FOR_RARE_COSTS if thorough else 0,
-            seconds_for_calls=_SECONDS_FOR_RARE_COSTS,
-        )
-
-    return effort
+def _effort(venue: Venue, group_size: int, trial: Trial) -> Effort:
+    judgement, pairs = trial.judgement, len(trial.pairs)
+    precision, seconds = trial.candidate.case.threshold / 3, _SHORTEST_VISIT
+    if (estimate := judgement.estimate) and pairs > 1:
+        # More slots cannot remove the spread between processes, and a large change needs few.
+        precision = max(precision, estimate.error * math.sqrt(pairs) / 3, abs(estimate.mean) / 10)
+    if judgement.is_open:
+        # The more that fresh processes cost, the more it pays to get a precise figure from each.
+        share = 2 * venue.start_seconds(trial) / group_size
+        seconds = max(2 * seconds if pairs > 1 else seconds, min(_LONGEST_VISIT, share))
+    thorough = not pairs or judgement.suspects_rare_costs
+    return Effort(precision, seconds, CALLS_FOR_RARE_COSTS * thorough, _SECONDS_FOR_RARE_COSTS)
 
 
 class _Estimate:

@@ -2,9 +2,11 @@
 
 import random
 import tempfile
+import time
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from asvbot.errors import AsvbotError
@@ -30,6 +32,7 @@ class Workshop:
         self._pair: ProcessPair | None = None
         self._deadline = float("inf")
         self._caches: dict[tuple[Side, str], Path | Fault] = {}
+        self._starts: dict[tuple[str, str], float] = defaultdict(float)
         self._unproven = {side for side, build in self._builds.items() if build.source}
 
     def discover(self) -> Suites:
@@ -42,15 +45,18 @@ class Workshop:
         base, head = (_listing(self._pair.workers[side]) for side in SIDES)
         if not head.benchmarks:
             error = next(iter(head.errors.values()), None)
+            folder = self._project.config.benchmark_dir
             problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
-            raise AsvbotError(
-                f"The suite in {self._project.config.benchmark_dir} {problem}".strip()
-            )
+            raise AsvbotError(f"The suite in {folder} {problem}".strip())
         if former_suite is None:
             return Suites(base, head, former=base)
         with self._lone_worker("base", former_suite, _DISCOVERY_TIMEOUT) as worker:
             worker.send("discover")
             return Suites(base, head, former=_listing(worker))
+
+    def start_seconds(self, trial: Trial) -> float:
+        """The longest that a case of this trial's module has taken to get going, imports and all."""
+        return self._starts[_start_key(trial)]
 
     def visit_all(
         self,
@@ -111,11 +117,15 @@ class Workshop:
         pair.calls_made.clear()
         if trial.candidate.base_fault:
             raise Faults({"base": trial.candidate.base_fault})
-        pair.open({side: self._opening(trial, side) for side in pair.workers})
+        openings = {side: self._opening(trial, side) for side in pair.workers}
+        started = time.monotonic()
+        pair.open(openings)
         if not trial.candidate.targets["head"].entry.timed:
             values = {side: array("d", [v]) for side, v in pair.ask_in_turn("value").items()}
             return Pair(round=number, base=values["base"], head=values["head"])
         attributes = pair.warm_up()
+        key = _start_key(trial)
+        self._starts[key] = max(self._starts[key], time.monotonic() - started)
         trial.plan = trial.plan or make_plan(pair, attributes)
         return sample_pair(pair, trial.plan, attributes, effort, number, self._rng)
 
@@ -176,9 +186,15 @@ class Workshop:
             self._note_source(side, worker)
 
     def _note_source(self, side: Side, worker: Worker) -> None:
-        if side in self._unproven and not worker.lost:
+        if side not in self._unproven or worker.lost:
+            return
+        with suppress(Fault):
             if worker.ask("imports_from", folder=str(self._builds[side].source)):
                 self._unproven.remove(side)
+
+
+def _start_key(trial: Trial) -> tuple[str, str]:
+    return trial.candidate.case.backend, trial.candidate.targets["head"].entry.location[0]
 
 
 def _needs_own_peak(trial: Trial) -> bool:

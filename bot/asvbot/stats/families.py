@@ -49,7 +49,7 @@ def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
             continue
         threshold = _SHARE_OF_THRESHOLD * statistics.median(m.threshold for m in group.values())
         risk = sequential.FALSE_ALARM_RATE * sequential.FAMILY_SHARE / len(groups)
-        now = series.estimate()
+        now = series.estimate
         whole = found.get((environment, backend, ""))
         if (
             whole

@@ -1,17 +1,13 @@
 """Boils one pair of processes down to one number: the pair is the unit of evidence."""
 
 import math
+import operator
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import numpy.typing as npt
-
 from asvbot.model import Pair
-
-Floats = npt.NDArray[np.float64]
-
-_TRIM = 0.25
+from asvbot.stats.trimming import trimmed_mean
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +23,11 @@ class Reading:
     total: float
 
 
-def values(pair: Pair, less_waits: bool) -> tuple[Floats, Floats]:
-    base, head = np.asarray(pair.base), np.asarray(pair.head)
-    if less_waits and pair.base_waits:
-        return base - np.asarray(pair.base_waits), head - np.asarray(pair.head_waits)
-    return base, head
+def values(pair: Pair, less_waits: bool) -> tuple[Sequence[float], Sequence[float]]:
+    if not (less_waits and pair.base_waits):
+        return pair.base, pair.head
+    base = list(map(operator.sub, pair.base, pair.base_waits))
+    return base, list(map(operator.sub, pair.head, pair.head_waits))
 
 
 def discounts_waits(pairs: Sequence[Pair]) -> bool:
@@ -42,26 +38,32 @@ def discounts_waits(pairs: Sequence[Pair]) -> bool:
     return any(pair.cpu_bound for pair in pairs)
 
 
-def read_pair(pair: Pair, less_waits: bool | None = None, scale: float | None = None) -> Reading:
-    base, head = values(pair, pair.cpu_bound if less_waits is None else less_waits)
-    if scale is None and min(base.min(), head.min()) <= 0:
-        scale = float(max(abs(base).max(), abs(head).max())) or 1.0
+def scale_of(pairs: Sequence[Pair]) -> float | None:
+    """What differences are relative to, when a value of 0 or less rules out ratios."""
+    if all(min(pair.base) > 0 and min(pair.head) > 0 for pair in pairs):
+        return None
+    base = statistics.fmean(abs(value) for pair in pairs for value in pair.base)
+    head = statistics.fmean(abs(value) for pair in pairs for value in pair.head)
+    return base or head or 1.0
+
+
+def read_pairs(pairs: Sequence[Pair]) -> list[Reading]:
+    less_waits, scale = discounts_waits(pairs), scale_of(pairs)
+    return [_read(pair, less_waits, scale) for pair in pairs]
+
+
+def _read(pair: Pair, less_waits: bool, scale: float | None) -> Reading:
+    base, head = values(pair, less_waits)
     if scale:
-        changes = (head - base) / scale
-        total = float(changes.mean())
+        changes = [(after - before) / scale for before, after in zip(base, head, strict=True)]
+        total = statistics.fmean(changes)
     else:
-        changes = np.log(head) - np.log(base)
-        total = math.log(head.mean()) - math.log(base.mean())
-    typical, error = trimmed_mean(changes)
+        changes = list(map(_log_ratio, head, base))
+        total = _log_ratio(sum(head), sum(base))
+    typical, error = trimmed_mean(changes, cut=len(changes) // 4)
     return Reading(pair.round, pair.calls * len(base), typical, error, total)
 
 
-def trimmed_mean(samples: Floats) -> tuple[float, float]:
-    """The mean of the middle half, and its standard error after Tukey and McLaughlin."""
-    count = len(samples)
-    cut = int(count * _TRIM)
-    kept = np.sort(samples)[cut : count - cut]
-    if len(kept) < 2:
-        return float(kept[0]), 0.0
-    spread = np.clip(samples, kept[0], kept[-1]).var() * count
-    return float(kept.mean()), math.sqrt(spread / (len(kept) * (len(kept) - 1)))
+def _log_ratio(head: float, base: float) -> float:
+    # Rounding can take a sample that is nearly all waiting down to 0.
+    return math.log(max(head, 1e-300)) - math.log(max(base, 1e-300))

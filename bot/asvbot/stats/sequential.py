@@ -4,42 +4,42 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
-from scipy.special import stdtrit
+from scipy.special import bdtrc, stdtrit
+
+from asvbot.stats.trimming import trimmed_mean
 
 # The chance that a pull request which changes nothing gets any alarm, and how it is shared out.
 FALSE_ALARM_RATE = 0.01
-TYPICAL_SHARE, TOTAL_SHARE, FAMILY_SHARE = 0.7, 0.1, 0.2
+TYPICAL_SHARE, TOTAL_SHARE, FAMILY_SHARE = 0.8, 0.1, 0.1
 
 FEWEST_PAIRS = 3
 MOST_PAIRS = 32
 # "Unchanged" rules out a change of this many thresholds.
 MARGIN = 1.5
 # An alarm is tested for only after this many pairs beyond the first look.
-_LOOKS = (0, 1, 2, 4, 7, 11, 16, 22)
-
-
-@cache
-def t_quantile(pairs: int, two_sided_risk: float) -> float:
-    return -float(stdtrit(pairs - 1, two_sided_risk / 2))
-
-
-def alarm_quantile(pairs: int, risk: float) -> float:
-    """How many standard errors an alarm needs at one look."""
-    return t_quantile(pairs, risk / len(_LOOKS))
+_LOOKS = (0, 1, 3, 5, 8, 12, 17, 24)
+# A change this large is also tested for before the first look, from this many pairs on.
+_LARGE, _PAIRS_FOR_LARGE = math.log(1.5), 5
 
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    pairs: int
     mean: float
     error: float
+    degrees_of_freedom: int
 
     @property
     def half_width(self) -> float:
         """Of the 95% interval."""
-        return t_quantile(self.pairs, 0.05) * self.error if self.pairs > 1 else math.inf
+        return self.reach(0.05)
+
+    def reach(self, risk: float) -> float:
+        """How far chance alone takes the mean, either way, with probability `risk`."""
+        if self.degrees_of_freedom < 1:
+            return math.inf
+        return _t_quantile(self.degrees_of_freedom, risk) * self.error
 
     @property
     def ratio(self) -> float:
@@ -50,10 +50,6 @@ class Estimate:
         return _exp(self.mean - self.half_width), _exp(self.mean + self.half_width)
 
 
-def _exp(change: float) -> float:
-    return math.exp(max(-700, min(700, change)))
-
-
 @dataclass(frozen=True)
 class Series:
     """One change for each pair of processes, with its standard error within that pair."""
@@ -61,52 +57,100 @@ class Series:
     changes: Sequence[float]
     errors: Sequence[float]
 
-    def estimate(self, pairs: int | None = None) -> Estimate:
-        changes, errors = self.changes[:pairs], self.errors[:pairs]
-        count, mean = len(changes), statistics.fmean(changes)
-        between = sum((change - mean) ** 2 for change in changes) / max(1, count - 1)
-        # Pairs that agree better than their own noise allows have only been lucky.
-        within = statistics.fmean(error**2 for error in errors)
-        return Estimate(count, mean, math.sqrt(max(between, within) / count))
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The mean, unless a few odd processes blur it far more than they blur the middle."""
+        pairs = len(self.changes)
+        plain, trimmed = self._estimate(pairs, 0), self._estimate(pairs, _most_trimmed(pairs))
+        return trimmed if trimmed.half_width < 0.75 * plain.half_width else plain
 
     def is_alarming(self, threshold: float, risk: float) -> bool:
         """Whether it passes the threshold, and any look so far has ruled out chance."""
-        now = self.estimate()
-        if abs(now.mean) <= math.log1p(threshold) or abs(now.mean) <= now.half_width:
+        now = self.estimate
+        if abs(now.mean) <= max(math.log1p(threshold), now.half_width):
             return False
-        for pairs in looks(risk):
-            if pairs <= now.pairs:
-                then = self.estimate(pairs)
-                needed = alarm_quantile(pairs, risk) * then.error
-                if then.mean * now.mean > 0 and abs(then.mean) > needed:
+        planned = looks(risk)
+        early = range(_PAIRS_FOR_LARGE, planned[0]) if abs(now.mean) > _LARGE else range(0)
+        for pairs in (*early, *planned):
+            if pairs > len(self.changes):
+                break
+            cuts = {0, _safe_cut(pairs, risk)}
+            share = _share_per_look(risk) / len(cuts) / (len(early) if pairs in early else 1)
+            for then in (self._estimate(pairs, cut) for cut in cuts):
+                if then.mean * now.mean > 0 and abs(then.mean) > then.reach(share):
                     return True
         return False
 
     def is_unchanged(self, threshold: float) -> bool:
-        now = self.estimate()
+        now = self.estimate
         return (
-            now.pairs >= FEWEST_PAIRS
+            len(self.changes) >= FEWEST_PAIRS
             and abs(now.mean) <= math.log1p(threshold)
             and abs(now.mean) + now.half_width < math.log1p(MARGIN * threshold)
         )
 
     def is_hopeless(self, threshold: float, risk: float) -> bool:
         """Whether even the last look, at this much noise, would come nowhere near a verdict."""
-        now, last = self.estimate(), looks(risk)[-1]
-        if now.pairs < looks(risk)[0]:
+        planned = looks(risk)
+        if len(self.changes) < planned[1]:
             return False
-        error = now.error * math.sqrt(now.pairs / last)
-        could_clear = t_quantile(last, 0.05) * error < math.log1p(MARGIN * threshold)
-        could_alarm = abs(now.mean) + now.error > alarm_quantile(last, risk) * error
-        return now.pairs >= last or not (could_clear or could_alarm)
+        now, last = self.estimate, self.at_last_look(risk)
+        could_clear = last.half_width < math.log1p(MARGIN * threshold)
+        could_alarm = abs(now.mean) + now.error > last.reach(_share_per_look(risk))
+        return len(self.changes) >= planned[-1] or not (could_clear or could_alarm)
+
+    def at_last_look(self, risk: float) -> Estimate:
+        """The estimate to expect there, if the noise stays as it is."""
+        now, pairs = self.estimate, looks(risk)[-1]
+        return Estimate(now.mean, now.error * math.sqrt(len(self.changes) / pairs), pairs - 1)
+
+    def smallest_confirmable(self, risk: float) -> float:
+        """The change that the last look would confirm about four times in five."""
+        last = self.at_last_look(risk)
+        return _exp(last.reach(_share_per_look(risk)) + 0.84 * last.error) - 1
+
+    def _estimate(self, pairs: int, cut: int) -> Estimate:
+        mean, error = trimmed_mean(self.changes[:pairs], cut)
+        # Pairs that agree better than their own noise allows have only been lucky.
+        floor = statistics.median(self.errors[:pairs]) / math.sqrt(pairs)
+        return Estimate(mean, max(error, floor), pairs - 2 * cut - 1)
 
 
 @cache
 def looks(risk: float) -> tuple[int, ...]:
-    """The numbers of pairs after which an alarm is tested for.
+    """The numbers of pairs after which an alarm is tested for."""
+    enough = (n for n in range(FEWEST_PAIRS + 1, MOST_PAIRS) if _chance_of_agreeing(n, 0) <= risk)
+    first = next(enough)
+    return tuple(sorted({min(MOST_PAIRS, first + later) for later in _LOOKS}))
 
-    Where each process lands in a fast or a slow mode, n pairs all show the same false change
-    with a chance of up to 2 / 4^n, and no spread betrays it. The first look waits that out.
+
+def _share_per_look(risk: float) -> float:
+    """The early looks at a large change divide one more share between them."""
+    return risk / (len(_LOOKS) + 1)
+
+
+def _chance_of_agreeing(pairs: int, exceptions: int) -> float:
+    """That all but a few pairs show the same false change, which no spread would betray.
+
+    It is at its worst where each process lands in a fast or a slow mode at even odds.
     """
-    first = max(FEWEST_PAIRS + 1, math.ceil(math.log(2 / risk, 4)))
-    return tuple(min(MOST_PAIRS, first + later) for later in _LOOKS)
+    return 2 * float(bdtrc(pairs - exceptions - 1, pairs, 0.25))
+
+
+def _most_trimmed(pairs: int) -> int:
+    return (pairs + 1) // 5 if pairs > 4 else 0
+
+
+@cache
+def _safe_cut(pairs: int, risk: float) -> int:
+    cuts = range(_most_trimmed(pairs), 0, -1)
+    return next((cut for cut in cuts if _chance_of_agreeing(pairs, cut) <= risk / 2), 0)
+
+
+@cache
+def _t_quantile(degrees_of_freedom: int, two_sided_risk: float) -> float:
+    return -float(stdtrit(degrees_of_freedom, two_sided_risk / 2))
+
+
+def _exp(change: float) -> float:
+    return math.exp(max(-700, min(700, change)))

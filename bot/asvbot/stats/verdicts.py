@@ -5,13 +5,14 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from asvbot.model import Case, Finding, FindingKind, Verdict
 from asvbot.stats import sequential
 from asvbot.stats.families import Member
-from asvbot.stats.pairs import Reading, discounts_waits, read_pair, values
-from asvbot.stats.sequential import FEWEST_PAIRS, MARGIN, Estimate, Series
+from asvbot.stats.pairs import Reading, discounts_waits, read_pairs, scale_of, values
+from asvbot.stats.sequential import FEWEST_PAIRS, Estimate, Series
+
+# A slow call that comes once in this many is met in the first round, if time allows.
+CALLS_FOR_RARE_COSTS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,20 +34,18 @@ class Judgement:
 def judge(case: Case, cases_in_run: int) -> Judgement:
     if not case.pairs:
         return Judgement()
-    scale = _scale(case)
-    less_waits = discounts_waits(case.pairs)
-    readings = [read_pair(pair, less_waits, scale) for pair in case.pairs]
-    typical = Series([r.typical for r in readings], [r.error for r in readings])
+    readings = read_pairs(case.pairs)
+    typical = typical_series(readings)
     totals = Series([r.total for r in readings], [0.0] * len(readings))
     risk = sequential.FALSE_ALARM_RATE / cases_in_run
     typical_risk, total_risk = risk * sequential.TYPICAL_SHARE, risk * sequential.TOTAL_SHARE
-    suspicious = _rare_costs(readings) > math.log1p(MARGIN * case.threshold)
+    suspicious = _rare_costs(readings) > math.log1p(2 * case.threshold)
 
     verdict, series, to_go = Verdict.INCONCLUSIVE, typical, 0
     alarming = typical.is_alarming(case.threshold, typical_risk)
-    if alarming and typical.estimate().mean > 0:
+    if alarming and typical.estimate.mean > 0:
         verdict = Verdict.FASTER if case.higher_is_better else Verdict.SLOWER
-    elif suspicious and totals.estimate().mean > -math.log1p(case.threshold):
+    elif suspicious and totals.estimate.mean > -math.log1p(case.threshold):
         # Until the totals are settled, a typical call that is no slower proves nothing.
         series = totals
         if totals.is_alarming(case.threshold, total_risk):
@@ -57,18 +56,18 @@ def judge(case: Case, cases_in_run: int) -> Judgement:
             to_go = _pairs_to_go(totals, case.threshold, total_risk)
     elif alarming:
         verdict = Verdict.SLOWER if case.higher_is_better else Verdict.FASTER
-        series = totals if suspicious and totals.estimate().interval[1] < 1 else typical
+        series = totals if suspicious and totals.estimate.interval[1] < 1 else typical
     elif typical.is_unchanged(case.threshold):
         verdict = Verdict.UNCHANGED
     else:
         to_go = _pairs_to_go(typical, case.threshold, typical_risk)
 
-    has_ratio = scale is None
+    has_ratio = scale_of(case.pairs) is None
     is_member = has_ratio and case.unit == "seconds" and not case.higher_is_better
     return Judgement(
         verdict,
         to_go,
-        estimate=series.estimate() if has_ratio else None,
+        estimate=series.estimate if has_ratio else None,
         by_totals=series is totals,
         suspects_rare_costs=suspicious,
         member=Member.of(case, readings) if is_member else None,
@@ -80,31 +79,26 @@ def apply(case: Case, judgement: Judgement) -> Case:
     if not case.pairs:
         return case
     less_waits = discounts_waits(case.pairs)
-    centre = np.mean if judgement.by_totals else np.median
-    sides = [[float(centre(side)) for side in values(pair, less_waits)] for pair in case.pairs]
+    centre = statistics.fmean if judgement.by_totals else statistics.median
+    sides = [[centre(side) for side in values(pair, less_waits)] for pair in case.pairs]
     base, head = (statistics.median(side) for side in zip(*sides, strict=True))
     update = {"verdict": judgement.verdict, "base": base, "head": head}
     if estimate := judgement.estimate:
         # Head's own median would carry drift that the paired ratio has cancelled.
         update |= {"ratio": estimate.ratio, "head": base * estimate.ratio}
-        update |= {"interval": estimate.interval} if estimate.pairs > 1 else {}
+        update |= {"interval": estimate.interval} if len(case.pairs) > 1 else {}
     if judgement.by_totals and judgement.verdict is Verdict.SLOWER:
         update |= {"findings": (Finding(kind=FindingKind.RARE_SLOW_CALLS),)}
     return case.model_copy(update=update)
 
 
-def _scale(case: Case) -> float | None:
-    """What differences are relative to, when a value of 0 or less rules out ratios."""
-    if all(min(pair.base) > 0 and min(pair.head) > 0 for pair in case.pairs):
-        return None
-    base = statistics.fmean(abs(value) for pair in case.pairs for value in pair.base)
-    head = statistics.fmean(abs(value) for pair in case.pairs for value in pair.head)
-    return base or head or 1.0
+def typical_series(readings: Sequence[Reading]) -> Series:
+    return Series([r.typical for r in readings], [r.error for r in readings])
 
 
 def _rare_costs(readings: Sequence[Reading]) -> float:
     """How far the totals run ahead of the typical call, in the pairs with the most calls."""
-    thorough = min(64, max(reading.calls for reading in readings))
+    thorough = min(CALLS_FOR_RARE_COSTS, max(reading.calls for reading in readings))
     excess = sorted(r.total - r.typical for r in readings if r.calls >= thorough / 2)
     # One interruption can land on head by chance; it is forgiven once others contradict it.
     return statistics.fmean(excess[:-1] if len(excess) > 2 else excess)
@@ -113,6 +107,6 @@ def _rare_costs(readings: Sequence[Reading]) -> float:
 def _pairs_to_go(series: Series, threshold: float, risk: float) -> int:
     if series.is_hopeless(threshold, risk):
         return 0
-    now = series.estimate()
-    is_suspect = now.pairs > 1 and abs(now.mean) > math.log1p(threshold)
-    return max(1, (sequential.looks(risk)[0] if is_suspect else FEWEST_PAIRS) - now.pairs)
+    pairs = len(series.changes)
+    is_suspect = pairs > 1 and abs(series.estimate.mean) > math.log1p(threshold)
+    return max(1, (sequential.looks(risk)[0] if is_suspect else FEWEST_PAIRS) - pairs)

@@ -1,0 +1,42 @@
+"""Picks the cases that were asked for, and gives each its threshold and direction."""
+
+import shlex
+from collections.abc import Mapping
+from functools import partial
+
+from asvbot.config.criteria import Criteria
+from asvbot.config.options import Options
+from asvbot.errors import UsageError
+from asvbot.measure.suite import Candidate, Entry, Suites
+from asvbot.model import Case
+
+
+def select(
+    suites: Mapping[str, Suites], options: Options, criteria: Criteria, machine: str
+) -> list[Candidate]:
+    """A module that does not import passes any filter: nobody can tell what it holds."""
+    everything: list[Candidate] = []
+    failures: list[Candidate] = []
+    for environment, suite in suites.items():
+        place = {"environment": environment, "machine": machine}
+        everything += suite.candidates(partial(_describe, criteria, place))
+        failures += [Candidate(case.model_copy(update=place)) for case in suite.unlisted_failures()]
+    backends = {candidate.case.backend for candidate in everything} - {""}
+    for backend in options.backends:
+        if backend not in backends:
+            known = ", ".join(sorted(backends)) or "none"
+            raise UsageError(f"No case has the backend {backend!r}. The suite has: {known}.")
+    selected = [candidate for candidate in everything if options.selects(candidate.case)]
+    if everything and not selected and not failures:
+        raise UsageError(
+            f"No case matches {shlex.join(options.filter_flags())}. The suite has "
+            f"{len(everything)}, with names like {everything[0].case.label}"
+        )
+    return selected + failures
+
+
+def _describe(criteria: Criteria, place: Mapping[str, str], case: Case, entry: Entry) -> Case:
+    tracked = not entry.timed and entry.benchmark.type not in ("memory", "peakmemory")
+    upward = tracked and criteria.higher_is_better(case.label, case.unit, entry.higher_is_better)
+    rules = {"threshold": criteria.threshold(case.label), "higher_is_better": upward}
+    return case.model_copy(update={**place, **rules})
