@@ -119,6 +119,10 @@ class Case(Frozen):
         return f"{self.name}({', '.join(self.params.values())})" if self.params else self.name
 
     @property
+    def module(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
     def backend(self) -> str:
         return self.params.get(BACKEND_PARAM, "").strip("'\"")
 

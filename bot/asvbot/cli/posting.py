@@ -13,7 +13,8 @@ from asvbot.model import Outcome, Size
 from asvbot.report.escaping import one_line
 from asvbot.report.store import require_writable
 
-_DEMO_BUDGET = 90
+# Nearly every kernel moves a little between two builds of a framework.
+_DEMO_THRESHOLD, _DEMO_BUDGET = 5, 95
 
 
 def demo(
@@ -38,7 +39,11 @@ def demo(
         numpy = True
     upgrade = repository.NUMPY if numpy else repository.MXNET
     typer.echo(f"Pull request: {upgrade.title}. The first run also installs both releases.")
-    report, page = run_demo(upgrade, Options(bench=tuple(bench or ()), budget=_DEMO_BUDGET), output)
+    report, page = run_demo(
+        upgrade,
+        Options(bench=tuple(bench or ()), threshold=_DEMO_THRESHOLD, budget=_DEMO_BUDGET),
+        output,
+    )
     typer.echo(f"\nThe comment, as posted to the stand-in: {page.resolve().as_uri()}")
     # Finding the regressions is the demo working.
     raise typer.Exit(ExitStatus.NO_RESULT if report.outcome is Outcome.UNMEASURED else 0)

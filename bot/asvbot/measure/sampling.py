@@ -97,9 +97,12 @@ def _suits_one_core(sides: Sides, calls: int, slots: Mapping[Side, Slot]) -> boo
     for pinned in (True, False) * 3:
         sides.pin(pinned)
         for side in SIDES:
-            seconds = _quickest(sides, side, calls).seconds
-            best[side, pinned] = min(seconds, best.get((side, pinned), math.inf))
-    return all(best[side, True] < 1.15 * best[side, False] for side in SIDES)
+            slot = _quickest(sides, side, calls)
+            if slot.cpu > 1.25 * slot.seconds:  # Its threads ran at the same time.
+                return False
+            best[side, pinned] = min(slot.seconds, best.get((side, pinned), math.inf))
+    # Child processes do not show in the CPU time.
+    return all(best[side, True] < 1.5 * best[side, False] for side in SIDES)
 
 
 def sample_pair(

@@ -12,19 +12,17 @@ from typing import Protocol
 from asvbot.measure.process import BudgetSpent
 from asvbot.measure.sampling import Effort
 from asvbot.measure.trial import Trial
-from asvbot.model import Case, Family
+from asvbot.model import Case, Family, Verdict
 from asvbot.stats import families
 from asvbot.stats.sequential import MOST_PAIRS
 from asvbot.stats.verdicts import CALLS_FOR_RARE_COSTS, judge
 
-_SHORTEST_VISIT, _LONGEST_VISIT = 0.025, 0.3
+_SHORTEST_VISIT, _LONGEST_VISIT = 0.025, 0.4
 _SECONDS_FOR_RARE_COSTS = 0.12
 
 
 class Venue(Protocol):
     """Where one environment's trials get their samples."""
-
-    def start_seconds(self, trial: Trial) -> float: ...
 
     def visit_all(
         self,
@@ -60,19 +58,29 @@ def run_rounds(
         try:
             for group in _groups(wanted, rng):
                 venue = venues[group[0].candidate.case.environment]
-                effort = partial(_effort, venue, len(group))
+                effort = partial(_effort, _start_costs(group))
                 for _ in venue.visit_all(group, effort, number, deadline):
                     on_progress(estimate.after_visit())
         except BudgetSpent:
             out_of_budget = True
-        for trial in wanted:
-            trial.judgement = judge(trial.case, len(trials))
+        _judge_all(trials, wanted)
         runnable = [trial for trial in trials if not trial.cannot_run]
         found, needed = families.judge([trial.judgement.member for trial in runnable])
         wanted = [t for i, t in enumerate(runnable) if t.judgement.is_open or i in needed]
         if out_of_budget or not wanted:
             break
     return [trial.result(out_of_budget) for trial in trials], found
+
+
+def _judge_all(trials: Sequence[Trial], sampled: Sequence[Trial]) -> None:
+    """Goes over the undecided again for as long as new alarms lower the bar."""
+    while sampled:
+        confirmed = sum(trial.judgement.is_alarm for trial in trials)
+        for trial in sampled:
+            trial.judgement = judge(trial.case, len(trials), confirmed - trial.judgement.is_alarm)
+        if sum(trial.judgement.is_alarm for trial in trials) <= confirmed:
+            break
+        sampled = [trial for trial in trials if trial.judgement.verdict is Verdict.INCONCLUSIVE]
 
 
 def _groups(trials: Sequence[Trial], rng: random.Random) -> list[list[Trial]]:
@@ -83,7 +91,20 @@ def _groups(trials: Sequence[Trial], rng: random.Random) -> list[list[Trial]]:
     return [rng.sample(group, len(group)) for group in groups.values()]
 
 
-def _effort(venue: Venue, group_size: int, trial: Trial) -> Effort:
+def _start_costs(group: Sequence[Trial]) -> dict[str, float]:
+    """By module: what one more pair of processes costs for each case that still needs it."""
+    starts = defaultdict(list)
+    for trial in group:
+        starts[trial.candidate.case.module].append(trial.start_seconds)
+    slowest = {module: max(seconds) for module, seconds in starts.items()}
+    # Modules that are about as slow to start are most likely waiting for the same import.
+    return {
+        module: cost / sum(len(starts[other]) for other in starts if slowest[other] >= cost / 2)
+        for module, cost in slowest.items()
+    }
+
+
+def _effort(start_costs: Mapping[str, float], trial: Trial) -> Effort:
     judgement, pairs = trial.judgement, len(trial.pairs)
     precision, seconds = trial.candidate.case.threshold / 3, _SHORTEST_VISIT
     if (estimate := judgement.estimate) and pairs > 1:
@@ -91,8 +112,8 @@ def _effort(venue: Venue, group_size: int, trial: Trial) -> Effort:
         precision = max(precision, estimate.error * math.sqrt(pairs) / 3, abs(estimate.mean) / 10)
     if judgement.is_open:
         # The more that fresh processes cost, the more it pays to get a precise figure from each.
-        share = 2 * venue.start_seconds(trial) / group_size
-        seconds = max(2 * seconds if pairs > 1 else seconds, min(_LONGEST_VISIT, share))
+        share = min(_LONGEST_VISIT, start_costs[trial.candidate.case.module])
+        seconds = max(2 * seconds if pairs > 1 else seconds, share)
     thorough = not pairs or judgement.suspects_rare_costs
     return Effort(precision, seconds, CALLS_FOR_RARE_COSTS * thorough, _SECONDS_FOR_RARE_COSTS)
 

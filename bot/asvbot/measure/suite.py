@@ -18,6 +18,7 @@ class Entry(Frozen):
 
     benchmark: Benchmark
     location: tuple[str, str | None, str]
+    import_seconds: float
     timed: bool
     timeout: float | None
     cache_key: str | None

@@ -20,6 +20,12 @@ class Trial:
     # The faults of each visit that had any.
     faults: list[Mapping[Side, Fault]] = field(default_factory=list)
     threads_left: Counter[Side] = field(default_factory=Counter)
+    # The longest it has taken to get going in a fresh process, imports and all.
+    start_seconds: float = 0.0
+
+    def __post_init__(self) -> None:
+        if target := self.candidate.targets.get("head"):
+            self.start_seconds = target.entry.import_seconds
 
     @property
     def case(self) -> Case:

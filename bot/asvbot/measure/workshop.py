@@ -4,7 +4,6 @@ import random
 import tempfile
 import time
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,7 +31,6 @@ class Workshop:
         self._pair: ProcessPair | None = None
         self._deadline = float("inf")
         self._caches: dict[tuple[Side, str], Path | Fault] = {}
-        self._starts: dict[tuple[str, str], float] = defaultdict(float)
         self._unproven = {side for side, build in self._builds.items() if build.source}
 
     def discover(self) -> Suites:
@@ -53,10 +51,6 @@ class Workshop:
         with self._lone_worker("base", former_suite, _DISCOVERY_TIMEOUT) as worker:
             worker.send("discover")
             return Suites(base, head, former=_listing(worker))
-
-    def start_seconds(self, trial: Trial) -> float:
-        """The longest that a case of this trial's module has taken to get going, imports and all."""
-        return self._starts[_start_key(trial)]
 
     def visit_all(
         self,
@@ -124,8 +118,7 @@ class Workshop:
             values = {side: array("d", [v]) for side, v in pair.ask_in_turn("value").items()}
             return Pair(round=number, base=values["base"], head=values["head"])
         attributes = pair.warm_up()
-        key = _start_key(trial)
-        self._starts[key] = max(self._starts[key], time.monotonic() - started)
+        trial.start_seconds = max(trial.start_seconds, time.monotonic() - started)
         trial.plan = trial.plan or make_plan(pair, attributes)
         return sample_pair(pair, trial.plan, attributes, effort, number, self._rng)
 
@@ -191,10 +184,6 @@ class Workshop:
         with suppress(Fault):
             if worker.ask("imports_from", folder=str(self._builds[side].source)):
                 self._unproven.remove(side)
-
-
-def _start_key(trial: Trial) -> tuple[str, str]:
-    return trial.candidate.case.backend, trial.candidate.targets["head"].entry.location[0]
 
 
 def _needs_own_peak(trial: Trial) -> bool:

@@ -28,8 +28,7 @@ class Member:
     @classmethod
     def of(cls, case: Case, readings: Sequence[Reading]) -> "Member":
         changes = {reading.round: reading.typical for reading in readings}
-        module = case.name.partition(".")[0]
-        return cls(case.environment, case.backend, module, case.threshold, changes)
+        return cls(case.environment, case.backend, case.module, case.threshold, changes)
 
 
 def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
@@ -59,7 +58,7 @@ def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
             continue  # The finding for the whole suite says it already.
         if series.is_alarming(threshold, risk):
             verdict = Verdict.SLOWER if now.mean > 0 else Verdict.FASTER
-        elif abs(now.mean) > math.log1p(threshold) and not series.is_hopeless(threshold, risk):
+        elif _is_in_doubt(list(group.values()), series, threshold, risk):
             verdict = Verdict.INCONCLUSIVE
             needed |= group.keys()
         else:
@@ -74,6 +73,16 @@ def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
             interval=now.interval,
         )
     return list(found.values()), needed
+
+
+def _is_in_doubt(members: Sequence[Member], series: Series, threshold: float, risk: float) -> bool:
+    """Where most members are past their own threshold, their own rows will tell the story."""
+    past = sum(
+        abs(statistics.median(member.change_by_round.values())) > math.log1p(member.threshold)
+        for member in members
+    )
+    shifted = abs(series.estimate.mean) > math.log1p(threshold)
+    return shifted and 2 * past < len(members) and not series.is_hopeless(threshold, risk)
 
 
 def _series(members: Sequence[Member]) -> Series:

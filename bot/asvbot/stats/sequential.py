@@ -64,8 +64,12 @@ class Series:
         plain, trimmed = self._estimate(pairs, 0), self._estimate(pairs, _most_trimmed(pairs))
         return trimmed if trimmed.half_width < 0.75 * plain.half_width else plain
 
-    def is_alarming(self, threshold: float, risk: float) -> bool:
-        """Whether it passes the threshold, and any look so far has ruled out chance."""
+    def is_alarming(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
+        """Whether it passes the threshold, and any look so far has ruled out chance.
+
+        Each alarm already `confirmed` in the run lowers the bar, as in Benjamini and Hochberg's
+        method. A run with no change never gets its first, so its risk stays what it was.
+        """
         now = self.estimate
         if abs(now.mean) <= max(math.log1p(threshold), now.half_width):
             return False
@@ -75,7 +79,8 @@ class Series:
             if pairs > len(self.changes):
                 break
             cuts = {0, _safe_cut(pairs, risk)}
-            share = _share_per_look(risk) / len(cuts) / (len(early) if pairs in early else 1)
+            share = _share_per_look(risk) * (1 + confirmed) / len(cuts)
+            share /= len(early) if pairs in early else 1
             for then in (self._estimate(pairs, cut) for cut in cuts):
                 if then.mean * now.mean > 0 and abs(then.mean) > then.reach(share):
                     return True
@@ -89,14 +94,15 @@ class Series:
             and abs(now.mean) + now.half_width < math.log1p(MARGIN * threshold)
         )
 
-    def is_hopeless(self, threshold: float, risk: float) -> bool:
+    def is_hopeless(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
         """Whether even the last look, at this much noise, would come nowhere near a verdict."""
         planned = looks(risk)
         if len(self.changes) < planned[1]:
             return False
         now, last = self.estimate, self.at_last_look(risk)
         could_clear = last.half_width < math.log1p(MARGIN * threshold)
-        could_alarm = abs(now.mean) + now.error > last.reach(_share_per_look(risk))
+        needed = last.reach(_share_per_look(risk) * (1 + confirmed))
+        could_alarm = abs(now.mean) + now.error > needed
         return len(self.changes) >= planned[-1] or not (could_clear or could_alarm)
 
     def at_last_look(self, risk: float) -> Estimate:

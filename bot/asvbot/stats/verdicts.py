@@ -30,8 +30,13 @@ class Judgement:
     def is_open(self) -> bool:
         return self.pairs_to_go > 0
 
+    @property
+    def is_alarm(self) -> bool:
+        return self.verdict in (Verdict.SLOWER, Verdict.FASTER)
 
-def judge(case: Case, cases_in_run: int) -> Judgement:
+
+def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
+    """`confirmed` counts the run's other cases that are known to be slower or faster."""
     if not case.pairs:
         return Judgement()
     readings = read_pairs(case.pairs)
@@ -42,25 +47,25 @@ def judge(case: Case, cases_in_run: int) -> Judgement:
     suspicious = _rare_costs(readings) > math.log1p(2 * case.threshold)
 
     verdict, series, to_go = Verdict.INCONCLUSIVE, typical, 0
-    alarming = typical.is_alarming(case.threshold, typical_risk)
+    alarming = typical.is_alarming(case.threshold, typical_risk, confirmed)
     if alarming and typical.estimate.mean > 0:
         verdict = Verdict.FASTER if case.higher_is_better else Verdict.SLOWER
     elif suspicious and totals.estimate.mean > -math.log1p(case.threshold):
         # Until the totals are settled, a typical call that is no slower proves nothing.
         series = totals
-        if totals.is_alarming(case.threshold, total_risk):
+        if totals.is_alarming(case.threshold, total_risk, confirmed):
             verdict = Verdict.SLOWER
         elif totals.is_unchanged(case.threshold):
             verdict = Verdict.UNCHANGED
         else:
-            to_go = _pairs_to_go(totals, case.threshold, total_risk)
+            to_go = _pairs_to_go(totals, case.threshold, total_risk, confirmed)
     elif alarming:
         verdict = Verdict.SLOWER if case.higher_is_better else Verdict.FASTER
         series = totals if suspicious and totals.estimate.interval[1] < 1 else typical
     elif typical.is_unchanged(case.threshold):
         verdict = Verdict.UNCHANGED
     else:
-        to_go = _pairs_to_go(typical, case.threshold, typical_risk)
+        to_go = _pairs_to_go(typical, case.threshold, typical_risk, confirmed)
 
     has_ratio = scale_of(case.pairs) is None
     is_member = has_ratio and case.unit == "seconds" and not case.higher_is_better
@@ -104,8 +109,8 @@ def _rare_costs(readings: Sequence[Reading]) -> float:
     return statistics.fmean(excess[:-1] if len(excess) > 2 else excess)
 
 
-def _pairs_to_go(series: Series, threshold: float, risk: float) -> int:
-    if series.is_hopeless(threshold, risk):
+def _pairs_to_go(series: Series, threshold: float, risk: float, confirmed: int) -> int:
+    if series.is_hopeless(threshold, risk, confirmed):
         return 0
     pairs = len(series.changes)
     is_suspect = pairs > 1 and abs(series.estimate.mean) > math.log1p(threshold)

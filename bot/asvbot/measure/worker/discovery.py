@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import pkgutil
+import time
 import traceback
 from types import ModuleType
 from typing import Any, Iterator
@@ -28,8 +29,9 @@ def discover(package: str) -> dict[str, Any]:
     while pending:
         name = pending.pop(0)
         try:
+            started = time.monotonic()
             module = importlib.import_module(name)
-            benchmarks += list(_describe(module))
+            benchmarks += list(_describe(module, time.monotonic() - started))
         except (Exception, SystemExit):
             errors[name.partition(".")[2]] = traceback.format_exc()
             continue
@@ -50,7 +52,7 @@ def _functions(module: ModuleType) -> Iterator[tuple[str | None, str]]:
                     yield name, method_name
 
 
-def _describe(module: ModuleType) -> Iterator[dict[str, Any]]:
+def _describe(module: ModuleType, import_seconds: float) -> Iterator[dict[str, Any]]:
     for class_name, function_name in _functions(module):
         benchmark = load(module.__name__, class_name, function_name)
         if benchmark is None:
@@ -67,6 +69,7 @@ def _describe(module: ModuleType) -> Iterator[dict[str, Any]]:
                 "code": benchmark.code,
             },
             "location": [module.__name__, class_name, function_name],
+            "import_seconds": import_seconds,
             "timed": hasattr(benchmark, "benchmark_timing"),
             "timeout": benchmark.timeout,
             "cache_key": benchmark.setup_cache_key,

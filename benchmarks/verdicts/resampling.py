@@ -1,0 +1,47 @@
+"""The false-alarm rate over many more runs than there is time to make."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from asvbot.measure.sampling import Effort
+from asvbot.measure.schedule import run_rounds
+from asvbot.measure.suite import Candidate
+from asvbot.measure.trial import Trial
+from asvbot.model import Case, Pair, Report, Verdict
+
+Round = Mapping[str, Pair]
+
+
+class _Replay:
+    """Deals out whole recorded rounds, so that cases keep whatever their processes shared."""
+
+    def __init__(self, rounds: Sequence[Round], rng: random.Random) -> None:
+        self._rounds = rng.sample(rounds, len(rounds))
+
+    def visit_all(
+        self,
+        trials: Sequence[Trial],
+        effort: Callable[[Trial], Effort],
+        number: int,
+        deadline: float,
+    ) -> Iterator[Trial]:
+        recorded = self._rounds[number % len(self._rounds)]
+        for trial in trials:
+            trial.pairs.append(recorded[trial.case.name].model_copy(update={"round": number}))
+            yield trial
+
+
+def false_alarms(reports: Sequence[Report], runs: int) -> int:
+    """How many of `runs` raise any alarm, each made of rounds from the unchanged `reports`."""
+    rounds = []
+    for report in reports:
+        for number in range(min(len(case.pairs) for case in report.cases)):
+            rounds.append({case.name: case.pairs[number] for case in report.cases})
+    rng = random.Random(0)
+    alarms = {Verdict.SLOWER, Verdict.FASTER}
+    count = 0
+    for _ in range(runs):
+        trials = [Trial(Candidate(Case(name=case.name))) for case in reports[0].cases]
+        cases, families = run_rounds(trials, {"": _Replay(rounds, rng)}, None, rng)
+        count += bool(alarms & {*(c.verdict for c in cases), *(f.verdict for f in families)})
+    return count
