@@ -40,4 +40,6 @@ class Criteria:
                 return value
         if declared is not None:
             return declared
-        return bool(_RATE.search(unit.strip())) or "throughput" in label.split("(")[0].lower()
+        if unit == "unit":  # asv's default
+            return "throughput" in label.partition("(")[0].lower()
+        return bool(_RATE.search(unit.strip()))

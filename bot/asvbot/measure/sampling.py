@@ -100,7 +100,8 @@ def _suits_one_core(sides: Sides, calls: int, slots: Mapping[Side, Slot]) -> boo
             slot = _quickest(sides, side, calls)
             if slot.cpu > 1.25 * slot.seconds:  # Its threads ran at the same time.
                 return False
-            best[side, pinned] = min(slot.seconds, best.get((side, pinned), math.inf))
+            seconds = slot.seconds - slot.waited
+            best[side, pinned] = min(seconds, best.get((side, pinned), math.inf))
     # Child processes do not show in the CPU time.
     return all(best[side, True] < 1.5 * best[side, False] for side in SIDES)
 

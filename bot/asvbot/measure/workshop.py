@@ -79,8 +79,8 @@ class Workshop:
     def require_own_sources(self) -> None:
         for side in sorted(self._unproven):
             raise AsvbotError(
-                f"asv cannot install commits into an `existing` environment, and no benchmark "
-                f"imported anything from {side}'s checkout, so both sides would time the same code. "
+                "asv cannot install commits into an `existing` environment, and no benchmark "
+                f"imported anything from {side}'s checkout: both sides would time the same code. "
                 "Use another environment_type, or point repo_subdir at the package's parent folder."
             )
 

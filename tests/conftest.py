@@ -1,0 +1,37 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.github import GitHub
+from tests.support.projects import Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test touches the user's cache, or finds a real token."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASVBOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        for name in [name for name in os.environ if name.startswith(("GITHUB_", "GH_"))]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "my projéct")
+
+
+@pytest.fixture
+def github(project):
+    with GitHub.serving(project) as github:
+        yield github

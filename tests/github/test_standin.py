@@ -1,0 +1,102 @@
+"""Holds the stand-in, and what we send it, against GitHub's published OpenAPI description."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+import requests
+from openapi_schema_validator import OAS30Validator
+
+from asvbot import pull_request
+from asvbot.report.store import write_report
+from tests.support.github import REPO
+from tests.support.reports import case, report
+
+COMMENTS = f"/repos/{REPO}/issues/1/comments"
+
+
+@pytest.fixture(scope="module")
+def description(tmp_path_factory):
+    if not shutil.which("npm") and not os.environ.get("CI"):
+        pytest.skip("GitHub's description is published through npm, which is not installed")
+    folder = tmp_path_factory.mktemp("openapi")
+    subprocess.run(["npm", "pack", "--silent", "@octokit/openapi@24.0.0"], cwd=folder, check=True)
+    with tarfile.open(next(folder.glob("*.tgz")), "r|gz") as package:
+        wanted = next(m for m in package if m.name.endswith("/api.github.com.json"))
+        return json.load(package.extractfile(wanted))
+
+
+def call(github, method, path, token="app-token", **options):
+    headers = {"Authorization": f"Bearer {token}"}
+    return requests.request(method, github.url + path, headers=headers, **options)
+
+
+def find_operation(description, request):
+    def pattern(template):
+        return re.sub(r"\{\w+\}", "[^/]+", template.replace("{path}", ".+"))
+
+    for template, operations in description["paths"].items():
+        if request.method.lower() in operations and re.fullmatch(pattern(template), request.path):
+            return operations[request.method.lower()]
+    raise AssertionError(f"GitHub has no {request.method} {request.path}")
+
+
+def validate(description, holder, value):
+    if "$ref" in holder:
+        holder = description["components"]["responses"][holder["$ref"].rpartition("/")[2]]
+    schema = holder["content"]["application/json"]["schema"]
+    OAS30Validator({**schema, "components": description["components"]}).validate(value)
+
+
+@pytest.mark.installs
+def test_all_traffic_fits_the_description(description, project, github):
+    project.write({".asvbot/templates/foot.md.j2": "Foot", ".asvbot/templates/more/x": ""})
+    head = project.branch()
+    github.open_pull()
+    for token, verdict in [
+        ("user-token", "slower"),
+        ("user-token", "faster"),
+        ("app-token", "faster"),
+    ]:
+        write_report(report(case(verdict=verdict), head=head), project.report_file)
+        pull_request.publish(github.access(token), REPO, 1, project.report_file)
+    call(github, "GET", "/user", "wrong")
+    call(github, "GET", f"/repos/{REPO}/pulls/9")
+    call(github, "POST", COMMENTS, "read-only-token", json={"body": "x"})
+    call(github, "POST", COMMENTS, json={"body": "x" * 65_537})
+
+    seen = set()
+    for request, reply in github.traffic:
+        if request.path == "/graphql":
+            continue
+        operation = find_operation(description, request)
+        validate(description, operation["responses"][str(reply.status)], reply.body)
+        if request.body:
+            validate(description, operation["requestBody"], json.loads(request.body))
+        seen.add((operation["operationId"], reply.status))
+    assert seen == {
+        ("repos/get", 200),
+        ("repos/get-content", 200),
+        ("issues/list-comments", 200),
+        ("issues/update-comment", 200),
+        *(("pulls/get", status) for status in (200, 404)),
+        *(("users/get-authenticated", status) for status in (200, 401, 403)),
+        *(("issues/create-comment", status) for status in (201, 403, 422)),
+    }
+
+
+def test_limits(project, github):
+    project.branch()
+    github.open_pull()
+    for length, status in [(0, 422), (65_536, 201), (65_537, 422)]:
+        assert call(github, "POST", COMMENTS, json={"body": "é" * length}).status_code == status
+    for _ in range(110):
+        github.state.add_comment(1, "someone-else", "Words.")
+    assert len(call(github, "GET", COMMENTS).json()) == 30
+    page = call(github, "GET", f"{COMMENTS}?per_page=500")
+    assert len(page.json()) == 100
+    assert len(call(github, "GET", page.links["next"]["url"].removeprefix(github.url)).json()) == 11

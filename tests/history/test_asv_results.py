@@ -1,0 +1,48 @@
+import json
+import re
+import shlex
+
+from tests.support.projects import run
+
+
+def test_asv_reads_the_results(project, tmp_path):
+    project.suite(
+        """
+        def time_op(n): spend(0.001 * lib.COST ** n)
+        time_op.params = [0, 1]
+        def track_breaks(): return 1 / (2 - lib.COST)
+        """,
+        clock=True,
+    )
+    head = project.branch({"lib.py": "COST = 2"})
+    project.compare("--bench=track", r"--bench=op\(0")
+    # A second run adds to the first.
+    done = project.compare(r"--bench=op\(1")
+    _, _, config, *commits = shlex.split(re.search("In asv: asv (.*)", done.stderr)[1])
+
+    def asv(*arguments):
+        done = run("asv", *arguments, "--config", config, cwd=tmp_path)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    rows = [
+        [cell.strip() for cell in line.split("|")[1:-1]]
+        for line in asv("compare", *commits).splitlines()
+    ]
+    assert ["", "1.00±0ms", "1.00±0ms", "1.00", "suite.time_op(0)"] in [
+        [*row[:3], f"{float(row[3]):.2f}", row[4]] for row in rows if row and "op(0" in row[4]
+    ]
+    assert any("2.00±0ms" in row and "suite.time_op(1)" in row for row in rows)
+    assert any("failed" in row and "suite.track_breaks" in row for row in rows)
+    assert "2.00±0ms" in asv("show", head)
+    asv("publish", "--html-dir", tmp_path / "html")
+    graphs = (tmp_path / "html/graphs").rglob("suite.time_op.json")
+    assert [0.001, 0.002] in [
+        point[1] for graph in graphs for point in json.loads(graph.read_text())
+    ]
+
+
+def test_results_can_go_to_the_projects_own_folder(project):
+    head = project.branch()
+    project.compare("--results-dir=results")
+    assert "track_cost" in run("asv", "show", head, cwd=project.path).stdout

@@ -1,0 +1,61 @@
+import random
+from itertools import groupby
+
+import pytest
+
+from asvbot.measure.sampling import Attributes, Effort, Plan, Slot, make_plan, sample_pair
+
+
+class Sides:
+    def __init__(self, call=1e-6, cores=1):
+        self.call, self.cores, self.pinned, self.slots = call, cores, False, []
+
+    def pin(self, pinned):
+        self.pinned = pinned
+
+    def slot(self, side, calls, lead_in=0):
+        self.slots.append((side, calls, lead_in))
+        cpu = calls * self.call
+        seconds = cpu if self.pinned else cpu / self.cores
+        return Slot(seconds, 0, cpu, cpu / self.cores, seconds)
+
+
+def sample(sides, attributes, seed=0, calls=1):
+    effort = Effort(precision=-1, seconds=0.1)
+    return sample_pair(sides, Plan(calls, True), attributes, effort, 0, random.Random(seed))
+
+
+def test_sides_take_equal_short_turns_in_a_random_order():
+    firsts = set()
+    for seed in range(10):
+        sides = Sides(call=1e-3)
+        sample(sides, Attributes(), seed)
+        order = [side for side, *_ in sides.slots]
+        assert order.count("base") == order.count("head") > 10
+        assert max(len(list(run)) for _, run in groupby(order)) <= 2
+        firsts.add(order[0])
+    assert firsts == {"base", "head"}
+
+
+def test_a_threaded_case_keeps_its_cores():
+    assert make_plan(Sides(cores=1), Attributes()).pinned
+    assert not make_plan(Sides(cores=2), Attributes()).pinned
+
+
+def test_slots_are_sized_by_sample_time_or_number():
+    assert make_plan(Sides(), Attributes(sample_time=0.01)).calls == pytest.approx(10_000, rel=0.3)
+    assert make_plan(Sides(), Attributes(number=7)).calls == 7
+
+
+@pytest.mark.parametrize(
+    ("repeat", "turns"),
+    [((3, 3, None), 3), ((2, 9, 60), 9), ((2, 500, 0.0045), 5), ((8, 9, 0.001), 8)],
+)
+def test_repeat_bounds_the_samples_of_a_process(repeat, turns):
+    assert len(sample(Sides(call=1e-3), Attributes(repeat=repeat)).base) == turns
+
+
+def test_no_warm_up_with_a_fixed_number_makes_no_call_outside_the_samples():
+    sides, attributes = Sides(), Attributes(number=5, warmup_time=0, repeat=(1, 1, None))
+    sample(sides, attributes, calls=make_plan(sides, attributes).calls)
+    assert sorted(sides.slots) == [("base", 5, 0), ("head", 5, 0)]

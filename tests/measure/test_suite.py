@@ -1,0 +1,71 @@
+"""Suites that head changes."""
+
+from tests.support.projects import assert_refused
+
+
+def test_added_removed_and_edited_benchmarks(project):
+    project.suite(
+        """
+        def track_kept(): return 1
+        def track_gone(): return 1
+        def track_edited(): return 1
+        def track_unit(): return 1
+        """
+    )
+    project.branch({"lib.py": "COST = 1\ndef new(): return 1"})
+    project.suite(
+        """
+        def track_kept(): return 1
+        def track_edited(): return 100
+        def track_unit(): return 1
+        track_unit.unit = "ms"
+        def track_new_api(): return lib.new()
+        def track_new_old_api(): return lib.COST
+        """
+    )
+    project.suite("from lib import new\ndef track_it(): return new()", module="fresh")
+    project.commit()
+    done = project.compare()
+    assert done.verdicts == {
+        "track_kept": "unchanged",
+        "track_gone": "removed",
+        "track_edited": "unchanged",
+        "track_unit": "not-run",
+        "track_new_api": "added",
+        "track_new_old_api": "unchanged",
+        "fresh.track_it": "added",
+    }
+    assert done.cases["track_edited"].base == 100
+    assert done.report.edited == ("suite.track_edited",)
+
+
+def test_a_module_that_does_not_import_is_named_and_the_rest_runs(project):
+    project.suite("import no_such_package", module="always")
+    project.suite("from lib import OLD\ndef track_it(): return OLD", module="needs_old")
+    project.write({"lib.py": "COST = OLD = 1"})
+    project.branch({"lib.py": "COST = 1", "benchmarks/typo.py": "def ("})
+    done = project.compare()
+    assert done.verdicts == {
+        "track_cost": "unchanged",
+        "always": "failed",
+        "needs_old.track_it": "broken",
+        "typo": "broken",
+    }
+    assert "no_such_package" in done.cases["always"].detail
+
+
+def test_a_suite_that_does_not_import(project):
+    project.branch({"lib.py": "raise ImportError('the library is broken')"})
+    assert_refused(project.asvbot("compare"), 3, "does not import", "the library is broken")
+
+
+def test_a_suite_with_no_benchmarks(project):
+    project.suite("")
+    project.branch()
+    assert_refused(project.asvbot("compare"), 3, "no benchmarks")
+
+
+def test_both_sides_timing_the_same_code_is_refused(project):
+    project.write({"benchmarks/suite.py": "def track_cost(): return 1"})
+    project.branch({"lib.py": "COST = 2"})
+    assert_refused(project.asvbot("compare"), 3, "both sides would time the same code")

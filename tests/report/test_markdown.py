@@ -1,0 +1,126 @@
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from asvbot.model import Environment, Family, Finding, Machine, Revision, Verdict
+from asvbot.report.escaping import one_line
+from asvbot.report.markdown import render, render_failure
+from tests.support.reports import Rendered, case, report
+
+PIECES = [
+    *"|`\\\n\r\t *_#<>&[]!~x\x00\x1b\u202e",
+    "@name",
+    "<b>",
+    "</details>",
+    "```",
+    "\n\n",
+    "-->",
+]
+hostile = st.lists(st.sampled_from(PIECES), max_size=12).map(lambda p: "a" + "".join(p) + "z")
+
+
+def headline(*cases, **fields):
+    return render(report(*cases, **fields)).text.partition("\n")[0]
+
+
+def everything_says(text):
+    fields = {"params": {text: text, "backend": text}, "unit": text, "detail": text}
+    finding = Finding(kind=text, detail=text)
+    family = {"module": text, "backend": text, "environment": text, "cases": 5, "ratio": 1.1}
+    whole = report(
+        *(case(f"{text}.{v}", v, environment=text + v, **fields) for v in Verdict),
+        case(findings=[finding]),
+        head=text,
+        machines=[Machine(name=text, cpu=text, os=text, cores=text)],
+        environments=[Environment(name=text, package_changes={text: (text, None)})],
+        families=[Family(verdict="slower", interval=(1, 2), **family)],
+        edited=[text],
+        selection=text,
+        command=text,
+    )
+    whole = whole.model_copy(update={"base": Revision(commit="c", ref=text)})
+    return Rendered(render(whole, newer_commit=text).text + "\n" + render_failure(text, text))
+
+
+@given(hostile)
+@example("a\\|z")
+def test_foreign_text_changes_no_structure_and_stays_inside_code(text):
+    page, plain = everything_says(text), everything_says("az")
+    assert (page.tags, page.prose) == (plain.tags, plain.prose)
+
+
+@given(hostile)
+def test_foreign_text_is_shown_as_it_is(text):
+    page = Rendered(render(report(case("time_it", "slower", 2, params={"p": text}))).text)
+    assert page.rows[1][0] == one_line(f"time_it({text})")
+
+
+@given(st.lists(st.sampled_from(Verdict), max_size=6))
+def test_the_headline_never_contradicts_the_rows(verdicts):
+    line = headline(*(case(f"time_{n}", verdict) for n, verdict in enumerate(verdicts)))
+    worse = {"slower", "broken"} & set(verdicts)
+    undecided = {"inconclusive", "failed", "not-run"} & set(verdicts)
+    compared = {"unchanged", "faster"} & set(verdicts)
+    assert ("🔴" in line) == bool(worse)
+    assert ("🟢" in line) == bool(compared and not worse and not undecided)
+    for verdict in set(verdicts) - {"failed", "not-run"}:
+        assert f"{verdicts.count(verdict)} {verdict}" in line
+
+
+def test_findings_and_families_reach_the_headline():
+    assert "🔴 Got worse: 1 with a finding" in headline(
+        case(findings=[Finding(kind="output-differs")])
+    )
+    family = Family(module="", cases=9, verdict="slower", ratio=1.015, interval=(1.01, 1.02))
+    assert "🔴 Got worse: 1 slowdown across many cases" in headline(case(), families=[family])
+
+
+def test_worst_first_then_better_then_backends_side_by_side():
+    def conv(backend, verdict, ratio):
+        return case("nn.Conv.time_forward", verdict, ratio, params={"backend": backend, "k": "3"})
+
+    text = render(
+        report(
+            conv("'mkldnn'", "slower", 1.1),
+            conv("'fallback'", "faster", 0.25),
+            conv("'numpy'", "unchanged", 1),
+            case("time_worst", "slower", 3),
+        )
+    ).text
+    rows = Rendered(text).rows
+    assert rows[1] == ["time_worst", "1.00 ms", "3.00 ms", "3x", "2.97x to 3.03x", "slower"]
+    assert [row[3] for row in rows[2:5]] == ["+10.0%", "change", "0.25x"]
+    assert rows[5:7] == [
+        ["nn.Conv", "mkldnn", "fallback", "numpy"],
+        [
+            "time_forward(k=3)",
+            "1.10 ms (+10.0%, slower)",
+            "250 µs (0.25x, faster)",
+            "1.00 ms (+0.0%)",
+        ],
+    ]
+    assert "Smallest change this run could detect: 3%." in text
+
+
+def test_a_long_comment_is_cut_at_a_row_and_keeps_the_worst():
+    cases = [case(f"suite.time_{n}", "slower", 1.1 + n / 100) for n in range(2000)]
+    text = render(report(*cases), most_bytes=20_000).text
+    _, *rows = Rendered(text).rows
+    assert 19_800 < len(text.encode()) <= 20_000
+    assert [row[0] for row in rows] == [f"suite.time_{1999 - n}" for n in range(len(rows))]
+    assert "2000 slower" in text and f"{4000 - len(rows)} more rows" in text
+
+
+@pytest.mark.parametrize(
+    ("template", "error"),
+    [
+        ("{% if %}", "TemplateSyntaxError"),
+        ("{{ run.no_such_field }}", "UndefinedError"),
+        ("{{ run.__class__.__init__.__globals__ }}", "SecurityError"),
+        ("{{ 'x' * 9000 }}", "size limit"),
+    ],
+)
+def test_a_broken_override_does_not_cost_the_result(template, error):
+    comment = render(report(case(verdict="slower")), {"comment.md.j2": template}.get, 5000)
+    assert error in comment.override_error and error in comment.text
+    assert "Got worse: 1 slower" in comment.text

@@ -1,0 +1,51 @@
+"""The stand-in, with a record of its traffic and a way to make it fail."""
+
+from contextlib import contextmanager
+
+from asvbot.github.client import Access
+from asvbot.github.standin.api import Reply
+from asvbot.github.standin.server import serving
+from asvbot.github.standin.state import Account, State
+
+REPO = "owner/lib"
+ACCOUNTS = {
+    "app-token": Account("github-actions[bot]"),
+    "user-token": Account("bench-account"),
+    "read-only-token": Account("github-actions[bot]", can_write=False),
+}
+
+
+class GitHub:
+    def __init__(self, project):
+        self.state = State(REPO, project.git, dict(ACCOUNTS))
+        self.traffic = []
+        self.faults = []
+
+    @classmethod
+    @contextmanager
+    def serving(cls, project):
+        github = cls(project)
+        with serving(github.state, github._intercept) as github.url:
+            yield github
+
+    def open_pull(self):
+        return self.state.open_pull("A change", "main", "feature")
+
+    def access(self, token="app-token"):
+        return Access(token, self.url, patience=0)
+
+    def env(self, token="app-token"):
+        return {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": token}
+
+    def fail(self, method, status, times=1, after_effect=False):
+        """A status of None drops the connection."""
+        self.faults += [(method, status, after_effect)] * times
+
+    def _intercept(self, request, api):
+        if self.faults and self.faults[0][0] == request.method:
+            _, status, after_effect = self.faults.pop(0)
+            if after_effect:
+                api(request)
+            return status and Reply(status, {"message": "Server Error"})
+        self.traffic.append((request, api(request)))
+        return self.traffic[-1][1]
