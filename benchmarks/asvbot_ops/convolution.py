@@ -24,7 +24,7 @@ def _three_by_three(function: Any, image: Any, filters: Any, bias: Any) -> Any:
 
 def _windows(image: Any, fill: float) -> Any:
     padded = np.pad(image, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=fill)
-    return sliding_window_view(padded, (3, 3), axis=(2, 3))  # type: ignore[call-overload]
+    return sliding_window_view(padded, (3, 3), axis=(2, 3))
 
 
 def _correlate(image: Any, filters: Any, bias: Any) -> Any:

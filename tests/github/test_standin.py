@@ -49,7 +49,10 @@ def validate(description, holder, value):
     if "$ref" in holder:
         holder = description["components"]["responses"][holder["$ref"].rpartition("/")[2]]
     schema = holder["content"]["application/json"]["schema"]
-    OAS30Validator({**schema, "components": description["components"]}).validate(value)
+    # A discriminator is only a hint, and the validator cannot follow one into a list.
+    schema = {key: part for key, part in schema.items() if key != "discriminator"}
+    validator = OAS30Validator({**schema, "components": description["components"]})
+    assert [error.message for error in validator.iter_errors(value)] == []
 
 
 @pytest.mark.installs

@@ -39,6 +39,16 @@ def test_added_removed_and_edited_benchmarks(project):
     assert done.report.edited == ("suite.track_edited",)
 
 
+def test_an_edit_that_base_cannot_run_is_no_all_clear(project):
+    project.suite("def track_it(): return lib.COST", module="edited")
+    project.branch({"lib.py": "COST = NEW = 1"})
+    project.suite("from lib import NEW\ndef track_it(): return 9 * NEW", module="edited")
+    project.commit()
+    done = project.compare()
+    assert done.verdicts == {"track_cost": "unchanged", "edited.track_it": "not-run"}
+    assert done.report.outcome == "incomplete"
+
+
 def test_a_module_that_does_not_import_is_named_and_the_rest_runs(project):
     project.suite("import no_such_package", module="always")
     project.suite("from lib import OLD\ndef track_it(): return OLD", module="needs_old")

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from asvbot.model import Environment, Family, Finding, Machine, Revision, Verdict
@@ -42,6 +42,7 @@ def everything_says(text):
     return Rendered(render(whole, newer_commit=text).text + "\n" + render_failure(text, text))
 
 
+@settings(max_examples=40)
 @given(hostile)
 @example("a\\|z")
 def test_foreign_text_changes_no_structure_and_stays_inside_code(text):

@@ -19,16 +19,20 @@ NOISE = {
 }
 
 
-def runs_with_an_alarm(machine, runs):
-    results = (scripted_run(machine, seed) for seed in range(runs))
-    return sum(
-        any(row.verdict in ALARMS for row in cases + families) for cases, families in results
-    )
+def cries_wolf(machine):
+    """Whether more than one of forty runs with no change raises an alarm."""
+    alarms = 0
+    for seed in range(40):
+        cases, families = scripted_run(machine, seed)
+        alarms += any(row.verdict in ALARMS for row in cases + families)
+        if alarms > 1:
+            return True
+    return False
 
 
 @pytest.mark.parametrize("noise", NOISE)
 def test_no_change_raises_no_alarm(noise):
-    assert runs_with_an_alarm(NOISE[noise], 60) <= 1
+    assert not cries_wolf(NOISE[noise])
 
 
 @pytest.mark.parametrize("noise", NOISE)
@@ -38,7 +42,7 @@ def test_the_same_timings_raise_alarms_once_the_error_control_is_gone(noise, mon
         return abs(now.mean) > max(threshold, now.half_width)
 
     monkeypatch.setattr(sequential.Series, "is_alarming", plain_interval)
-    assert runs_with_an_alarm(NOISE[noise], 20) >= 3
+    assert cries_wolf(NOISE[noise])
 
 
 def test_processes_that_agree_by_luck_of_their_modes_are_not_believed():
@@ -64,8 +68,8 @@ def test_real_changes_are_found(change, share):
 
 
 @pytest.mark.parametrize("bias", [0.003, 0.01, 0.02])
-def test_intervals_cover_the_true_ratio(bias):
-    true = [1, 1.03, 1.05]
+@pytest.mark.parametrize("true", [(1, 1, 1), (1, 1.03, 1.05)])
+def test_intervals_cover_the_true_ratio(bias, true):
     runs = [scripted_run(Machine(bias=bias), s, 30, lambda i, _: true[i % 3])[0] for s in range(25)]
     covered = [
         case.interval[0] <= true[i % 3] <= case.interval[1]

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import traceback
 from types import FrameType
 
 import typer
@@ -38,5 +39,5 @@ def main() -> None:
         sys.exit(getattr(error, "status", ExitStatus.NO_RESULT))
     except Exception:
         # Python's own status for this is 1, which here means that something got slower.
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        traceback.print_exc()
         sys.exit(ExitStatus.NO_RESULT)

@@ -31,6 +31,9 @@ print(json.dumps({"executable": sys.executable, "environ": dict(os.environ),
 def build(config_file: str, repository: str, commit: str, env_dir: str) -> dict[str, Any]:
     config = Config.load(config_file)
     config.repo, config.dvcs, config.env_dir = repository, "git", env_dir
+    if config.build_command is None:
+        # asv's default also collects the dependencies' wheels, then cannot tell which to install.
+        config.build_command = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
     try:
         for plugin in config.plugins:
             plugin_manager.import_plugin(plugin)

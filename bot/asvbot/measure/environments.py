@@ -87,7 +87,12 @@ def _builder(
     project: Project, side: Side, slot: Path, environ: Mapping[str, str]
 ) -> Iterator[subprocess.Popen[bytes]]:
     (slot / "result.json").unlink(missing_ok=True)
-    arguments = [project.config.path, project.repository.path, project.commits[side], slot]
+    arguments: list[str | Path] = [
+        project.config.path,
+        project.repository.path,
+        project.commits[side],
+        slot,
+    ]
     with (slot / "build.log").open("wb") as log:
         process = subprocess.Popen(
             [sys.executable, "-Pm", "asvbot.measure.asv_build", *arguments, slot / "result.json"],

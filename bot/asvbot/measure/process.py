@@ -50,7 +50,12 @@ class Worker:
         self._sent_at = 0.0
         self._log = self.folder / "output.log"
         self._channel, theirs = socket.socketpair()
-        arguments = [str(theirs.fileno()), suite, _ASV_RUNNER, *(["--own-peak"] * own_peak)]
+        arguments: list[str | Path] = [
+            str(theirs.fileno()),
+            suite,
+            _ASV_RUNNER,
+            *(["--own-peak"] * own_peak),
+        ]
         with theirs, self._log.open("ab") as log:
             self._process = subprocess.Popen(
                 [build.executable, _LAUNCH, *arguments],

@@ -72,7 +72,8 @@ class Candidate:
     targets: Mapping[Side, Target] = field(default_factory=dict)
     # Set when base cannot even list the case.
     base_fault: Fault | None = None
-    is_new: bool = False
+    # What it means if the case raises on base and runs on head.
+    if_only_base_fails: Verdict = Verdict.FIXED
 
 
 @dataclass(frozen=True)
@@ -119,20 +120,25 @@ class Suites:
         if base is None:
             error = self.base.import_error(case.name)
             fault = Fault(error or "Base does not have this case.", skipped=not error)
-            is_new = not former and not self.former.import_error(case.name)
-            return Candidate(case, {"head": head}, fault, is_new)
+            return Candidate(case, {"head": head}, fault, self._if_only_base_fails(key))
         for earlier in filter(None, (base, former)):
             if (unit := earlier.entry.benchmark.unit) != case.unit:
                 return settled(Verdict.NOT_RUN, f"Its unit changed from {unit} to {case.unit}.")
-        return Candidate(case, {"base": base, "head": head}, is_new=not former)
+        return Candidate(case, {"base": base, "head": head}, None, self._if_only_base_fails(key))
+
+    def _if_only_base_fails(self, key: CaseKey) -> Verdict:
+        if key not in self.former.targets:
+            return Verdict.FIXED if self.former.import_error(key[0]) else Verdict.ADDED
+        # Base may be sound and only unable to run head's edits, which would hide a regression.
+        return Verdict.FIXED if self.former is self.base else Verdict.NOT_RUN
 
 
-def verdict_on_faults(faults: Mapping[Side, Fault], is_new: bool) -> tuple[Verdict, str]:
+def verdict_on_faults(faults: Mapping[Side, Fault], candidate: Candidate) -> tuple[Verdict, str]:
     """The verdict and its detail, for a case that did not run on one side or on either."""
     base, head = faults.get("base"), faults.get("head")
     if head is None:
         assert base
-        return Verdict.ADDED if base.skipped or is_new else Verdict.FIXED, base.detail
+        return Verdict.ADDED if base.skipped else candidate.if_only_base_fails, base.detail
     if head.skipped:
         if base:
             return Verdict.SKIPPED, head.detail

@@ -42,7 +42,7 @@ class Trial:
 
     def result(self, out_of_budget: bool) -> Case:
         if self.cannot_run:
-            verdict, detail = verdict_on_faults(self.faults[-1], self.candidate.is_new)
+            verdict, detail = verdict_on_faults(self.faults[-1], self.candidate)
             return self.case.model_copy(update={"verdict": verdict, "detail": detail})
         case = apply(self.case, self.judgement)
         if self.threads_left["head"] > 1 and not self.threads_left["base"]:

@@ -6,7 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from asvbot.model import BACKEND_PARAM, Case, Family, Report, Verdict
 from asvbot.report import figures
@@ -100,7 +100,7 @@ class View:
             left -= len(kept)
             return kept
 
-        sections = {name: take(getattr(self, name)) for name in _BY_IMPORTANCE}
+        sections: dict[str, Any] = {name: take(getattr(self, name)) for name in _BY_IMPORTANCE}
         tables = tuple(replace(table, lines=take(table.lines)) for table in self.tables if left)
         return replace(self, **sections, tables=tables, omitted=max(0, self.size - size))
 

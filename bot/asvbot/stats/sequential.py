@@ -29,11 +29,16 @@ class Estimate:
     mean: float
     error: float
     degrees_of_freedom: int
+    is_trimmed: bool = False
 
     @property
     def half_width(self) -> float:
-        """Of the 95% interval."""
-        return self.reach(0.05)
+        """Of the 95% interval.
+
+        Stopping once an interval is narrow favours lucky ones, and so does choosing to trim.
+        These levels bring the coverage back to about 95% on scripted timings.
+        """
+        return self.reach(0.01 if self.is_trimmed else 0.03)
 
     def reach(self, risk: float) -> float:
         """How far chance alone takes the mean, either way, with probability `risk`."""
@@ -62,7 +67,7 @@ class Series:
         """The mean, unless a few odd processes blur it far more than they blur the middle."""
         pairs = len(self.changes)
         plain, trimmed = self._estimate(pairs, 0), self._estimate(pairs, _most_trimmed(pairs))
-        return trimmed if trimmed.half_width < 0.75 * plain.half_width else plain
+        return trimmed if trimmed.half_width < 0.9 * plain.half_width else plain
 
     def is_alarming(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
         """Whether it passes the threshold, and any look so far has ruled out chance.
@@ -119,7 +124,7 @@ class Series:
         mean, error = trimmed_mean(self.changes[:pairs], cut)
         # Pairs that agree better than their own noise allows have only been lucky.
         floor = statistics.median(self.errors[:pairs]) / math.sqrt(pairs)
-        return Estimate(mean, max(error, floor), pairs - 2 * cut - 1)
+        return Estimate(mean, max(error, floor), pairs - 2 * cut - 1, is_trimmed=cut > 0)
 
 
 @cache
