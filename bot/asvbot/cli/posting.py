@@ -15,6 +15,7 @@ from asvbot.report.store import require_writable
 
 # Nearly every kernel moves a little between two builds of a framework.
 _DEMO_THRESHOLD, _DEMO_BUDGET = 5, 95
+_DEMO_CASES = "time_forward"
 
 
 def demo(
@@ -41,7 +42,9 @@ def demo(
     typer.echo(f"Pull request: {upgrade.title}. The first run also installs both releases.")
     report, page = run_demo(
         upgrade,
-        Options(bench=tuple(bench or ()), threshold=_DEMO_THRESHOLD, budget=_DEMO_BUDGET),
+        Options(
+            bench=tuple(bench or [_DEMO_CASES]), threshold=_DEMO_THRESHOLD, budget=_DEMO_BUDGET
+        ),
         output,
     )
     typer.echo(f"\nThe comment, as posted to the stand-in: {page.resolve().as_uri()}")
