@@ -64,6 +64,7 @@ def test_bad_usage(project, arguments, words):
         ('{"version": 1,\n "repo" "."}', "line 2"),
         ("", "not a valid asv config"),
         ("[]", "not a valid asv config"),
+        ('{"version": "1"}', 'needs "version": 1'),
         ('{"version": 1}', "No repo"),
         ('{"version": 1, "repo": "."}', "environment_type"),
         ('{"version": 1, "repo": "elsewhere", "environment_type": "uv"}', "elsewhere"),

@@ -45,7 +45,7 @@ class AsvConfig(Frozen):
         """The keys that decide what an environment comes to hold."""
         unrelated = {"path", "repo", "branches", "benchmark_dir", "results_dir"}
         timing = {"default_benchmark_timeout", "regressions_thresholds"}
-        return self.model_dump_json(exclude=unrelated | timing)
+        return repr(self.model_dump(exclude=unrelated | timing))
 
 
 def find_config(start: Path) -> Path:
@@ -75,6 +75,8 @@ def load_config(path: Path) -> AsvConfig:
         return AsvConfig.model_validate({**keys, "path": path.resolve()})
     except ValidationError as error:
         raise UsageError(f"{path}: {first_problem(error)}") from error
-    except (UserError, ValueError, TypeError, OSError, RecursionError) as error:
+    except TypeError as error:
+        raise UsageError(f'{path} is not a valid asv config: it needs "version": 1.') from error
+    except (UserError, ValueError, OSError, RecursionError) as error:
         cause = str(error).replace("<string>:", "line ")
         raise UsageError(f"{path} is not a valid asv config: {cause}") from error
