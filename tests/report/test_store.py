@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -37,6 +38,13 @@ def test_a_report_comes_back_whole(tmp_path):
     store.write_report(whole, tmp_path / "report.json")
     assert store.read_report(tmp_path / "report.json") == whole
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+
+
+def test_a_stored_report_of_format_1_opens_whole():
+    """The file is from a real run. It must never be edited to make this pass."""
+    file = Path(__file__).with_name("format-1.json")
+    stored = store.read_report(file).model_dump(mode="json", exclude_unset=True)
+    assert stored == json.loads(file.read_text())
 
 
 def test_the_documented_keys_are_enough_and_later_keys_are_ignored(tmp_path):
