@@ -7,7 +7,7 @@ from asvbot.measure.sampling import Effort
 from asvbot.measure.schedule import run_rounds
 from asvbot.measure.suite import Candidate
 from asvbot.measure.trial import Trial
-from asvbot.model import Case, Pair, Report, Verdict
+from asvbot.model import Case, Pair, Report
 
 Round = Mapping[str, Pair]
 
@@ -30,6 +30,9 @@ class _Replay:
             trial.pairs.append(recorded[trial.case.name].model_copy(update={"round": number}))
             yield trial
 
+    def abandon(self) -> None:
+        pass
+
 
 def false_alarms(reports: Sequence[Report], runs: int) -> int:
     """How many of `runs` raise any alarm, each made of rounds from the unchanged `reports`."""
@@ -38,10 +41,9 @@ def false_alarms(reports: Sequence[Report], runs: int) -> int:
         for number in range(min(len(case.pairs) for case in report.cases)):
             rounds.append({case.name: case.pairs[number] for case in report.cases})
     rng = random.Random(0)
-    alarms = {Verdict.SLOWER, Verdict.FASTER}
     count = 0
     for _ in range(runs):
         trials = [Trial(Candidate(Case(name=case.name))) for case in reports[0].cases]
-        cases, families = run_rounds(trials, {"": _Replay(rounds, rng)}, None, rng)
-        count += bool(alarms & {*(c.verdict for c in cases), *(f.verdict for f in families)})
+        cases, families = run_rounds(trials, {"": [_Replay(rounds, rng)]}, None, rng)
+        count += any(c.verdict.is_alarm for c in cases) or any(f.verdict.is_alarm for f in families)
     return count

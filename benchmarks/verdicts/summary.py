@@ -7,7 +7,6 @@ from pathlib import Path
 from asvbot.model import Verdict
 from verdicts.tools import Row, Run
 
-_ALARMS = (Verdict.SLOWER, Verdict.FASTER)
 _COLUMNS = {
     "asvbot, quiet": ("asvbot", False),
     "asvbot, neighbour": ("asvbot", True),
@@ -40,7 +39,7 @@ def _seconds(runs: Sequence[Run]) -> str:
 
 
 def _any_alarm(run: Run) -> bool:
-    return run.family_alarms > 0 or any(row.verdict in _ALARMS for row in run.rows)
+    return run.family_alarms > 0 or any(row.verdict.is_alarm for row in run.rows)
 
 
 def _is_wrong(row: Row) -> bool:

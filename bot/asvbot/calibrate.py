@@ -41,7 +41,7 @@ def calibration(report: Report) -> Calibration:
     if not cases:
         raise AsvbotError("No case was measured in two pairs of processes, so nothing can be said.")
     series = [typical_series(read_pairs(case.pairs)) for case in cases]
-    risk = sequential.FALSE_ALARM_RATE * sequential.TYPICAL_SHARE / len(report.cases)
+    risk = sequential.typical_risk(len(report.cases))
     detectable = [each.smallest_confirmable(risk) for each in series]
     timed = [case for case in cases if case.unit == "seconds"]
     waited = statistics.fmean(map(_share_waited, timed)) if timed else 0.0
@@ -56,12 +56,11 @@ def calibration(report: Report) -> Calibration:
         or _read(_CPU / "intel_pstate/no_turbo") == "0",
         "virtual": " hypervisor" in _read(Path("/proc/cpuinfo")),
     }
-    alarms = (Verdict.SLOWER, Verdict.FASTER)
     return Calibration(
         cases=len(cases),
         seconds=report.seconds,
-        false_alarms=sum(row.verdict in alarms for row in report.cases)
-        + sum(family.verdict in alarms for family in report.families),
+        false_alarms=sum(row.verdict.is_alarm for row in report.cases)
+        + sum(family.verdict.is_alarm for family in report.families),
         inconclusive=sum(case.verdict is Verdict.INCONCLUSIVE for case in report.cases),
         median_spread=statistics.median(statistics.stdev(each.changes) for each in series),
         median_detectable=statistics.median(detectable),

@@ -18,9 +18,11 @@ from asvbot.history.asv_results import save_results
 from asvbot.measure.cache import cache_dir
 from asvbot.measure.child_env import child_environment
 from asvbot.measure.environments import build_both
+from asvbot.measure.lanes import lanes
 from asvbot.measure.machine import this_machine
+from asvbot.measure.progress import Progress
 from asvbot.measure.project import Project, open_project
-from asvbot.measure.schedule import Progress, run_rounds
+from asvbot.measure.schedule import run_rounds
 from asvbot.measure.selection import select
 from asvbot.measure.trial import Trial
 from asvbot.measure.workshop import Workshop
@@ -80,7 +82,9 @@ def compare(base: str | None, head: str, options: Options, observer: Observer) -
 
         trials = [Trial(candidate) for candidate in candidates if candidate.targets]
         budget = options.budget or settings.budget
-        measured, families = run_rounds(trials, workshops, budget, rng, observer.progress)
+        among = lanes(settings.lanes)
+        venues = {name: workshop.in_lanes(among) for name, workshop in workshops.items()}
+        measured, families = run_rounds(trials, venues, budget, rng, observer.progress)
         for name in {case.environment for case in measured if case.verdict is Verdict.UNCHANGED}:
             workshops[name].require_own_sources()
 

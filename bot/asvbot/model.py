@@ -48,6 +48,10 @@ class Verdict(StrEnum):
     SKIPPED = "skipped"
     NOT_RUN = "not-run"
 
+    @property
+    def is_alarm(self) -> bool:
+        return self in (Verdict.SLOWER, Verdict.FASTER)
+
 
 class FindingKind(StrEnum):
     RARE_SLOW_CALLS = "rare-slow-calls"

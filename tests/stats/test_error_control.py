@@ -79,6 +79,18 @@ def test_intervals_cover_the_true_ratio(bias, true):
     assert statistics.fmean(covered) >= 0.93
 
 
+def test_a_loss_of_one_and_a_half_thresholds_hardly_ever_passes_as_unchanged():
+    machine = Machine(jitter=0.04, bias=0.012)
+    cases = [case for s in range(10) for case in scripted_run(machine, s, 30, lambda *_: 1.03)[0]]
+    assert statistics.fmean(case.verdict is Verdict.UNCHANGED for case in cases) <= 0.02
+
+
+def test_the_margin_is_narrower_on_the_worse_side():
+    rising = sequential.Series([0.015 + 0.012 * (-1) ** n for n in range(8)], [0.0] * 8)
+    assert not rising.is_unchanged(0.02)
+    assert rising.is_unchanged(0.02, higher_is_better=True)
+
+
 def test_a_change_under_the_threshold_is_no_alarm_however_certain():
     cases, _ = scripted_run(Machine(jitter=0.001), 0, cases=2, cost=lambda *_: 1.015)
     assert [case.verdict for case in cases] == [Verdict.UNCHANGED] * 2

@@ -72,4 +72,4 @@ def scripted_run(machine, seed, cases=20, cost=lambda case, call: 1.0, budget=No
     """`cost` gives head's time over base's, for a case's index and a call's number."""
     rng = random.Random(seed)
     trials = [Trial(Candidate(Case(name=f"suite.time_{index}"))) for index in range(cases)]
-    return run_rounds(trials, {"": Scripted(machine, cost, rng)}, budget, rng)
+    return run_rounds(trials, {"": [Scripted(machine, cost, rng)]}, budget, rng)

@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from asvbot.measure.schedule import Progress
+from asvbot.measure.progress import Progress
 from asvbot.report.escaping import one_line
 
 

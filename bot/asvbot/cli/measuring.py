@@ -51,9 +51,7 @@ def compare(
     from asvbot.report.terminal import print_report
 
     require_writable(json, markdown)
-    options = Options(
-        config, settings, tuple(bench or ()), tuple(backend or ()), size, threshold, budget
-    )
+    options = Options(config, settings, bench or (), backend or (), size, threshold, budget)
     try:
         comparison = _measure(base, head, options)
     except AsvbotError as error:
@@ -90,9 +88,7 @@ def calibrate(
     from asvbot.calibrate import calibration
 
     require_writable(json)
-    options = Options(
-        config, None, tuple(bench or ()), tuple(backend or ()), size, threshold, budget
-    )
+    options = Options(config, None, bench or (), backend or (), size, threshold, budget)
     report = _measure(commit, commit, options).report
     if json:
         write_report(report, json)

@@ -85,9 +85,7 @@ def pr(
     from asvbot import pull_request
     from asvbot.github.client import Access
 
-    options = Options(
-        config, None, tuple(bench or ()), tuple(backend or ()), size, threshold, budget
-    )
+    options = Options(config, None, bench or (), backend or (), size, threshold, budget)
     access = Access.from_environment()
     require_writable(json)
     report, report_file = pull_request.measure(access, repo, number, options, json)

@@ -1,6 +1,7 @@
 """What one comparison was asked for on the command line."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from asvbot.model import Case, Size
 class Options:
     config: Path | None = None
     settings: Path | None = None
-    bench: tuple[str, ...] = ()
-    backends: tuple[str, ...] = ()
+    bench: Sequence[str] = ()
+    backends: Sequence[str] = ()
     size: Size = Size.QUICK
     threshold: float | None = None
     budget: float | None = None

@@ -18,7 +18,7 @@ from filelock import FileLock
 from asvbot.config.asv_config import AsvConfig
 from asvbot.git import Repository
 from asvbot.model import SIDES, Benchmark, Case, Environment, Report, Side, Verdict
-from asvbot.stats.pairs import discounts_waits, values
+from asvbot.stats.pairs import per_process
 
 _FAILS_ON = {
     Verdict.BROKEN: {"head"},
@@ -120,9 +120,7 @@ def _cell(
     if not case or not case.pairs:
         return math.nan, None, None
     # asv takes samples for independent, so it gets one for each process.
-    less_waits = discounts_waits(case.pairs)
-    sides = (values(pair, less_waits)[SIDES.index(side)] for pair in case.pairs)
-    samples = [float(statistics.median(slots)) for slots in sides]
+    samples = per_process(case.pairs)[SIDES.index(side)]
     if benchmark.type != "time":
         return statistics.median(samples), None, None
     return statistics.median(samples), samples, case.pairs[0].calls

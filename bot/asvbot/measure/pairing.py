@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import random
 import shutil
 import tempfile
@@ -13,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from asvbot.measure.environments import Build
+from asvbot.measure.lanes import ALL_CORES, hold_this_thread_to
 from asvbot.measure.process import Fault, Worker
 from asvbot.measure.sampling import Attributes, Slot
 from asvbot.model import SIDES, Side
-
-_ALL_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
 @dataclass
@@ -36,12 +34,22 @@ class Opening:
     cache: Path | None
 
 
+@dataclass(frozen=True)
+class Leftovers:
+    """What a process holds once a case is over."""
+
+    thread_running: bool
+    accelerator: bool
+    share_of_memory: float
+
+
 @dataclass
 class ProcessPair:
     workers: dict[Side, Worker]
     rng: random.Random
     # One side at a time even outside the samples, for cases that cannot run beside their twin.
     serial: bool = False
+    cores: tuple[int, ...] = ALL_CORES
     calls_made: dict[Side, int] = field(default_factory=dict)
 
     @classmethod
@@ -62,7 +70,7 @@ class ProcessPair:
         return any(worker.lost for worker in self.workers.values())
 
     def end(self) -> None:
-        _hold_self_to(_ALL_CORES)
+        hold_this_thread_to(ALL_CORES)
         for worker in self.workers.values():
             worker.end()
             shutil.rmtree(worker.folder, ignore_errors=True)
@@ -106,21 +114,21 @@ class ProcessPair:
             raise Faults({side: fault}) from fault
 
     def pin(self, pinned: bool) -> None:
-        core = self.rng.choice(_ALL_CORES) if pinned and _ALL_CORES else None
+        core = self.rng.choice(self.cores) if pinned and self.cores else None
         self.ask_both("pin", core=core)
         # With the bot on it too, the core never goes idle between slots and has no need to wake.
-        _hold_self_to(_ALL_CORES if core is None else [core])
+        hold_this_thread_to(ALL_CORES if core is None else (core,))
 
-    def close(self) -> set[Side]:
-        """Ends the visit, and names the sides that have a thread still running."""
-        _hold_self_to(_ALL_CORES)
+    def close(self) -> dict[Side, Leftovers]:
+        """Ends the visit."""
+        hold_this_thread_to(ALL_CORES)
         if self.lost:
-            return set()
+            return {}
         with contextlib.suppress(Faults):
             for worker in self.workers.values():
                 worker.timeout = max(worker.timeout, 10)
-            return {side for side, running in self.ask_both("close").items() if running}
-        return set()
+            return {side: Leftovers(**facts) for side, facts in self.ask_both("close").items()}
+        return {}
 
     def set_deadline(self, deadline: float = math.inf) -> None:
         for worker in self.workers.values():
@@ -141,8 +149,3 @@ class ProcessPair:
         if faults:
             raise Faults(faults)
         return results
-
-
-def _hold_self_to(cores: list[int]) -> None:
-    if cores:
-        os.sched_setaffinity(0, cores)

@@ -1,15 +1,18 @@
 """Rounds of fresh processes, each for the cases still in doubt, until none is or time is up."""
 
+import bisect
+import itertools
 import math
 import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from typing import Protocol
 
 from asvbot.measure.process import BudgetSpent
+from asvbot.measure.progress import Estimate, Progress
 from asvbot.measure.sampling import Effort
 from asvbot.measure.trial import Trial
 from asvbot.model import Case, Family, Verdict
@@ -22,7 +25,7 @@ _SECONDS_FOR_RARE_COSTS = 0.12
 
 
 class Venue(Protocol):
-    """Where one environment's trials get their samples."""
+    """Where one environment's trials get their samples, in one lane."""
 
     def visit_all(
         self,
@@ -32,74 +35,106 @@ class Venue(Protocol):
         deadline: float,
     ) -> Iterator[Trial]: ...
 
-
-@dataclass(frozen=True)
-class Progress:
-    round: int
-    open_cases: int
-    fraction: float
-    seconds_left: float
+    def abandon(self) -> None:
+        """Makes a `visit_all` in another thread end soon."""
 
 
 def run_rounds(
     trials: Sequence[Trial],
-    venues: Mapping[str, Venue],
+    venues: Mapping[str, Sequence[Venue]],
     budget: float | None,
     rng: random.Random,
     on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> tuple[list[Case], list[Family]]:
+    """`venues` has each environment's lanes, which run a round each between two judgements."""
     deadline = time.monotonic() + (budget or math.inf)
-    estimate = _Estimate(deadline)
+    estimate = Estimate(deadline, on_progress)
     wanted = list(trials)
     found: list[Family] = []
-    out_of_budget = False
-    for number in range(MOST_PAIRS):
-        estimate.start_round(number, wanted)
+    out_of_budget, number = False, 0
+    while wanted and not out_of_budget:
+        estimate.start_round(len(wanted), sum(trial.judgement.pairs_to_go for trial in wanted))
+        widest = 1
         try:
-            for group in _groups(wanted, rng):
-                venue = venues[group[0].candidate.case.environment]
+            for group in _groups(wanted):
+                lanes = venues[group[0].candidate.case.environment]
                 effort = partial(_effort, _start_costs(group))
-                for _ in venue.visit_all(group, effort, number, deadline):
-                    on_progress(estimate.after_visit())
+                rounds = [
+                    lane.visit_all(rng.sample(share, len(share)), effort, number + n, deadline)
+                    for n, (lane, share) in enumerate(zip(lanes, _shares(group), strict=False))
+                ]
+                widest = max(widest, len(rounds))
+                _run_together(rounds, lanes, estimate.after_visit)
         except BudgetSpent:
             out_of_budget = True
         _judge_all(trials, wanted)
         runnable = [trial for trial in trials if not trial.cannot_run]
         found, needed = families.judge([trial.judgement.member for trial in runnable])
         wanted = [t for i, t in enumerate(runnable) if t.judgement.is_open or i in needed]
-        if out_of_budget or not wanted:
-            break
+        wanted = [trial for trial in wanted if len(trial.pairs) < MOST_PAIRS]
+        number += widest
     return [trial.result(out_of_budget) for trial in trials], found
+
+
+def _shares(group: Sequence[Trial]) -> Iterator[Sequence[Trial]]:
+    """The trials for each lane. One that needs the machine to itself gets no pair to spare."""
+    yield group
+    has_company = any(trial.shares_machine for trial in group)
+    if has_company and not any(trial.is_heavy for trial in group):
+        for lane in itertools.count(1):
+            yield [t for t in group if t.shares_machine or t.wants_more_than(lane)]
+
+
+def _run_together(
+    rounds: Sequence[Iterator[Trial]], lanes: Sequence[Venue], after_visit: Callable[[], None]
+) -> None:
+    def run(visits: Iterator[Trial]) -> None:
+        for _ in visits:
+            after_visit()
+
+    if len(rounds) == 1:
+        return run(rounds[0])
+    with ThreadPoolExecutor(len(rounds)) as threads:
+        try:
+            for done in as_completed([threads.submit(run, visits) for visits in rounds]):
+                done.result()
+        except BaseException:
+            for lane in lanes:
+                lane.abandon()
+            raise
+    return None
 
 
 def _judge_all(trials: Sequence[Trial], sampled: Sequence[Trial]) -> None:
     """Goes over the undecided again for as long as new alarms lower the bar."""
     while sampled:
-        confirmed = sum(trial.judgement.is_alarm for trial in trials)
+        confirmed = sum(trial.judgement.verdict.is_alarm for trial in trials)
         for trial in sampled:
-            trial.judgement = judge(trial.case, len(trials), confirmed - trial.judgement.is_alarm)
-        if sum(trial.judgement.is_alarm for trial in trials) <= confirmed:
+            others = confirmed - trial.judgement.verdict.is_alarm
+            trial.judgement = judge(trial.case, len(trials), others)
+        if sum(trial.judgement.verdict.is_alarm for trial in trials) <= confirmed:
             break
         sampled = [trial for trial in trials if trial.judgement.verdict is Verdict.INCONCLUSIVE]
 
 
-def _groups(trials: Sequence[Trial], rng: random.Random) -> list[list[Trial]]:
-    """The trials that may share processes, each group in a new order."""
+def _groups(trials: Sequence[Trial]) -> list[list[Trial]]:
+    """The trials that may share processes."""
     groups = defaultdict(list)
     for trial in trials:
         groups[trial.candidate.case.environment, trial.candidate.case.backend].append(trial)
-    return [rng.sample(group, len(group)) for group in groups.values()]
+    return list(groups.values())
 
 
 def _start_costs(group: Sequence[Trial]) -> dict[str, float]:
     """By module: what one more pair of processes costs for each case that still needs it."""
-    starts = defaultdict(list)
+    slowest: dict[str, float] = defaultdict(float)
     for trial in group:
-        starts[trial.candidate.case.module].append(trial.start_seconds)
-    slowest = {module: max(seconds) for module, seconds in starts.items()}
+        module = trial.candidate.case.module
+        slowest[module] = max(slowest[module], trial.start_seconds)
     # Modules that are about as slow to start are most likely waiting for the same import.
+    costs = sorted(slowest[trial.candidate.case.module] for trial in group)
     return {
-        module: cost / sum(len(starts[other]) for other in starts if slowest[other] >= cost / 2)
+        module: cost / (len(costs) - bisect.bisect_left(costs, cost / 2))
         for module, cost in slowest.items()
     }
 
@@ -116,27 +151,3 @@ def _effort(start_costs: Mapping[str, float], trial: Trial) -> Effort:
         seconds = max(2 * seconds if pairs > 1 else seconds, share)
     thorough = not pairs or judgement.suspects_rare_costs
     return Effort(precision, seconds, CALLS_FOR_RARE_COSTS * thorough, _SECONDS_FOR_RARE_COSTS)
-
-
-class _Estimate:
-    """Time left, from the visits that are sure to come and the pace of the last round or so."""
-
-    def __init__(self, deadline: float) -> None:
-        self._deadline = deadline
-        self._started = time.monotonic()
-        self._marks = [(self._started, 0)]
-        self._done = self._left = self._round = self._open = 0
-
-    def start_round(self, number: int, trials: Sequence[Trial]) -> None:
-        self._marks = [self._marks[-1], (time.monotonic(), self._done)]
-        self._left = sum(trial.judgement.pairs_to_go for trial in trials)
-        self._round, self._open = number + 1, len(trials)
-
-    def after_visit(self) -> Progress:
-        self._done += 1
-        self._left -= 1
-        now = time.monotonic()
-        since, done_before = self._marks[0]
-        left = min(self._left * (now - since) / (self._done - done_before), self._deadline - now)
-        spent = now - self._started
-        return Progress(self._round, self._open, spent / (spent + max(left, 1e-9)), max(0, left))

@@ -8,6 +8,7 @@ from asvbot.measure.process import Fault
 from asvbot.measure.sampling import Plan
 from asvbot.measure.suite import Candidate, verdict_on_faults
 from asvbot.model import Case, Finding, FindingKind, Pair, Side, Verdict
+from asvbot.stats.pairs import discounts_waits
 from asvbot.stats.verdicts import Judgement, apply
 
 
@@ -22,6 +23,8 @@ class Trial:
     threads_left: Counter[Side] = field(default_factory=Counter)
     # The longest it has taken to get going in a fresh process, imports and all.
     start_seconds: float = 0.0
+    # It holds an accelerator, or so much memory that further processes might not fit.
+    is_heavy: bool = False
 
     def __post_init__(self) -> None:
         if target := self.candidate.targets.get("head"):
@@ -30,6 +33,17 @@ class Trial:
     @property
     def case(self) -> Case:
         return self.candidate.case.model_copy(update={"pairs": tuple(self.pairs)})
+
+    @property
+    def shares_machine(self) -> bool:
+        """Only a case that needs one core and nothing else may run beside another."""
+        on_one_core = self.plan is not None and self.plan.pinned
+        return on_one_core and discounts_waits(self.pairs) and not self.faults
+
+    def wants_more_than(self, pairs: int) -> bool:
+        """An unopened case and a failed one get a single try. One kept for its family gets all."""
+        is_sound = bool(self.pairs) and not self.faults
+        return is_sound and (self.judgement.pairs_to_go > pairs or not self.judgement.is_open)
 
     @property
     def cannot_run(self) -> bool:

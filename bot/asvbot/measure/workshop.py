@@ -1,5 +1,7 @@
 """Takes trials through real worker processes, in one environment."""
 
+import copy
+import math
 import random
 import tempfile
 import time
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from asvbot.errors import AsvbotError
 from asvbot.measure.environments import BuildPair
+from asvbot.measure.lanes import ALL_CORES, Lane, lanes
 from asvbot.measure.pairing import Faults, Opening, ProcessPair
 from asvbot.measure.process import Fault, Worker
 from asvbot.measure.project import Project
@@ -19,19 +22,30 @@ from asvbot.measure.trial import Trial
 from asvbot.model import SIDES, Pair, Side
 
 _DISCOVERY_TIMEOUT = 600
+# As a share of the machine's, over all lanes.
+_MEMORY_FOR_A_SIDE = 0.2
 
 
 class Workshop:
     def __init__(self, project: Project, builds: BuildPair, suite: Path, rng: random.Random):
+        self._lane = lanes(1)[0]
         self.environment = builds.environment
         self._project = project
         self._builds = builds.builds
         self._suite = suite
         self._rng = rng
         self._pair: ProcessPair | None = None
-        self._deadline = float("inf")
+        self._deadline = math.inf
         self._caches: dict[tuple[Side, str], Path | Fault] = {}
         self._unproven = {side for side, build in self._builds.items() if build.source}
+
+    def in_lanes(self, among: Sequence[Lane]) -> list["Workshop"]:
+        """This workshop and its copies, which share what `setup_cache` has made."""
+        workshops = [self, *(copy.copy(self) for _ in among[1:])]
+        for workshop, lane in zip(workshops, among, strict=True):
+            workshop._lane = lane
+            workshop._pair = self._pair if workshop is self else None
+        return workshops
 
     def discover(self) -> Suites:
         """The pair that lists the suite stays for the first round, which saves its imports."""
@@ -61,15 +75,25 @@ class Workshop:
     ) -> Iterator[Trial]:
         """Adds a pair or a fault to each trial, starting with fresh processes."""
         self._deadline = deadline
+        # A fault in another lane is retried in the next round, where its case goes first.
+        known_faults = {trial: len(trial.faults) for trial in trials}
         try:
             # Those that have failed go first, where no other case can be the cause.
             for trial in sorted(
-                trials, key=lambda trial: (not trial.faults, _needs_own_peak(trial))
+                trials, key=lambda t: (not t.faults, not t.shares_machine, _needs_own_peak(t))
             ):
-                self._visit(trial, effort(trial), number)
+                alone = not trial.shares_machine
+                with self._lane.floor.turn(alone, trial.candidate.targets["head"].entry.cache_key):
+                    if len(trial.faults) == known_faults[trial]:
+                        self._visit(trial, effort(trial), number, alone)
                 yield trial
         finally:
             self.end_pair()
+
+    def abandon(self) -> None:
+        self._lane.floor.is_closed = True
+        if pair := self._pair:
+            pair.set_deadline(-math.inf)
 
     def end_pair(self) -> None:
         if self._pair:
@@ -89,18 +113,28 @@ class Workshop:
             self._builds, self._suite, self._project.scratch, self._rng, own_peak
         )
 
-    def _visit(self, trial: Trial, effort: Effort, number: int) -> None:
+    def _visit(self, trial: Trial, effort: Effort, number: int, alone: bool) -> None:
         own_peak = _needs_own_peak(trial)
         if own_peak or (self._pair and self._pair.lost):
             self.end_pair()
         pair = self._pair = self._pair or self._start(own_peak)
         pair.set_deadline(self._deadline)
-        pair.serial = bool(trial.faults)
+        pair.cores = ALL_CORES if alone else self._lane.cores
+        # Setting up both sides at once would take the next lane's core.
+        pair.serial = bool(trial.faults) or (self._lane.count > 1 and len(pair.cores) < 2)
         try:
             trial.pairs.append(self._sample(trial, pair, effort, number))
         except Faults as faults:
-            trial.faults.append(self._try_other_side(trial, pair, faults.by_side))
-        running = pair.close()
+            by_side = self._try_other_side(trial, pair, faults.by_side)
+            # Two lanes that trip over each other are one failure, not a confirmed one.
+            if alone or not trial.faults:
+                trial.faults.append(by_side)
+        leftovers = pair.close()
+        running = {side for side, left in leftovers.items() if left.thread_running}
+        trial.is_heavy |= any(
+            left.accelerator or left.share_of_memory > _MEMORY_FOR_A_SIDE / self._lane.count
+            for left in leftovers.values()
+        )
         trial.threads_left.update(running)
         self._note_sources(pair)
         # A thread left running would be charged to every later case.

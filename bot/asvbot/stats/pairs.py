@@ -3,7 +3,7 @@
 import math
 import operator
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from asvbot.model import Pair
@@ -36,6 +36,15 @@ def discounts_waits(pairs: Sequence[Pair]) -> bool:
     A case that always waits is handing its core to a process that works for it.
     """
     return any(pair.cpu_bound for pair in pairs)
+
+
+def per_process(
+    pairs: Sequence[Pair], centre: Callable[[Sequence[float]], float] = statistics.median
+) -> tuple[list[float], list[float]]:
+    """One figure for each of base's processes, and for each of head's."""
+    less_waits = discounts_waits(pairs)
+    sides = [values(pair, less_waits) for pair in pairs]
+    return [centre(base) for base, _ in sides], [centre(head) for _, head in sides]
 
 
 def scale_of(pairs: Sequence[Pair]) -> float | None:

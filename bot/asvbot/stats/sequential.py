@@ -16,8 +16,10 @@ TYPICAL_SHARE, TOTAL_SHARE, FAMILY_SHARE = 0.8, 0.1, 0.1
 
 FEWEST_PAIRS = 3
 MOST_PAIRS = 32
-# "Unchanged" rules out a change of this many thresholds.
-MARGIN = 1.5
+# "Unchanged" rules out a change of this many thresholds. A missed loss is the worse fault.
+_WORSE_MARGIN, _BETTER_MARGIN = 1.25, 2.5
+# The noise within pairs predicts the spread between them about as well as two more pairs would.
+_SPREAD_PER_NOISE, _PAIRS_BORROWED = 1.5, 2
 # An alarm is tested for only after this many pairs beyond the first look.
 _LOOKS = (0, 1, 3, 5, 8, 12, 17, 24)
 # A change this large is also tested for before the first look, from this many pairs on.
@@ -67,7 +69,7 @@ class Series:
         """The mean, unless a few odd processes blur it far more than they blur the middle."""
         pairs = len(self.changes)
         plain, trimmed = self._estimate(pairs, 0), self._estimate(pairs, _most_trimmed(pairs))
-        return trimmed if trimmed.half_width < 0.9 * plain.half_width else plain
+        return self._steadied(trimmed if trimmed.half_width < 0.9 * plain.half_width else plain)
 
     def is_alarming(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
         """Whether it passes the threshold, and any look so far has ruled out chance.
@@ -91,12 +93,14 @@ class Series:
                     return True
         return False
 
-    def is_unchanged(self, threshold: float) -> bool:
+    def is_unchanged(self, threshold: float, higher_is_better: bool = False) -> bool:
         now = self.estimate
+        loss = -now.mean if higher_is_better else now.mean
         return (
             len(self.changes) >= FEWEST_PAIRS
-            and abs(now.mean) <= math.log1p(threshold)
-            and abs(now.mean) + now.half_width < math.log1p(MARGIN * threshold)
+            and abs(loss) <= math.log1p(threshold)
+            and loss + now.half_width < math.log1p(_WORSE_MARGIN * threshold)
+            and now.half_width - loss < math.log1p(_BETTER_MARGIN * threshold)
         )
 
     def is_hopeless(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
@@ -105,7 +109,7 @@ class Series:
         if len(self.changes) < planned[1]:
             return False
         now, last = self.estimate, self.at_last_look(risk)
-        could_clear = last.half_width < math.log1p(MARGIN * threshold)
+        could_clear = last.half_width < math.log1p(_WORSE_MARGIN * threshold) + now.error
         needed = last.reach(_share_per_look(risk) * (1 + confirmed))
         could_alarm = abs(now.mean) + now.error > needed
         return len(self.changes) >= planned[-1] or not (could_clear or could_alarm)
@@ -120,11 +124,29 @@ class Series:
         last = self.at_last_look(risk)
         return _exp(last.reach(_share_per_look(risk)) + 0.84 * last.error) - 1
 
+    def _steadied(self, own: Estimate) -> Estimate:
+        """Lends a few pairs' spread, which is a poor guess, the evidence of their many slots.
+
+        Nothing is lent where the pairs differ by far more than their slots explain.
+        """
+        expected = (_SPREAD_PER_NOISE * statistics.median(self.errors)) ** 2 / len(self.changes)
+        if not expected or own.degrees_of_freedom < 2:
+            return own
+        borrowed = int(_PAIRS_BORROWED * min(1, 2 * expected / own.error**2))
+        degrees = own.degrees_of_freedom + borrowed
+        variance = (own.degrees_of_freedom * own.error**2 + borrowed * expected) / degrees
+        return Estimate(own.mean, math.sqrt(variance), degrees, own.is_trimmed)
+
     def _estimate(self, pairs: int, cut: int) -> Estimate:
         mean, error = trimmed_mean(self.changes[:pairs], cut)
         # Pairs that agree better than their own noise allows have only been lucky.
         floor = statistics.median(self.errors[:pairs]) / math.sqrt(pairs)
         return Estimate(mean, max(error, floor), pairs - 2 * cut - 1, is_trimmed=cut > 0)
+
+
+def typical_risk(cases_in_run: int) -> float:
+    """One case's share of the false-alarm rate, for its typical call."""
+    return FALSE_ALARM_RATE * TYPICAL_SHARE / cases_in_run
 
 
 @cache

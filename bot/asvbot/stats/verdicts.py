@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from asvbot.model import Case, Finding, FindingKind, Verdict
 from asvbot.stats import sequential
 from asvbot.stats.families import Member
-from asvbot.stats.pairs import Reading, discounts_waits, read_pairs, scale_of, values
+from asvbot.stats.pairs import Reading, per_process, read_pairs, scale_of
 from asvbot.stats.sequential import FEWEST_PAIRS, Estimate, Series
 
 # A slow call that comes once in this many is met in the first round, if time allows.
@@ -30,10 +30,6 @@ class Judgement:
     def is_open(self) -> bool:
         return self.pairs_to_go > 0
 
-    @property
-    def is_alarm(self) -> bool:
-        return self.verdict in (Verdict.SLOWER, Verdict.FASTER)
-
 
 def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
     """`confirmed` counts the run's other cases that are known to be slower or faster."""
@@ -42,8 +38,8 @@ def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
     readings = read_pairs(case.pairs)
     typical = typical_series(readings)
     totals = Series([r.total for r in readings], [0.0] * len(readings))
-    risk = sequential.FALSE_ALARM_RATE / cases_in_run
-    typical_risk, total_risk = risk * sequential.TYPICAL_SHARE, risk * sequential.TOTAL_SHARE
+    typical_risk = sequential.typical_risk(cases_in_run)
+    total_risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
     suspicious = _rare_costs(readings) > math.log1p(2 * case.threshold)
 
     verdict, series, to_go = Verdict.INCONCLUSIVE, typical, 0
@@ -62,7 +58,7 @@ def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
     elif alarming:
         verdict = Verdict.SLOWER if case.higher_is_better else Verdict.FASTER
         series = totals if suspicious and totals.estimate.interval[1] < 1 else typical
-    elif typical.is_unchanged(case.threshold):
+    elif typical.is_unchanged(case.threshold, case.higher_is_better):
         verdict = Verdict.UNCHANGED
     else:
         to_go = _pairs_to_go(typical, case.threshold, typical_risk, confirmed)
@@ -83,10 +79,8 @@ def apply(case: Case, judgement: Judgement) -> Case:
     """The case with its verdict and figures filled in."""
     if not case.pairs:
         return case
-    less_waits = discounts_waits(case.pairs)
     centre = statistics.fmean if judgement.by_totals else statistics.median
-    sides = [[centre(side) for side in values(pair, less_waits)] for pair in case.pairs]
-    base, head = (statistics.median(side) for side in zip(*sides, strict=True))
+    base, head = map(statistics.median, per_process(case.pairs, centre))
     update = {"verdict": judgement.verdict, "base": base, "head": head}
     if estimate := judgement.estimate:
         # Head's own median would carry drift that the paired ratio has cancelled.

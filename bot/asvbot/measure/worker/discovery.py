@@ -10,7 +10,7 @@ import traceback
 from types import ModuleType
 from typing import Any, Iterator
 
-from asv_runner.benchmarks._base import _get_first_attr
+from asv_runner.benchmarks import _base
 from asv_runner.discovery import _get_benchmark
 
 
@@ -20,6 +20,16 @@ def load(module_name: str, class_name: str | None, function_name: str) -> Any:
     owner = getattr(module, class_name) if class_name else None
     function = getattr(owner or module, function_name)
     return _get_benchmark(function_name, module, owner, function)
+
+
+def load_to_run(module_name: str, class_name: str | None, function_name: str) -> Any:
+    """Without the text of every parameter, which makes a suite's time grow with its square."""
+    describe_params = _base._unique_param_ids
+    _base._unique_param_ids = lambda params: []
+    try:
+        return load(module_name, class_name, function_name)
+    finally:
+        _base._unique_param_ids = describe_params
 
 
 def discover(package: str) -> dict[str, Any]:
@@ -57,7 +67,7 @@ def _describe(module: ModuleType, import_seconds: float) -> Iterator[dict[str, A
         benchmark = load(module.__name__, class_name, function_name)
         if benchmark is None:
             continue
-        direction = _get_first_attr(benchmark._attr_sources, "higher_is_better", None)
+        direction = _base._get_first_attr(benchmark._attr_sources, "higher_is_better", None)
         yield {
             "benchmark": {
                 "name": benchmark.name,

@@ -13,7 +13,7 @@ from typing import Any
 from asv_runner._aux import update_sys_path
 from asv_runner.benchmarks.mark import SkipNotImplemented
 
-from . import discovery, threads
+from . import discovery, holdings, threads
 from .running import RunningCase
 
 
@@ -38,7 +38,7 @@ class Server:
         # Where a case's data lands in the heap can bias it the same way in every process.
         sizes = random.Random(seed)
         self._padding = [bytes(sizes.randrange(1 << bits)) for bits in range(4, 15) for _ in "ab"]
-        self._case = RunningCase(discovery.load(*location), index)
+        self._case = RunningCase(discovery.load_to_run(*location), index)
 
     def value(self) -> float:
         return self._case.value()
@@ -52,12 +52,15 @@ class Server:
     def slot(self, calls: int, lead_in: int) -> dict[str, float]:
         return self._case.slot(calls, lead_in)
 
-    def close(self) -> bool:
-        """Whether the case has left a thread running."""
+    def close(self) -> dict[str, Any]:
         if hasattr(self, "_case"):
             self._case.pin(None)
             del self._case
-        return threads.keeps_running()
+        return {
+            "thread_running": threads.keeps_running(),
+            "accelerator": holdings.has_accelerator(),
+            "share_of_memory": holdings.share_of_memory(),
+        }
 
     def imports_from(self, folder: str) -> bool:
         """Whether any module but the suite's own came from `folder`."""
