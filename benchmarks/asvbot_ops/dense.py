@@ -24,6 +24,9 @@ globals().update(
             mxnet=lambda nd, x, w, b: nd.FullyConnected(x, w, b, num_hidden=b.size),
             numpy=lambda x, w, b: x @ w.T + b,
             gradients=(0, 1, 2),
+            in_depth=True,
+            work=lambda inputs, _: (2 * len(inputs[0]) * inputs[1].size, "FLOP"),
+            covers=["FullyConnected"],
         ),
         Operator(
             "Embedding",
@@ -33,6 +36,8 @@ globals().update(
             mxnet=lambda nd, x, w: nd.Embedding(x, w, input_dim=_VOCABULARY, output_dim=_WIDTH),
             numpy=lambda x, w: w[x.astype("int64")],
             gradients=(1,),
+            work=lambda inputs, _: (inputs[0].size, "tokens"),
+            covers=["Embedding"],
         ),
     )
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .harness.cases import benchmarks
-from .harness.operator import Operator
+from .harness.operator import Operator, moved
 
 globals().update(
     benchmarks(
@@ -15,6 +15,29 @@ globals().update(
             full=(1024, 1024),
             mxnet=lambda nd, x: nd.tile(x, reps=(4, 4)),
             numpy=lambda x: np.tile(x, (4, 4)),
+            work=moved,
+            covers=["tile"],
+        ),
+        Operator(
+            "transpose",
+            quick=(2, 32, 56, 56),
+            full=(32, 64, 112, 112),
+            mxnet=lambda nd, x: nd.transpose(x, axes=(0, 2, 3, 1)),
+            numpy=lambda x: x.transpose(0, 2, 3, 1).copy(),
+            cupy=lambda cupy, x: x.transpose(0, 2, 3, 1).copy(),
+            cupy_backends=["cupy"],
+            work=moved,
+            reorder_is_kernel=True,
+            covers=["transpose"],
+        ),
+        Operator(
+            "copy",
+            mxnet=lambda nd, x: x.copy(),
+            numpy=lambda x: x.copy(),
+            cupy=lambda cupy, x: x.copy(),
+            cupy_backends=["cupy"],
+            gradients=(),
+            work=moved,
         ),
     )
 )

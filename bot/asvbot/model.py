@@ -56,6 +56,22 @@ class Verdict(StrEnum):
 class FindingKind(StrEnum):
     RARE_SLOW_CALLS = "rare-slow-calls"
     THREAD_LEFT_RUNNING = "thread-left-running"
+    BACKEND_LOST = "backend-lost"
+    BACKEND_GAINED = "backend-gained"
+    KERNEL_CHANGED = "kernel-changed"
+    NEW_REORDERS = "new-reorders"
+    OUTPUT_DIFFERS = "output-differs"
+    SLOWER_THAN_FALLBACK = "slower-than-fallback"
+
+
+# Any other kind, even one from a later release, counts against head.
+_REMARKS = (
+    FindingKind.RARE_SLOW_CALLS,
+    FindingKind.BACKEND_GAINED,
+    FindingKind.KERNEL_CHANGED,
+    FindingKind.NEW_REORDERS,
+    FindingKind.SLOWER_THAN_FALLBACK,
+)
 
 
 class Outcome(StrEnum):
@@ -70,16 +86,26 @@ class Outcome(StrEnum):
 class Size(StrEnum):
     QUICK = "quick"
     FULL = "full"
+    LARGE = "large"
 
 
 class Finding(Frozen):
     # Any text, so that a report with kinds from a later release still opens.
     kind: str
     detail: str = ""
+    # Base has the same fault, so head is not to blame.
+    on_base: bool = False
 
     @property
     def is_worse(self) -> bool:
-        return self.kind not in (FindingKind.RARE_SLOW_CALLS, "backend-gained")
+        return self.kind not in _REMARKS and not self.on_base
+
+
+class Work(Frozen):
+    """What one call gets done: so many FLOP, B, tokens or images."""
+
+    amount: Annotated[float, Field(gt=0)]
+    unit: str
 
 
 class Pair(Frozen):
@@ -115,6 +141,9 @@ class Case(Frozen):
     head: float | None = None
     findings: tuple[Finding, ...] = ()
     detail: str = ""
+    # How often one call runs each kernel, on the sides that were inspected.
+    kernels: Mapping[Side, Mapping[str, int]] = {}
+    work: Work | None = None
     pairs: tuple[Pair, ...] = ()
 
     @property
@@ -129,6 +158,15 @@ class Case(Frozen):
     @property
     def backend(self) -> str:
         return self.params.get(BACKEND_PARAM, "").strip("'\"")
+
+    @property
+    def operation(self) -> tuple[str, str, tuple[tuple[str, str], ...]]:
+        """Equal for the cases that differ only in their backend."""
+        params = tuple(item for item in self.params.items() if item[0] != BACKEND_PARAM)
+        return self.environment, self.name, params
+
+    def has(self, kind: FindingKind) -> bool:
+        return any(finding.kind == kind for finding in self.findings)
 
     @property
     def is_worse(self) -> bool:

@@ -112,7 +112,9 @@ def test_setup_teardown_and_their_attributes(project, tmp_path):
     assert done.cases["Cached.track_product(3)"].head == 30
     events = log.read_text().splitlines()
     assert (events.count("cache 1"), events.count("cache 1.0")) == (1, 1)
-    assert events.count("counted 1") == 2 * 3 * len(done.cases["time_counted"].pairs)
+    assert (
+        events.count("counted 1") == 2 * 3 * len(done.cases["time_counted"].pairs) + 2
+    )  # To inspect it
 
 
 def test_the_cases_are_those_that_asv_lists(project):

@@ -13,6 +13,8 @@ SUITE = """
             pass
         if sleep:
             time.sleep(sleep)
+        if "DNNL_VERBOSE" in os.environ:  # The untimed inspection.
+            return
         os.write(LOG, f"{name} {os.getpid()} {started} {time.monotonic()}\\n".encode())
     LOG = os.open(os.environ["ASV_LOG"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     def time_computing(n): spin(f"computing{n}")

@@ -4,28 +4,47 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import os
+import math
+import sys
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
-from .backends import BACKENDS, Call
+from .backends import BACKENDS, Backend, Call
+from .backends.base import as_list, dense, size
 from .operator import Operator, Shape
 
 
 def prepare(
-    operator: Operator, direction: str, backend: str, shape: Shape, variant: Mapping[str, Any]
+    operator: Operator,
+    direction: str,
+    backend: str,
+    shape: Shape,
+    variant: Mapping[str, Any],
+    backends: Mapping[str, Backend] = BACKENDS,
 ) -> Call:
     arrays = operator.inputs(shape, **variant)
-    call: Call = getattr(BACKENDS[backend], direction)(operator, arrays, variant)
+    call: Call = getattr(backends[backend], direction)(backend, operator, arrays, variant)
     return call
 
 
-def benchmarks(*operators: Operator) -> dict[str, type]:
-    """One class for each row, for a family's module to put into its `globals()`."""
+def benchmarks(
+    *operators: Operator, backends: Mapping[str, Backend] | None = None
+) -> dict[str, type]:
+    """One class for each row, for a module to put into its `globals()`.
+
+    `backends` adds a project's own to the built-in ones.
+    """
+    version = _fingerprint(sys._getframe(1).f_globals.get("__file__"))
+    known = {**BACKENDS, **(backends or {})}
     classes = {}
     for operator in operators:
+        if operator.is_large and size() != "large":
+            continue
         directions = ["forward", "backward"] if operator.gradients else ["forward"]
-        methods = {f"time_{way}": _benchmark(operator, way) for way in directions}
+        cases = [_Cases(operator, direction, known, version) for direction in directions]
+        methods = {f"time_{each.direction}": each.timed() for each in cases if each.names}
+        if operator.in_depth and size() == "full":
+            methods.update(cases[0].memory())
         classes[operator.name] = type(operator.name, (), {**methods, "operator": operator})
     return classes
 
@@ -37,32 +56,96 @@ class _Current:
     call: Call
 
 
-def _benchmark(operator: Operator, direction: str) -> Callable[..., None]:
-    def setup(backend: str, shape: Shape, *values: Any) -> None:
-        key = (id(operator), direction, backend, shape, values)
+class _Cases:
+    """One row in one direction. A case's parameters are its backend, its shape and its variant."""
+
+    def __init__(
+        self, operator: Operator, direction: str, backends: Mapping[str, Backend], version: str
+    ) -> None:
+        self.operator, self.direction, self.backends = operator, direction, backends
+        self.version = version
+        self.names = [
+            name for name, each in backends.items() if each.runs(name, operator, direction)
+        ]
+
+    def timed(self) -> Callable[..., None]:
+        def timed(_self: object, *_params: Any) -> None:
+            _Current.call()
+
+        return self._described(timed, self.names, setup=self._set_up, asvbot_inspect=self._account)
+
+    def memory(self) -> dict[str, Callable[..., Any]]:
+        def peak(_self: object, *params: Any) -> None:
+            self._prepare(*params)()
+
+        def device_peak(_self: object, *params: Any) -> int:
+            return self.backends[params[0]].peak_device_bytes(lambda: self._prepare(*params))
+
+        def check_backend(backend: str, *_params: Any) -> None:
+            """asv takes NotImplementedError for a skip only in `setup`."""
+            values = (choices[0] for choices in self.operator.variants.values())
+            self._prepare(backend, self.operator.quick, *values)
+
+        on_gpu = [name for name in self.names if self.backends[name].on_gpu]
+        on_cpu = [name for name in self.names if name not in on_gpu and "threads" not in name]
+        methods = {
+            "peakmem_forward": self._described(peak, on_cpu, setup=check_backend),
+            "track_device_memory": self._described(
+                device_peak, on_gpu, setup=check_backend, unit="bytes"
+            ),
+        }
+        return {name: method for name, method in methods.items() if vars(method)["params"][0]}
+
+    def _described(self, function: Any, names: list[str], **attributes: Any) -> Callable[..., Any]:
+        operator = self.operator
+        shapes = [operator.quick, *([operator.full] if operator.full and size() == "full" else [])]
+        vars(function).update(
+            params=[names, shapes, *map(list, operator.variants.values())],
+            param_names=["backend", "shape", *operator.variants],
+            version=self.version,
+            **attributes,
+        )
+        described: Callable[..., Any] = function
+        return described
+
+    def _prepare(self, backend: str, shape: Shape, *values: Any) -> Call:
+        variant = dict(zip(self.operator.variants, values))
+        return prepare(self.operator, self.direction, backend, shape, variant, self.backends)
+
+    def _set_up(self, *params: Any) -> None:
+        key = (self, params)
         if _Current.key != key:
             _Current.key = None
-            variant = dict(zip(operator.variants, values))
-            _Current.call = prepare(operator, direction, backend, shape, variant)
+            _Current.call = self._prepare(*params)
             _Current.call()  # The first call builds the kernel and reorders the weights.
             _Current.key = key
 
-    def timed(_self: object, *_params: Any) -> None:
-        _Current.call()
-
-    backends = [name for name, backend in BACKENDS.items() if direction in backend.directions]
-    full = os.environ.get("ASVBOT_SIZE") == "full"
-    shapes = [operator.quick, operator.full] if full else [operator.quick]
-    vars(timed).update(
-        setup=setup,
-        params=[backends, shapes, *map(list, operator.variants.values())],
-        param_names=["backend", "shape", *operator.variants],
-        version=_fingerprint(operator.numpy.__code__.co_filename),
-    )
-    return timed
+    def _account(self, name: str, shape: Shape, *values: Any) -> dict[str, Any]:
+        """From new inputs, since an optimizer has by now written into the timed ones."""
+        operator, backend = self.operator, self.backends[name]
+        kernels = backend.kernels(_Current.call)
+        _Current.key = None
+        outputs = [
+            backend.to_numpy(each) for each in as_list(self._prepare(name, shape, *values)())
+        ]
+        account: dict[str, Any] = {
+            "kernels": kernels,
+            "fallback": backend.fallback,
+            # PyTorch's backward follows the forward pass that it ran, and MXNet's a training one.
+            "references": ["numpy", "cuda-torch" if "torch" in name else "fallback"],
+            "reorder_is_kernel": operator.reorder_is_kernel,
+        }
+        if operator.tolerance != math.inf:
+            account.update(outputs=outputs, tolerance=operator.tolerance)
+        if operator.work and self.direction == "forward":
+            inputs = operator.inputs(shape, **dict(zip(operator.variants, values)))
+            amount, unit = operator.work([dense(array) for array in inputs], outputs)
+            account["work"] = {"amount": float(amount), "unit": unit}
+        return account
 
 
 @functools.lru_cache(maxsize=None)
-def _fingerprint(family_file: str) -> str:
+def _fingerprint(family_file: str | None) -> str:
     """asv would hash `timed`, which stays the same whatever happens to a row."""
-    return hashlib.sha256(Path(family_file).read_text("utf-8").encode()).hexdigest()
+    source = Path(family_file).read_text("utf-8") if family_file else ""
+    return hashlib.sha256(source.encode()).hexdigest()

@@ -11,13 +11,30 @@ Shape = Tuple[int, ...]
 Arrays = Sequence[Any]
 
 
-def uniform(*shape: int, low: float = -1.0, high: float = 1.0) -> Any:
+def uniform(*shape: int, low: float = -1.0, high: float = 1.0, seed: int = 0) -> Any:
     """The same values in every process, far from denormals and infinities."""
-    return np.random.default_rng(shape).uniform(low, high, shape).astype("float32")
+    return np.random.default_rng((*shape, seed)).uniform(low, high, shape).astype("float32")
 
 
 def one_input(shape: Shape, **_variant: Any) -> Arrays:
     return [uniform(*shape)]
+
+
+def two_inputs(shape: Shape, **_variant: Any) -> Arrays:
+    return [uniform(*shape), uniform(*shape, seed=1)]
+
+
+def moved(inputs: Arrays, outputs: Arrays) -> tuple[float, str]:
+    """The work of an operator that reads each input once and writes each output once."""
+    return sum(array.nbytes for array in (*inputs, *outputs)), "B"
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """An input that MXNet is to store as `csr` or `row_sparse`."""
+
+    dense: Any
+    storage: str
 
 
 @dataclass(frozen=True)
@@ -26,12 +43,12 @@ class Operator:
 
     name: str
     # (mx.nd, *inputs) -> output
-    mxnet: Callable[..., Any]
+    mxnet: Callable[..., Any] | None = None
     # (*inputs) -> the same output, as the reference
-    numpy: Callable[..., Any]
+    numpy: Callable[..., Any] | None = None
     # The first input's shape in the quick size, and the one that the full size adds.
     quick: Shape = (512, 512)
-    full: Shape = (4096, 4096)
+    full: Shape | None = (4096, 4096)
     # shape -> NumPy arrays
     inputs: Callable[..., Arrays] = one_input
     variants: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -39,3 +56,33 @@ class Operator:
     gradients: Sequence[int] = (0,)
     # Replaces `mxnet` with MKLDNN off, for an operator that is broken there.
     fallback: Callable[..., Any] | None = None
+
+    # In place of `mxnet`, where something has to be built first: (mx, *inputs) -> a call
+    model: Callable[..., Any] | None = None
+    # (cupy, *inputs) -> output, and the CuPy backends that can run it
+    cupy: Callable[..., Any] | None = None
+    cupy_backends: Sequence[str] = ("cub", "cub-block", "cupy")
+    # (torch, *inputs) -> output, for cuDNN on cards that MXNet's wheels do not support
+    torch: Callable[..., Any] | None = None
+    # Implementations for a project's own backends, by the backend's name.
+    others: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    # MXNet has a cuDNN kernel for it, and a native one: by `cudnn_off`, or else by `fallback`.
+    has_cudnn: bool = False
+    # Whether MXNet has a GPU kernel for it, and whether MKLDNN's is its only one on the CPU.
+    on_gpu: bool = True
+    needs_mkldnn: bool = False
+    # Forward runs in training mode.
+    training: bool = False
+
+    # (inputs, outputs) -> what one forward call gets done, and its unit
+    work: Callable[[Arrays, Arrays], tuple[float, str]] | None = None
+    # Relative. None goes by the output's type; infinity is for results that may rightly differ.
+    tolerance: float | None = None
+    # MKLDNN's reorder is this operator's kernel, and not just a change of layout.
+    reorder_is_kernel: bool = False
+    # The full size also measures its peak memory, and times it on every core.
+    in_depth: bool = False
+    # The row exists only in the size `large`.
+    is_large: bool = False
+    # The registered operators that it times, which then need no derived row.
+    covers: Sequence[str] = ()

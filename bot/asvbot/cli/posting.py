@@ -15,7 +15,10 @@ from asvbot.report.store import require_writable
 
 # Nearly every kernel moves a little between two builds of a framework.
 _DEMO_THRESHOLD, _DEMO_BUDGET = 5, 95
-_DEMO_CASES = "time_forward"
+_DEMO_CASES = (
+    r"^(?!registry|quantized)\w+\.(BatchNorm|Cast|floor|tile|log_softmax|Convolution|LSTM|sum)"
+    r"\.time_forward\('(mkldnn|fallback|numpy)', \([\d, ]+\)(, -?1|, 'float16')?\)"
+)
 
 
 def demo(

@@ -23,6 +23,7 @@ class Settings(Frozen):
     budget: Annotated[float, Field(gt=0, strict=True)] | None = None
     higher_is_better: dict[re.Pattern[str], bool] = Field(default_factory=dict)
     lanes: Annotated[int, Field(ge=1, le=16, strict=True)] = 2
+    require_backends: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
 
 

@@ -31,6 +31,12 @@ class Build:
     packages: Mapping[str, str]
     # Where the project is imported from when asv cannot install it (`existing` environments).
     source: Path | None
+    side: Side
+
+    def room(self, scratch: Path) -> Path:
+        """Where this build's processes keep their files."""
+        (folder := scratch / f"{self.side}-room").mkdir(exist_ok=True)
+        return folder
 
 
 @dataclass(frozen=True)
@@ -134,7 +140,7 @@ def _result(
             source = project.checkout(side) / (project.config.repo_subdir or "")
             environ["PYTHONPATH"] = os.pathsep.join([str(source / "src"), str(source)])
         entry = Environment(**built["entry"])
-        builds.append(Build(entry, built["executable"], environ, built["packages"], source))
+        builds.append(Build(entry, built["executable"], environ, built["packages"], source, side))
     return builds
 
 

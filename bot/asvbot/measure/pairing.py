@@ -4,7 +4,6 @@ import contextlib
 import math
 import random
 import shutil
-import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from typing import Any
 
 from asvbot.measure.environments import Build
 from asvbot.measure.lanes import ALL_CORES, hold_this_thread_to
+from asvbot.measure.openings import Opening
 from asvbot.measure.process import Fault, Worker
 from asvbot.measure.sampling import Attributes, Slot
 from asvbot.model import SIDES, Side
@@ -21,17 +21,6 @@ from asvbot.model import SIDES, Side
 @dataclass
 class Faults(Exception):
     by_side: dict[Side, Fault]
-
-
-@dataclass(frozen=True)
-class Opening:
-    """The request that opens a case on one side."""
-
-    location: tuple[str, str | None, str]
-    index: int
-    timeout: float
-    # The folder of the case's `setup_cache`, which is its working directory as in asv.
-    cache: Path | None
 
 
 @dataclass(frozen=True)
@@ -84,15 +73,8 @@ class ProcessPair:
 
     def open(self, openings: Mapping[Side, Opening]) -> None:
         seed = self.rng.getrandbits(32)
-        requests: dict[Side, dict[str, Any]] = {}
-        for side, opening in openings.items():
-            worker = self.workers[side]
-            worker.timeout = opening.timeout
-            worker.forget_output()
-            self.calls_made[side] = 0
-            folder = str(opening.cache or tempfile.mkdtemp(dir=worker.folder))
-            requests[side] = {"location": opening.location, "index": opening.index}
-            requests[side] |= {"folder": folder, "seed": seed}
+        self.calls_made |= dict.fromkeys(openings, 0)
+        requests = {side: o.request(self.workers[side], seed) for side, o in openings.items()}
         self._ask("open", requests, self.serial)
 
     def warm_up(self) -> Attributes:

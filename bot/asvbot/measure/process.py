@@ -43,7 +43,7 @@ class Worker:
     def __init__(
         self, build: Build, suite: Path, scratch: Path, hash_seed: int, own_peak: bool = False
     ) -> None:
-        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        self.folder = Path(tempfile.mkdtemp(dir=build.room(scratch)))
         self.timeout = math.inf
         self.deadline = math.inf
         self.lost = False

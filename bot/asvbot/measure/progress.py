@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,14 @@ class Progress:
     open_cases: int
     fraction: float
     seconds_left: float
+
+
+class Observer(Protocol):
+    def stage(self, description: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
 
 
 class Estimate:

@@ -47,16 +47,16 @@ def run_rounds(
     on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> tuple[list[Case], list[Family]]:
     """`venues` has each environment's lanes, which run a round each between two judgements."""
-    deadline = time.monotonic() + (budget or math.inf)
+    deadline = time.monotonic() + (math.inf if budget is None else budget)
     estimate = Estimate(deadline, on_progress)
-    wanted = list(trials)
+    wanted = [trial for trial in trials if not trial.cannot_run]
     found: list[Family] = []
     out_of_budget, number = False, 0
     while wanted and not out_of_budget:
         estimate.start_round(len(wanted), sum(trial.judgement.pairs_to_go for trial in wanted))
         widest = 1
         try:
-            for group in _groups(wanted):
+            for group in groups(wanted):
                 lanes = venues[group[0].candidate.case.environment]
                 effort = partial(_effort, _start_costs(group))
                 rounds = [
@@ -117,12 +117,13 @@ def _judge_all(trials: Sequence[Trial], sampled: Sequence[Trial]) -> None:
         sampled = [trial for trial in trials if trial.judgement.verdict is Verdict.INCONCLUSIVE]
 
 
-def _groups(trials: Sequence[Trial]) -> list[list[Trial]]:
+def groups(trials: Sequence[Trial]) -> list[list[Trial]]:
     """The trials that may share processes."""
-    groups = defaultdict(list)
+    by_backend = defaultdict(list)
     for trial in trials:
-        groups[trial.candidate.case.environment, trial.candidate.case.backend].append(trial)
-    return list(groups.values())
+        case = trial.candidate.case
+        by_backend[case.environment, case.backend, trial.against].append(trial)
+    return list(by_backend.values())
 
 
 def _start_costs(group: Sequence[Trial]) -> dict[str, float]:

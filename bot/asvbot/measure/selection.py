@@ -6,7 +6,7 @@ from functools import partial
 
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
-from asvbot.errors import UsageError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.suite import Candidate, Entry, Suites
 from asvbot.model import Case
 
@@ -26,6 +26,8 @@ def select(
         if backend not in backends:
             known = ", ".join(sorted(backends)) or "none"
             raise UsageError(f"No case has the backend {backend!r}. The suite has: {known}.")
+    for backend in set(criteria.settings.require_backends) - backends if not failures else ():
+        raise AsvbotError(f"The settings require the backend {backend!r}, and no case has it.")
     selected = [candidate for candidate in everything if options.selects(candidate.case)]
     if everything and not selected and not failures:
         raise UsageError(

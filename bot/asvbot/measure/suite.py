@@ -20,6 +20,7 @@ class Entry(Frozen):
     location: tuple[str, str | None, str]
     import_seconds: float
     timed: bool
+    inspectable: bool
     timeout: float | None
     cache_key: str | None
     cache_timeout: float | None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from asvbot.measure.account import Account
 from asvbot.measure.process import Fault
 from asvbot.measure.sampling import Plan
 from asvbot.measure.suite import Candidate, verdict_on_faults
@@ -15,6 +16,9 @@ from asvbot.stats.verdicts import Judgement, apply
 @dataclass(eq=False)
 class Trial:
     candidate: Candidate
+    # In a duel, the backend on the base side.
+    against: str = ""
+    accounts: dict[Side, Account] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
     plan: Plan | None = None
     judgement: Judgement = field(default_factory=Judgement)

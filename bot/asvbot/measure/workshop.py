@@ -3,21 +3,18 @@
 import copy
 import math
 import random
-import tempfile
 import time
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from asvbot.errors import AsvbotError
-from asvbot.measure.environments import BuildPair
 from asvbot.measure.lanes import ALL_CORES, Lane, lanes
-from asvbot.measure.pairing import Faults, Opening, ProcessPair
+from asvbot.measure.openings import Opening, Openings
+from asvbot.measure.pairing import Faults, ProcessPair
 from asvbot.measure.process import Fault, Worker
 from asvbot.measure.project import Project
 from asvbot.measure.sampling import Effort, make_plan, sample_pair
-from asvbot.measure.suite import Entry, Listing, Suites
+from asvbot.measure.suite import Listing, Suites
 from asvbot.measure.trial import Trial
 from asvbot.model import SIDES, Pair, Side
 
@@ -27,17 +24,11 @@ _MEMORY_FOR_A_SIDE = 0.2
 
 
 class Workshop:
-    def __init__(self, project: Project, builds: BuildPair, suite: Path, rng: random.Random):
-        self._lane = lanes(1)[0]
-        self.environment = builds.environment
-        self._project = project
-        self._builds = builds.builds
-        self._suite = suite
+    def __init__(self, openings: Openings, rng: random.Random) -> None:
+        self.openings = openings
         self._rng = rng
+        self._lane = lanes(1)[0]
         self._pair: ProcessPair | None = None
-        self._deadline = math.inf
-        self._caches: dict[tuple[Side, str], Path | Fault] = {}
-        self._unproven = {side for side, build in self._builds.items() if build.source}
 
     def in_lanes(self, among: Sequence[Lane]) -> list["Workshop"]:
         """This workshop and its copies, which share what `setup_cache` has made."""
@@ -47,22 +38,22 @@ class Workshop:
             workshop._pair = self._pair if workshop is self else None
         return workshops
 
-    def discover(self) -> Suites:
+    def discover(self, project: Project) -> Suites:
         """The pair that lists the suite stays for the first round, which saves its imports."""
         self._pair = self._start()
-        former_suite = self._project.former_suite()
+        former_suite = project.former_suite()
         for worker in self._pair.workers.values():
             worker.timeout = _DISCOVERY_TIMEOUT
             worker.send("discover")
         base, head = (_listing(self._pair.workers[side]) for side in SIDES)
         if not head.benchmarks:
             error = next(iter(head.errors.values()), None)
-            folder = self._project.config.benchmark_dir
+            folder = project.config.benchmark_dir
             problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
             raise AsvbotError(f"The suite in {folder} {problem}".strip())
         if former_suite is None:
             return Suites(base, head, former=base)
-        with self._lone_worker("base", former_suite, _DISCOVERY_TIMEOUT) as worker:
+        with self.openings.lone_worker("base", _DISCOVERY_TIMEOUT, former_suite) as worker:
             worker.send("discover")
             return Suites(base, head, former=_listing(worker))
 
@@ -74,7 +65,7 @@ class Workshop:
         deadline: float,
     ) -> Iterator[Trial]:
         """Adds a pair or a fault to each trial, starting with fresh processes."""
-        self._deadline = deadline
+        self.openings.deadline = deadline
         # A fault in another lane is retried in the next round, where its case goes first.
         known_faults = {trial: len(trial.faults) for trial in trials}
         try:
@@ -101,7 +92,7 @@ class Workshop:
             self._pair = None
 
     def require_own_sources(self) -> None:
-        for side in sorted(self._unproven):
+        for side in sorted(self.openings.unproven):
             raise AsvbotError(
                 "asv cannot install commits into an `existing` environment, and no benchmark "
                 f"imported anything from {side}'s checkout: both sides would time the same code. "
@@ -110,7 +101,7 @@ class Workshop:
 
     def _start(self, own_peak: bool = False) -> ProcessPair:
         return ProcessPair.start(
-            self._builds, self._suite, self._project.scratch, self._rng, own_peak
+            self.openings.builds, self.openings.suite, self.openings.scratch, self._rng, own_peak
         )
 
     def _visit(self, trial: Trial, effort: Effort, number: int, alone: bool) -> None:
@@ -118,7 +109,7 @@ class Workshop:
         if own_peak or (self._pair and self._pair.lost):
             self.end_pair()
         pair = self._pair = self._pair or self._start(own_peak)
-        pair.set_deadline(self._deadline)
+        pair.set_deadline(self.openings.deadline)
         pair.cores = ALL_CORES if alone else self._lane.cores
         # Setting up both sides at once would take the next lane's core.
         pair.serial = bool(trial.faults) or (self._lane.count > 1 and len(pair.cores) < 2)
@@ -136,7 +127,8 @@ class Workshop:
             for left in leftovers.values()
         )
         trial.threads_left.update(running)
-        self._note_sources(pair)
+        for side, worker in pair.workers.items():
+            self.openings.note_source(side, worker)
         # A thread left running would be charged to every later case.
         if own_peak or running:
             self.end_pair()
@@ -177,47 +169,10 @@ class Workshop:
         return faults
 
     def _opening(self, trial: Trial, side: Side) -> Opening:
-        target = trial.candidate.targets[side]
-        entry = target.entry
-        timeout = entry.timeout or self._project.config.default_benchmark_timeout
-        cache = None
-        if entry.cache_key:
-            if (side, entry.cache_key) not in self._caches:
-                self._caches[side, entry.cache_key] = self._make_cache(side, entry, timeout)
-            cache = self._caches[side, entry.cache_key]
-        if isinstance(cache, Fault):
-            raise Faults({side: cache})
-        return Opening(entry.location, target.index, timeout, cache)
-
-    def _make_cache(self, side: Side, entry: Entry, timeout: float) -> Path | Fault:
-        folder = tempfile.mkdtemp(dir=self._project.scratch)
-        with self._lone_worker(side, self._suite, entry.cache_timeout or timeout) as worker:
-            try:
-                worker.ask("make_cache", location=entry.location, folder=folder)
-                self._note_source(side, worker)
-            except Fault as fault:
-                return Fault(f"setup_cache ({entry.cache_key}) failed: {fault.detail}")
-        return Path(folder)
-
-    @contextmanager
-    def _lone_worker(self, side: Side, suite: Path, timeout: float) -> Iterator[Worker]:
-        worker = Worker(self._builds[side], suite, self._project.scratch, hash_seed=0)
-        worker.timeout, worker.deadline = timeout, self._deadline
         try:
-            yield worker
-        finally:
-            worker.end()
-
-    def _note_sources(self, pair: ProcessPair) -> None:
-        for side, worker in pair.workers.items():
-            self._note_source(side, worker)
-
-    def _note_source(self, side: Side, worker: Worker) -> None:
-        if side not in self._unproven or worker.lost:
-            return
-        with suppress(Fault):
-            if worker.ask("imports_from", folder=str(self._builds[side].source)):
-                self._unproven.remove(side)
+            return self.openings.of(trial.candidate.targets[side], side)
+        except Fault as fault:
+            raise Faults({side: fault}) from fault
 
 
 def _needs_own_peak(trial: Trial) -> bool:

@@ -1,5 +1,7 @@
 """Numbers as people read them."""
 
+from asvbot.model import Work
+
 _SCALES = {
     "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
     "bytes": ((2.0**30, "GiB"), (2.0**20, "MiB"), (2.0**10, "KiB"), (1.0, "B")),
@@ -22,6 +24,15 @@ def quantity(value: float | None, unit: str) -> str:
     scaled = value / size
     decimals = 0 if abs(scaled) >= 99.95 else 1 if abs(scaled) >= 9.995 else 2
     return f"{scaled:.{decimals}f} {symbol}"
+
+
+def rate(work: Work | None, seconds: float | None) -> str:
+    """Its unit is the benchmark's own text."""
+    if not (work and seconds):
+        return ""
+    if work.unit in ("FLOP", "B"):
+        return f"{work.amount / seconds / 1e9:.3g} G{work.unit}/s"
+    return f"{work.amount / seconds:,.0f} {work.unit}/s"
 
 
 def change(ratio: float | None) -> str:

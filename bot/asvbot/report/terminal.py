@@ -14,6 +14,7 @@ from asvbot.report.view import Row, View, view_of
 
 _STYLES = {"slower": "red", "broken": "red", "faster": "green", "fixed": "green", "unchanged": ""}
 _OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}
+_MARKS = {"fallback": "†", "unproven": "‡"}
 # Past this many, unchanged cases would scroll the others away.
 _MOST_UNCHANGED = 30
 
@@ -25,7 +26,7 @@ def print_report(report: Report, console: Console) -> None:
 
 def _parts(view: View) -> Iterator[RenderableType]:
     jinja = templating.environment()
-    rows = [*view.worse, *view.undecided, *view.better, *view.other]
+    rows = [*view.worse, *view.undecided, *view.better, *view.noted, *view.other]
     if view.counts["unchanged"] <= _MOST_UNCHANGED:
         cells = (cell for table in view.tables for line in table.lines for cell in line.cells)
         rows += [row for row in cells if row and row.verdict == "unchanged" and not row.findings]
@@ -45,6 +46,7 @@ def _table(rows: list[Row]) -> Table:
     for row in rows:
         label = f"{row.label} [{row.environment}]" if row.environment else row.label
         values = [f"{value} {row.unit}" for value in (row.base, row.head)]
+        values[1] = values[1].strip() + _MARKS.get(row.mark, "")
         cells = [Text(one_line(text)) for text in (label, *values, row.change, row.interval)]
         table.add_row(*cells, Text(row.verdict, _STYLES.get(row.verdict, "yellow")))
     return table

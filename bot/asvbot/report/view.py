@@ -8,8 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from asvbot.model import BACKEND_PARAM, Case, Family, Report, Verdict
+from asvbot.model import BACKEND_PARAM, Case, Family, FindingKind, Report, Verdict
 from asvbot.report import figures
+from asvbot.stats.dispatch import runs_as_named
 from asvbot.stats.resolution import smallest_visible_change
 
 T = TypeVar("T")
@@ -29,6 +30,9 @@ class Row:
     interval: str
     findings: tuple[tuple[str, str], ...]
     detail: str
+    # "fallback" where the library that the backend is named for did not run, or "unproven".
+    mark: str = ""
+    rate: str = ""
 
     @property
     def summary(self) -> str:
@@ -83,6 +87,8 @@ class View:
     command: str
     resolution: str
     coarsest_resolution: str
+    noted: tuple[Row, ...] = ()
+    marks: frozenset[str] = frozenset()
     omitted: int = 0
 
     @property
@@ -105,7 +111,10 @@ class View:
         return replace(self, **sections, tables=tables, omitted=max(0, self.size - size))
 
 
-_BY_IMPORTANCE = ("worse", "shifts", "undecided", "better", "other", "edited", "skips", "packages")
+_BY_IMPORTANCE = (
+    *("worse", "shifts", "undecided", "better", "noted", "other"),
+    *("edited", "skips", "packages"),
+)
 
 
 def view_of(report: Report) -> View:
@@ -125,6 +134,10 @@ def view_of(report: Report) -> View:
     counts["flagged"] = len(worse) - counts["slower"] - counts["broken"]
     for verdict in (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE):
         counts[f"shifts-{verdict}"] = sum(family.verdict is verdict for family in report.families)
+    noted = [case for case in having(Verdict.UNCHANGED) if case.findings]
+    counts["wrong-on-base"] = sum(
+        case.has(FindingKind.OUTPUT_DIFFERS) and not case.is_worse for case in cases
+    )
     resolutions = [r for case in cases if (r := smallest_visible_change(case))]
     changes = (e.package_changes.items() for e in report.environments)
     return View(
@@ -135,8 +148,10 @@ def view_of(report: Report) -> View:
         undecided=rows(having(*_UNDECIDED)),
         better=rows(sorted(having(Verdict.FASTER), key=_magnitude, reverse=True)),
         other=rows(having(Verdict.REMOVED, Verdict.ADDED, Verdict.FIXED)),
+        noted=rows(noted),
+        marks=frozenset(map(mark_of, cases)) - {""},
         edited=report.edited,
-        skips=tuple(Counter(case.detail for case in having(Verdict.SKIPPED)).most_common()),
+        skips=skips_of(having(Verdict.SKIPPED)),
         packages=tuple(dict.fromkeys((name, *pair) for name, pair in itertools.chain(*changes))),
         tables=_tables(cases, rows(cases)),
         base=report.base.model_dump(),
@@ -146,6 +161,16 @@ def view_of(report: Report) -> View:
         command=report.command,
         resolution=figures.percent(statistics.median(resolutions)) if resolutions else "",
         coarsest_resolution=figures.percent(max(resolutions)) if resolutions else "",
+    )
+
+
+def skips_of(skipped: Sequence[Case]) -> tuple[tuple[str, int], ...]:
+    backends: dict[str, set[str]] = defaultdict(set)
+    for case in skipped:
+        backends[case.detail] |= {case.backend} - {""}
+    return tuple(
+        (f"{reason} ({', '.join(sorted(backends[reason]))})" if backends[reason] else reason, count)
+        for reason, count in Counter(case.detail for case in skipped).most_common()
     )
 
 
@@ -164,9 +189,19 @@ def _row(case: Case, name_environment: bool) -> Row:
         unit="" if figures.is_known_unit(case.unit) or case.unit == "unit" else case.unit,
         change=figures.change(case.ratio),
         interval=figures.interval(case.interval),
-        findings=tuple((finding.kind, finding.detail) for finding in case.findings[:10]),
+        findings=tuple(
+            (finding.kind + " on base too" * finding.on_base, finding.detail)
+            for finding in case.findings[:10]
+        ),
         detail=case.detail,
+        mark=mark_of(case),
+        rate=figures.rate(case.work, case.head),
     )
+
+
+def mark_of(case: Case) -> str:
+    as_named = runs_as_named(case)
+    return "" if as_named or case.head is None else "unproven" if as_named is None else "fallback"
 
 
 def _shift(family: Family, name_environment: bool) -> Shift:
@@ -184,6 +219,8 @@ def _shift(family: Family, name_environment: bool) -> Shift:
 def _tables(cases: Sequence[Case], rows: Sequence[Row]) -> tuple[Table, ...]:
     grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
     for case, row in zip(cases, rows, strict=True):
+        if case.verdict is Verdict.SKIPPED and case.backend:
+            continue  # A backend that is missing is named once, in the foot.
         operator, _, function = case.name.rpartition(".")
         params = [f"{name}={value}" for name, value in case.params.items() if name != BACKEND_PARAM]
         label = f"{function}({', '.join(params)})" if params else function

@@ -81,6 +81,8 @@ def _describe(module: ModuleType, import_seconds: float) -> Iterator[dict[str, A
             "location": [module.__name__, class_name, function_name],
             "import_seconds": import_seconds,
             "timed": hasattr(benchmark, "benchmark_timing"),
+            # `timeraw_` runs its code in a process of its own.
+            "inspectable": type(benchmark).__name__ == "TimeBenchmark",
             "timeout": benchmark.timeout,
             "cache_key": benchmark.setup_cache_key,
             "cache_timeout": benchmark.setup_cache_timeout,

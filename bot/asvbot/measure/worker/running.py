@@ -8,7 +8,7 @@ import pickle
 import sys
 import time
 import timeit
-from typing import Any
+from typing import Any, ContextManager
 
 from asv_runner.benchmarks._base import _get_first_attr
 from asv_runner.benchmarks.mark import SkipNotImplemented
@@ -64,6 +64,25 @@ class RunningCase:
             "warmup_time": warmup_time,
             "sample_time": _get_first_attr(benchmark._attr_sources, "sample_time", None),
         }
+
+    def call_within(self, context: ContextManager[Any]) -> None:
+        self._set_up()
+        try:
+            with context:
+                self._call()
+        finally:
+            self._benchmark.do_teardown()
+
+    def own_account(self) -> Any:
+        """What the benchmark's `asvbot_inspect` says, if it has one."""
+        hook = _get_first_attr(self._benchmark._attr_sources, "asvbot_inspect", None)
+        if hook is None:
+            return {}
+        self._set_up()
+        try:
+            return hook(*self._arguments)
+        finally:
+            self._benchmark.do_teardown()
 
     def pin(self, core: int | None) -> None:
         if self._pin:

@@ -13,7 +13,7 @@ from typing import Any
 from asv_runner._aux import update_sys_path
 from asv_runner.benchmarks.mark import SkipNotImplemented
 
-from . import discovery, holdings, threads
+from . import discovery, holdings, inspecting, threads
 from .running import RunningCase
 
 
@@ -39,6 +39,10 @@ class Server:
         sizes = random.Random(seed)
         self._padding = [bytes(sizes.randrange(1 << bits)) for bits in range(4, 15) for _ in "ab"]
         self._case = RunningCase(discovery.load_to_run(*location), index)
+
+    def inspect(self, opening: dict[str, Any], outputs_folder: str) -> dict[str, Any]:
+        self.open(**opening)
+        return inspecting.inspect(self._case, outputs_folder)
 
     def value(self) -> float:
         return self._case.value()

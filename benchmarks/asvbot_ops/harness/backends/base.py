@@ -1,0 +1,67 @@
+"""What the harness asks of a backend."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import os
+from typing import Any, Callable, Mapping, Sequence
+
+import numpy as np
+
+from ..operator import Arrays, Operator, Sparse
+
+Call = Callable[[], Any]
+Variant = Mapping[str, Any]
+
+
+def size() -> str:
+    return os.environ.get("ASVBOT_SIZE", "quick")
+
+
+def require(module: str, title: str) -> None:
+    """To asv, NotImplementedError is a skip."""
+    if importlib.util.find_spec(module) is None:
+        raise NotImplementedError(f"{title} is not installed.")
+
+
+def as_list(output: Any) -> list[Any]:
+    return list(output) if isinstance(output, (list, tuple)) else [output]
+
+
+def dense(array: Any) -> Any:
+    return array.dense if isinstance(array, Sparse) else array
+
+
+class Backend:
+    """As it stands, it runs a row's `others[name]` on NumPy's arrays."""
+
+    # The backend that this one should beat.
+    fallback: str | None = None
+    on_gpu = False
+
+    def runs(self, name: str, operator: Operator, direction: str) -> bool:
+        return direction == "forward" and name in operator.others
+
+    def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
+        """A call that ends only when the work has. Raises NotImplementedError to skip."""
+        return functools.partial(operator.others[name], *map(dense, arrays), **variant)
+
+    def to_numpy(self, output: Any) -> Any:
+        return np.asarray(output)
+
+    def kernels(self, call: Call) -> Sequence[str]:
+        """Those that no library logs. Each name starts with its library's."""
+        return ()
+
+    def peak_device_bytes(self, prepare: Callable[[], Call]) -> int:
+        raise NotImplementedError("This backend does not report its device's memory.")
+
+
+class Reference(Backend):
+    def runs(self, name: str, operator: Operator, direction: str) -> bool:
+        return direction == "forward" and operator.numpy is not None
+
+    def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
+        assert operator.numpy
+        return functools.partial(operator.numpy, *map(dense, arrays), **variant)

@@ -1,0 +1,85 @@
+"""Whole models, hybridized, so that what the graph passes fuse shows. Forward is inference."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from .harness.backends.on_mxnet import features, is_accelerated
+from .harness.cases import benchmarks
+from .harness.operator import Operator, uniform
+
+_VOCABULARY, _WIDTH = 1000, 128
+
+
+def _hybridized(mx: Any, net: Any, data: Any) -> Any:
+    """With weights that are the same in every release, whatever its random numbers."""
+    recording = mx.autograd.is_recording()
+    with mx.autograd.pause():
+        net.initialize()
+        net(data)  # Its shapes are known only now.
+        for name, weight in net.collect_params().items():
+            values = uniform(*weight.shape) * (3 / np.prod(weight.shape[1:] or (300,))) ** 0.5
+            weight.set_data(mx.nd.array(values + name.endswith(("gamma", "var"))))
+    net.hybridize(static_alloc=True, static_shape=True)
+    on_mkldnn = is_accelerated() and "MKLDNN" in features(mx) and data.context == mx.cpu()
+    if on_mkldnn and not recording and hasattr(net, "optimize_for"):
+        net.optimize_for(data, backend="MKLDNN", static_alloc=True, static_shape=True)
+    return functools.partial(net, data)
+
+
+def _residual_network(mx: Any, images: Any) -> Any:
+    zoo = mx.gluon.model_zoo.vision
+    net = zoo.ResNetV1(zoo.BasicBlockV1, [2, 2, 2], [16, 16, 32, 64], classes=10, thumbnail=True)
+    return _hybridized(mx, net, images)
+
+
+def _language_model(mx: Any, tokens: Any) -> Any:
+    gluon, (steps, batch) = mx.gluon, tokens.shape
+
+    class Model(gluon.HybridBlock):  # type: ignore[misc,name-defined]
+        def __init__(self) -> None:
+            super().__init__()
+            self.embed = gluon.nn.Embedding(_VOCABULARY, _WIDTH)
+            # The fused layer is broken with MKLDNN off.
+            self.lstm = (gluon.rnn.LSTM if is_accelerated() else gluon.rnn.LSTMCell)(_WIDTH)
+            self.decode = gluon.nn.Dense(_VOCABULARY, flatten=False)
+
+        def hybrid_forward(self, functions: Any, words: Any) -> Any:
+            vectors = self.embed(words)
+            if is_accelerated():
+                return self.decode(self.lstm(vectors))
+            state = [functions.zeros((batch, _WIDTH))] * 2
+            hidden, _ = self.lstm.unroll(steps, vectors, state, layout="TNC", merge_outputs=True)
+            return self.decode(hidden)
+
+    return _hybridized(mx, Model(), tokens)
+
+
+globals().update(
+    benchmarks(
+        Operator(
+            "ResidualNetwork",
+            model=_residual_network,
+            quick=(2, 3, 32, 32),
+            full=(32, 3, 32, 32),
+            # A ReLU whose input rounds to the other side of 0 changes a gradient by a step.
+            tolerance=0.05,
+            in_depth=True,
+            work=lambda inputs, _: (len(inputs[0]), "images"),
+        ),
+        Operator(
+            "LanguageModel",
+            model=_language_model,
+            quick=(8, 8),
+            full=(35, 32),
+            inputs=lambda shape: [np.floor(uniform(*shape, low=0, high=_VOCABULARY - 1))],
+            gradients=(),
+            has_cudnn=True,
+            in_depth=True,
+            work=lambda inputs, _: (inputs[0].size, "tokens"),
+        ),
+    )
+)
