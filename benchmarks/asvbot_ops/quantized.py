@@ -66,6 +66,8 @@ def _conversion(name: str, inputs: Any, numpy: Any, **params: Any) -> Operator:
         work=moved,
         tolerance=_ONE_STEP,
         reorder_is_kernel=True,
+        # These run it even with the switch off.
+        needs_mkldnn=True,
         covers=[f"_contrib_{name}"],
     )
 

@@ -41,12 +41,12 @@ def compare(base: str | None, head: str, options: Options, observer: Observer) -
     started = time.monotonic()
     with open_lab(base, head, options, observer) as lab:
         trials = lab.trials()
-        lab.inspect(trials)
+        witnesses = lab.inspect(trials)
         timed, families = lab.run(trials)
         for name in {case.environment for case in timed if case.verdict is Verdict.UNCHANGED}:
             lab.workshops[name].require_own_sources()
 
-        siblings = siblings_of(trials)
+        siblings = siblings_of([*trials, *witnesses])
         proven = {t: with_proof(c, t, siblings[t]) for t, c in zip(trials, timed, strict=True)}
         cases = list(with_fallback_findings(proven, siblings, lab).values())
     cases += [candidate.case for candidate in lab.candidates if not candidate.targets]

@@ -27,6 +27,8 @@ Ratio = Annotated[float, Field(gt=0)]
 Side = Literal["base", "head"]
 SIDES: tuple[Side, Side] = ("base", "head")
 
+# A case's environment, its name, and its parameters other than the backend.
+Operation = tuple[str, str, tuple[tuple[str, str], ...]]
 # Cases that differ in this parameter never share a process, and stand side by side in tables.
 BACKEND_PARAM = "backend"
 
@@ -87,6 +89,11 @@ class Size(StrEnum):
     QUICK = "quick"
     FULL = "full"
     LARGE = "large"
+
+
+class Hardware(StrEnum):
+    CPU = "cpu"
+    GPU = "gpu"
 
 
 class Finding(Frozen):
@@ -160,7 +167,7 @@ class Case(Frozen):
         return self.params.get(BACKEND_PARAM, "").strip("'\"")
 
     @property
-    def operation(self) -> tuple[str, str, tuple[tuple[str, str], ...]]:
+    def operation(self) -> Operation:
         """Equal for the cases that differ only in their backend."""
         params = tuple(item for item in self.params.items() if item[0] != BACKEND_PARAM)
         return self.environment, self.name, params

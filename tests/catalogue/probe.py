@@ -1,49 +1,36 @@
-"""Runs in the environment that has MXNet: every case of one backend, with MKLDNN's log on."""
+"""Runs in the environment that has MXNet: each case of one backend, as the bot inspects it."""
 
-import ctypes
 import importlib
 import itertools
-import json
+import pickle
 import pkgutil
+import runpy
 import sys
-
-import numpy as np
+from collections import Counter
+from pathlib import Path
 
 import asvbot_ops
-from asvbot_ops.harness.cases import prepare
-from asvbot_ops.harness.operator import uniform
 
-backend = sys.argv[1]
-
-
-def say(**facts):
-    ctypes.CDLL(None).fflush(None)
-    print("probe", json.dumps(facts), flush=True)
-
-
-def gap(actual, expected):
-    return float(np.abs(np.ravel(actual) - np.ravel(expected)).max() / np.abs(expected).max())
-
-
-def operators():
-    for module in pkgutil.iter_modules(asvbot_ops.__path__, "asvbot_ops."):
-        values = vars(importlib.import_module(module.name)).values()
-        yield from (value.operator for value in values if hasattr(value, "time_forward"))
-
-
-for operator in operators():
-    for values in itertools.product(*operator.variants.values()):
-        variant = dict(zip(operator.variants, values, strict=True))
-        for direction in ("forward", "backward") if operator.gradients else ("forward",):
-            call = prepare(operator, direction, backend, operator.quick, variant)
-            first = call().asnumpy().astype("float64")
-            say(start=f"{operator.name}{list(values) or ''} {direction}")
-            second = call()
-            say(end=True)
-            if direction == "forward":
-                reference = prepare(operator, direction, "numpy", operator.quick, variant)()
-                say(gap=gap(first, reference))
-            else:
-                # The gradient is the same at every call. Its projection compares the backends.
-                say(gap=gap(second.asnumpy(), first))
-                say(projection=float(np.vdot(first, uniform(*first.shape) + 0.5)))
+backend, kernel_logs, output = sys.argv[1:]
+recording = runpy.run_path(kernel_logs)["recording"]
+found = {}
+for module in pkgutil.iter_modules(asvbot_ops.__path__):
+    for name, row in vars(importlib.import_module(f"asvbot_ops.{module.name}")).items():
+        for direction in ("forward", "backward"):
+            method = getattr(row, f"time_{direction}", None)
+            for params in itertools.product(*method.params) if method else ():
+                if params[0] == backend:
+                    label = f"{module.name}.{name}{list(params[2:]) or ''} {direction}"
+                    try:
+                        method.setup(*params)
+                    except NotImplementedError as reason:
+                        found[label] = {"skipped": str(reason)}
+                        continue
+                    with recording(kernels := Counter()):
+                        method(None)
+                    account = method.asvbot_inspect(*params)
+                    outputs = [
+                        (a.shape, a.dtype.name, a.tobytes()) for a in account.get("outputs", ())
+                    ]
+                    found[label] = {**account, "kernels": set(kernels), "outputs": outputs}
+Path(output).write_bytes(pickle.dumps(found))

@@ -1,7 +1,11 @@
 import importlib.util
+import math
+import runpy
 
 import pytest
 
+from asvbot_ops import large
+from asvbot_ops.convolution import Convolution
 from asvbot_ops.harness.cases import benchmarks
 from asvbot_ops.normalization import BatchNorm
 
@@ -14,8 +18,20 @@ def test_without_mxnet_its_cases_skip_and_the_reference_runs():
     assert BatchNorm().time_forward() is None
 
 
-def test_the_full_size_adds_a_shape_and_the_reference_has_no_backward(monkeypatch):
+def test_the_full_size_adds_a_shape_threads_and_memory(monkeypatch):
+    row = Convolution.operator
+    assert not hasattr(Convolution, "peakmem_forward")
     monkeypatch.setenv("ASVBOT_SIZE", "full")
-    row = BatchNorm.operator
-    full = benchmarks(row)["BatchNorm"]
-    assert full.time_backward.params == [["mkldnn", "fallback"], [row.quick, row.full], [1, -1]]
+    full = benchmarks(row)["Convolution"]
+    backends, shapes = full.time_backward.params
+    assert shapes == [row.quick, row.full]
+    assert "mkldnn-threads" in backends and "numpy" not in backends
+    assert full.peakmem_forward.params[0] == ["mkldnn", "fallback", "numpy"]
+    assert full.track_device_memory.params[0] == ["cuda", "cudnn", "cudnn-torch", "cuda-torch"]
+
+
+def test_only_the_large_size_passes_two_to_the_31_elements(monkeypatch):
+    assert not hasattr(large, "negative")
+    monkeypatch.setenv("ASVBOT_SIZE", "large")
+    shapes = runpy.run_path(large.__file__, run_name="asvbot_ops.again")["negative"].time_forward.params[1]
+    assert [math.prod(shape) > 2**31 for shape in shapes] == [True]

@@ -1,15 +1,22 @@
 """The catalogue on real MXNet, in the environment that this repository's own config builds."""
 
+import itertools
 import json
 import os
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from asvbot.demo.repository import why_not_mxnet
 from asvbot.git import Repository
+from asvbot.measure.account import Account, Output
+from asvbot.measure.outputs import difference
+from asvbot.measure.worker import kernel_logs
+from asvbot_ops.harness.derived.traits import NOT_TIMED
 from tests.support.projects import IDENTITY, ROOT, run
 
 pytestmark = [
@@ -18,18 +25,19 @@ pytestmark = [
 ]
 
 KERNELS = {
-    "Convolution": "convolution",
-    "Deconvolution": "deconvolution",
-    "Pooling": "pooling",
-    "BatchNorm[1]": "batch_normalization",
-    "BatchNorm[-1]": "batch_normalization",
-    "FullyConnected": "inner_product",
-    "LSTM": "rnn",
-    "softmax": "softmax",
-    "log_softmax": "softmax",
-    "relu": "eltwise",
+    "convolution.Convolution": "convolution",
+    "convolution.DepthwiseConvolution": "convolution",
+    "convolution.Deconvolution": "deconvolution",
+    "convolution.Pooling": "pooling",
+    "normalization.BatchNorm[1]": "batch_normalization",
+    "normalization.BatchNorm[-1]": "batch_normalization",
+    "dense.FullyConnected": "inner_product",
+    "recurrent.LSTM": "rnn",
+    "recurrent.GRU": "rnn",
+    "activation.softmax": "softmax",
+    "activation.relu": "eltwise",
+    "models.ResidualNetwork": "convolution",
 }
-WITHOUT_KERNEL = {"Embedding", "floor", "tile", "sum", "norm", "Cast['float16']", "sgd_update"}
 
 
 @pytest.fixture(scope="module")
@@ -51,35 +59,26 @@ def checkout(tmp_path_factory):
     entry += "machine.MachineCollection.get_machine_file_path = lambda: 'machine.json'; main.main()"
     (path / "own_asv.py").write_text(entry)
     assert run("own_asv", "machine", "--yes", cwd=path).returncode == 0
-    cases = r"--bench=\.Convolution.time_\w+\('mkldnn'"
+    cases = r"--bench=convolution\.Convolution.time_\w+\('mkldnn'"
     return path, run("own_asv", "continuous", "--quick", cases, "HEAD~", "HEAD", cwd=path)
 
 
 def in_mxnet(checkout, *arguments):
     (python,) = checkout[0].glob(".asv/env/*/bin/python")
-    env = {**os.environ, "PYTHONPATH": str(ROOT / "benchmarks"), "DNNL_VERBOSE": "1"}
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "benchmarks"), "OMP_NUM_THREADS": "1"}
+    env |= kernel_logs.VARIABLES if arguments[0] != "-c" else {}
     return subprocess.run([python, *arguments], env=env, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
-def probes(checkout):
-    """By backend and case: the kernels in MKLDNN's log during one call, and the probe's figures."""
-    found = {}
-    for backend in ("mkldnn", "fallback"):
-        done = in_mxnet(checkout, Path(__file__).with_name("probe.py"), backend)
-        assert done.returncode == 0, done.stderr
-        cases, case = found.setdefault(backend, {}), {"end": True}
-        for line in done.stdout.splitlines():
-            if line.startswith("probe "):
-                facts = json.loads(line[6:])
-                case = (
-                    cases.setdefault(facts["start"], {"kernels": set()})
-                    if "start" in facts
-                    else case
-                )
-                case.update(facts)
-            elif line.startswith("dnnl_verbose,exec,") and "end" not in case:
-                case["kernels"].add(line.split(",")[3])
+def probes(checkout, tmp_path_factory):
+    """By backend and case: its kernels and its outputs. Any case that raises fails this."""
+    found, file = {}, tmp_path_factory.mktemp("probes") / "found"
+    for backend in ("mkldnn", "fallback", "numpy"):
+        script = Path(__file__).with_name("probe.py")
+        done = in_mxnet(checkout, script, backend, kernel_logs.__file__, file)
+        assert done.returncode == 0, done.stderr[-3000:]
+        found[backend] = pickle.loads(file.read_bytes())
     return found
 
 
@@ -93,29 +92,78 @@ def test_asv_continuous_runs_two_commits(checkout):
         assert [row[0][0] > 0 for row in result.values()] == [True, True]
 
 
+def test_every_registered_operator_is_timed_or_has_a_reason(checkout, probes):
+    script = """if True:
+        import ctypes, json, mxnet as mx
+        from asvbot_ops.harness.derived.coverage import written_rows
+        operators = {}
+        for name in mx.operator.get_all_registered_operators():
+            mx.base._LIB.NNGetOpHandle(name.encode(), ctypes.byref(handle := ctypes.c_void_p()))
+            operators.setdefault(handle.value, []).append(name)
+        print(json.dumps([[*operators.values()], [n for r in written_rows() for n in r.covers]]))
+        """
+    operators, written = json.loads(in_mxnet(checkout, "-c", script).stdout)
+    forward = [set(names) for names in operators if "backward" not in str(names).lower()]
+    ran = {label for label, case in probes["mkldnn"].items() if "skipped" not in case}
+    assert ran == probes["mkldnn"].keys()
+    untimed = [
+        names
+        for names in forward
+        if names.isdisjoint(written)
+        and ran.isdisjoint(f"registry.{name.lstrip('_')} forward" for name in names)
+    ]
+    assert sorted(name for names in untimed for name in names & NOT_TIMED.keys()) == sorted(
+        NOT_TIMED
+    )
+    assert len(untimed) == len(NOT_TIMED) <= 0.05 * len(forward)
+
+
+def test_an_operator_with_no_rule_is_timed_or_named_as_lacking_inputs(checkout):
+    script = """if True:
+        from asvbot_ops.harness import benchmarks
+        from asvbot_ops.harness.derived import listing, rows
+        rows._RULES.clear()
+        for signature in listing.registry():
+            if signature.name in ("LRN", "erf"):
+                (case,) = benchmarks(row := rows.row(signature)).values()
+                try:
+                    case.time_forward.setup("mkldnn", row.quick)
+                    print(row.name, "runs")
+                except NotImplementedError as reason:
+                    print(reason)
+        """
+    lacking, timed = in_mxnet(checkout, "-c", script).stdout.splitlines()[:2]
+    assert lacking.startswith("LRN lacks inputs") and timed == "erf runs"
+
+
 def test_mkldnn_cases_run_its_kernels(probes):
-    assert {name.split()[0] for name in probes["mkldnn"]} == KERNELS.keys() | WITHOUT_KERNEL
-    for name, case in probes["mkldnn"].items():
-        kernels, operator = case["kernels"] - {"reorder"}, name.split()[0]
-        if operator in WITHOUT_KERNEL:
-            assert not kernels, name
-        else:
-            assert any(kernel.startswith(KERNELS[operator]) for kernel in kernels), (name, kernels)
+    for (operator, kernel), way in itertools.product(KERNELS.items(), ("forward", "backward")):
+        kernels = probes["mkldnn"][f"{operator} {way}"]["kernels"]
+        assert any(name.startswith(f"oneDNN {kernel}") for name in kernels), (operator, kernels)
+    assert not probes["mkldnn"]["elementwise.floor forward"]["kernels"]
 
 
 def test_fallback_cases_run_none(probes):
-    assert probes["fallback"].keys() == probes["mkldnn"].keys()
-    assert {
-        name: case["kernels"] for name, case in probes["fallback"].items() if case["kernels"]
-    } == {}
+    assert {name for name, case in probes["fallback"].items() if case.get("kernels")} == set()
 
 
-def test_every_backend_computes_the_same_thing(probes):
-    for name, case in probes["mkldnn"].items():
-        fallback = probes["fallback"][name]
-        assert max(case["gap"], fallback["gap"]) < 1e-3, name
-        if name.endswith("backward"):
-            assert case["projection"] == pytest.approx(fallback["projection"], rel=1e-2), name
+def test_every_backend_computes_the_same_thing(probes, tmp_path):
+    def account(case, folder):
+        folder.mkdir(exist_ok=True)
+        for position, (_, dtype, content) in enumerate(case["outputs"]):
+            np.save(folder / f"{position}.npy", np.frombuffer(content, dtype))
+        outputs = [Output(shape=shape, dtype=dtype) for shape, dtype, _ in case["outputs"]]
+        return Account(outputs=outputs, folder=folder, tolerance=case.get("tolerance"))
+
+    differing, compared = {}, 0
+    for backend, reference in itertools.combinations(("mkldnn", "fallback", "numpy"), 2):
+        for name, case in probes[backend].items():
+            if case.get("outputs") and (other := probes[reference].get(name, {})).get("outputs"):
+                accounts = account(case, tmp_path / "ours"), account(other, tmp_path / "theirs")
+                differing[name, backend, reference] = difference(*accounts, same_types=False)
+                compared += 1
+    assert {key: found for key, found in differing.items() if found} == {}
+    assert compared > 900
 
 
 def test_a_timed_call_waits_for_the_engine(checkout):

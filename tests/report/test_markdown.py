@@ -95,7 +95,7 @@ def test_worst_first_then_better_then_backends_side_by_side():
         ["nn.Conv", "mkldnn", "fallback", "numpy"],
         [
             "time_forward(k=3)",
-            "1.10 ms (+10.0%, slower)",
+            "1.10 ms‡ (+10.0%, slower)",
             "250 µs (0.25x, faster)",
             "1.00 ms (+0.0%)",
         ],

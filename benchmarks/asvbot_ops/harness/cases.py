@@ -131,7 +131,7 @@ class _Cases:
         account: dict[str, Any] = {
             "kernels": kernels,
             "fallback": backend.fallback,
-            # PyTorch's backward follows the forward pass that it ran, and MXNet's a training one.
+            # Two frameworks need not mean the same by a backward pass.
             "references": ["numpy", "cuda-torch" if "torch" in name else "fallback"],
             "reorder_is_kernel": operator.reorder_is_kernel,
         }

@@ -18,7 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (posting.demo, measuring.compare, posting.publish, posting.pr, measuring.calibrate):
+for command in (
+    *(posting.demo, measuring.compare, posting.publish, posting.pr),
+    *(measuring.backends, measuring.calibrate),
+):
     app.command()(command)
 
 

@@ -36,4 +36,7 @@ JsonFile = Annotated[
     Path | None,
     Option("--json", metavar="FILE", dir_okay=False, help="Write the report, with its samples."),
 ]
+HtmlFile = Annotated[
+    Path | None, Option(metavar="FILE", dir_okay=False, help="Write a page that works offline.")
+]
 Repo = Annotated[str, Option(metavar="OWNER/NAME", help="The repository on GitHub.")]

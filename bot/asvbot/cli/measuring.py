@@ -8,7 +8,7 @@ import typer
 from asvbot.cli import flags
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, ExitStatus
-from asvbot.model import Outcome, Report, Size
+from asvbot.model import Hardware, Outcome, Report, Size
 from asvbot.report.store import require_writable, write_report, write_whole
 
 if TYPE_CHECKING:
@@ -40,6 +40,9 @@ def compare(
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Where to add asv's result files."),
     ] = None,
+    hardware: Annotated[
+        Hardware | None, typer.Option(help="Only the backends that run on this.")
+    ] = None,
     error_file: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Measure HEAD against its merge base with BASE.
@@ -51,7 +54,9 @@ def compare(
     from asvbot.report.terminal import print_report
 
     require_writable(json, markdown)
-    options = Options(config, settings, bench or (), backend or (), size, threshold, budget)
+    options = Options(
+        config, settings, bench or (), backend or (), size, threshold, budget, hardware
+    )
     try:
         comparison = _measure(base, head, options)
     except AsvbotError as error:
@@ -93,6 +98,36 @@ def calibrate(
     if json:
         write_report(report, json)
     typer.echo(calibration(report).text())
+
+
+def backends(
+    commit: Annotated[str, typer.Argument(help="The commit to measure.")] = "HEAD",
+    config: flags.Config = None,
+    bench: flags.Bench = None,
+    backend: flags.Backend = None,
+    size: flags.SuiteSize = Size.QUICK,
+    budget: flags.Budget = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the table.")
+    ] = None,
+    html: flags.HtmlFile = None,
+) -> None:
+    """Time every backend of one commit, side by side.
+
+    Example: asvbot backends --bench Convolution --html backends.html
+    """
+    from asvbot.backends import survey
+    from asvbot.cli.display import ProgressDisplay, results_console
+    from asvbot.report.terminal import print_matrix
+
+    require_writable(markdown, html)
+    options = Options(config, None, bench or (), backend or (), size, budget=budget)
+    with ProgressDisplay() as display:
+        matrix = survey(commit, options, display)
+    for file, template in ((markdown, "backends.md.j2"), (html, "backends.html.j2")):
+        if file:
+            write_whole(file, [matrix.render(template)])
+    print_matrix(matrix, results_console())
 
 
 def _measure(base: str | None, head: str, options: Options) -> "Comparison":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.errors import UsageError
-from asvbot.model import Case, Size
+from asvbot.model import Case, Hardware, Size
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Options:
     size: Size = Size.QUICK
     threshold: float | None = None
     budget: float | None = None
+    hardware: Hardware | None = None
+    sandbox: bool = False
 
     def __post_init__(self) -> None:
         for pattern in self.bench:
@@ -31,7 +33,9 @@ class Options:
         if self.budget is not None and not self.budget > 0:
             raise UsageError("--budget takes a number of seconds above 0.")
 
-    def selects(self, case: Case) -> bool:
+    def selects(self, case: Case, gpu_backends: Sequence[str]) -> bool:
+        if self.hardware and (case.backend in gpu_backends) != (self.hardware is Hardware.GPU):
+            return False
         named = not self.bench or any(re.search(pattern, case.label) for pattern in self.bench)
         return named and (not self.backends or case.backend in self.backends)
 
@@ -39,6 +43,7 @@ class Options:
         return [
             *(f"--bench={pattern}" for pattern in self.bench),
             *(f"--backend={backend}" for backend in self.backends),
+            *([f"--hardware={self.hardware}"] if self.hardware else []),
         ]
 
     def flags(self) -> list[str]:

@@ -11,6 +11,7 @@ from asvbot.errors import UsageError, first_problem
 from asvbot.model import Frozen
 
 SETTINGS_PATH = ".asvbot/settings.toml"
+GPU_BACKENDS = ("cuda", "cudnn", "cub", "cub-block", "cupy", "cuda-torch", "cudnn-torch", "gpu")
 
 Percent = Annotated[float, Field(gt=0, le=1000, strict=True)]
 
@@ -24,6 +25,7 @@ class Settings(Frozen):
     higher_is_better: dict[re.Pattern[str], bool] = Field(default_factory=dict)
     lanes: Annotated[int, Field(ge=1, le=16, strict=True)] = 2
     require_backends: tuple[str, ...] = ()
+    gpu_backends: tuple[str, ...] = GPU_BACKENDS
     pass_env: tuple[str, ...] = ()
 
 

@@ -32,7 +32,7 @@ def with_fallback_findings(
     for trial, case in cases.items():
         account = trial.accounts.get("head")
         plain = siblings[trial].get(account.fallback or "") if account else None
-        if plain and plain is not trial and _may_lose(case, cases[plain]):
+        if plain and plain in cases and plain is not trial and _may_lose(case, cases[plain]):
             suspects[trial] = duel(trial, plain)
     marked = dict(cases)
     if suspects and lab.seconds_left > 0:

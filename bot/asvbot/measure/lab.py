@@ -42,6 +42,7 @@ class Lab:
     workshops: Mapping[str, Workshop]
     suites: Mapping[str, Suites]
     candidates: Sequence[Candidate]
+    witnesses: Sequence[Candidate]
     deadline: float
     rng: random.Random
 
@@ -52,18 +53,29 @@ class Lab:
     def trials(self) -> list[Trial]:
         return [Trial(candidate) for candidate in self.candidates if candidate.targets]
 
-    def inspect(self, trials: Sequence[Trial]) -> None:
-        """Then checks for the required backends, before any time goes into measuring."""
+    def inspect(self, trials: Sequence[Trial]) -> list[Trial]:
+        """Returns the references that a filter left out, which it inspects too."""
         self.observer.stage("Recording kernels and outputs")
+        witnesses = [Trial(candidate) for candidate in self.witnesses if candidate.targets]
+        self._inspect(trials)
+        self._require_backends(trials)
+        if any(account.outputs for trial in trials for account in trial.accounts.values()):
+            self._inspect(witnesses)
+        return witnesses
+
+    def _inspect(self, trials: Sequence[Trial]) -> None:
         timed = [trial for trial in trials if trial.candidate.targets["head"].entry.inspectable]
         with suppress(BudgetSpent):
             for group in groups(timed):
                 openings = self.workshops[group[0].candidate.case.environment].openings
                 openings.deadline = self.deadline
                 inspect_all(group, openings, self.rng)
+
+    def _require_backends(self, trials: Sequence[Trial]) -> None:
         for backend in self.settings.require_backends:
-            own = [trial for trial in timed if trial.candidate.case.backend == backend]
-            if own and all(trial.cannot_run for trial in own):
+            own = [trial for trial in trials if trial.candidate.case.backend == backend]
+            own = [trial for trial in own if trial.accounts or trial.faults]
+            if own and all(trial.cannot_run and not trial.accounts for trial in own):
                 reason = own[0].faults[0]["base"].detail
                 raise AsvbotError(f"The settings require the backend {backend!r}. {reason}")
 
@@ -102,7 +114,7 @@ def open_lab(base: str | None, head: str, options: Options, observer: Observer) 
             stack.callback(workshops[name].end_pair)
             suites[name] = workshops[name].discover(project)
         criteria = Criteria(settings, config, options.threshold)
-        candidates = select(suites, options, criteria, machine.name)
+        candidates, witnesses = select(suites, options, criteria, machine.name)
         deadline = time.monotonic() + (options.budget or settings.budget or math.inf)
         yield Lab(
             project,
@@ -113,6 +125,7 @@ def open_lab(base: str | None, head: str, options: Options, observer: Observer) 
             workshops,
             suites,
             candidates,
+            witnesses,
             deadline,
             rng,
         )

@@ -10,11 +10,16 @@ from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.suite import Candidate, Entry, Suites
 from asvbot.model import Case
 
+_REFERENCES = ("numpy", "fallback")
+
 
 def select(
     suites: Mapping[str, Suites], options: Options, criteria: Criteria, machine: str
-) -> list[Candidate]:
-    """A module that does not import passes any filter: nobody can tell what it holds."""
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The cases that were asked for, and the others that their outputs are checked against.
+
+    A module that does not import passes any filter: nobody can tell what it holds.
+    """
     everything: list[Candidate] = []
     failures: list[Candidate] = []
     for environment, suite in suites.items():
@@ -28,13 +33,21 @@ def select(
             raise UsageError(f"No case has the backend {backend!r}. The suite has: {known}.")
     for backend in set(criteria.settings.require_backends) - backends if not failures else ():
         raise AsvbotError(f"The settings require the backend {backend!r}, and no case has it.")
-    selected = [candidate for candidate in everything if options.selects(candidate.case)]
+    on_gpu = criteria.settings.gpu_backends
+    selected = [each for each in everything if options.selects(each.case, on_gpu)]
     if everything and not selected and not failures:
         raise UsageError(
             f"No case matches {shlex.join(options.filter_flags())}. The suite has "
             f"{len(everything)}, with names like {everything[0].case.label}"
         )
-    return selected + failures
+    operations = {candidate.case.operation for candidate in selected}
+    witnesses = [
+        each
+        for each in everything
+        if each.case.backend in _REFERENCES and each.case.operation in operations
+        if not options.selects(each.case, on_gpu)
+    ]
+    return selected + failures, witnesses
 
 
 def _describe(criteria: Criteria, place: Mapping[str, str], case: Case, entry: Entry) -> Case:

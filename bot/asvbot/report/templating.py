@@ -36,4 +36,5 @@ def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnviron
         "one_line": escaping.one_line,
         "ending": escaping.ending,
     }
+    jinja.globals["one_line"] = escaping.one_line
     return jinja

@@ -1,6 +1,7 @@
 """A report in the terminal."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -10,6 +11,7 @@ from rich.text import Text
 from asvbot.model import Report
 from asvbot.report import templating
 from asvbot.report.escaping import one_line
+from asvbot.report.matrix import Matrix
 from asvbot.report.view import Row, View, view_of
 
 _STYLES = {"slower": "red", "broken": "red", "faster": "green", "fixed": "green", "unchanged": ""}
@@ -22,6 +24,19 @@ _MOST_UNCHANGED = 30
 def print_report(report: Report, console: Console) -> None:
     for part in _parts(view_of(report)):
         console.print(part, soft_wrap=isinstance(part, Text))
+
+
+def print_matrix(matrix: Matrix, console: Console) -> None:
+    say: Any = templating.environment().get_template("backend_phrases.j2").module
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("operator", overflow="fold")
+    table.add_column("baseline")
+    for backend in matrix.backends:
+        table.add_column(Text(one_line(backend)), justify="right")
+    for line in matrix.lines:
+        cells = (say.figures(cell, one_line) for cell in line.cells)
+        table.add_row(*(Text(one_line(text)) for text in (line.label, line.baseline, *cells)))
+    console.print(table, Text(say.notes(matrix, one_line)))
 
 
 def _parts(view: View) -> Iterator[RenderableType]:

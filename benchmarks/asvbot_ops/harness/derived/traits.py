@@ -44,7 +44,7 @@ RUN_AS_REORDER = _any_of("Reshape Flatten expand_dims slice _copy _contrib_quant
 MKLDNN_ONLY = _any_of(
     """
     _contrib_(BatchNormWithReLU|quantize_asym)
-    _contrib_quantized_(batch_norm|concat|elemwise_add|fully_connected)
+    _contrib_quantized_(act|batch_norm|concat|elemwise_add|fully_connected)
     """
 )
 CPU_ONLY = _any_of(

@@ -1,0 +1,95 @@
+"""What can be checked of the GPU backends with real CuPy and no GPU."""
+
+import json
+import platform
+import shutil
+import subprocess
+
+import pytest
+
+from asvbot_ops.harness.backends.on_cupy import kernels_in
+from tests.support.environments import python_with, run_script
+
+needs_cupy = pytest.mark.skipif(platform.system() != "Linux", reason="CuPy's wheels are for Linux")
+
+
+@pytest.fixture(scope="module")
+def cupy_python(tmp_path_factory):
+    packages = ["cupy-cuda12x==14.3.0", "nvidia-cuda-nvrtc-cu12", "nvidia-cuda-runtime-cu12"]
+    return python_with(tmp_path_factory.mktemp("cupy"), *packages)
+
+
+@needs_cupy
+@pytest.mark.installs
+def test_both_cross_entropy_kernels_compile_in_every_type(cupy_python):
+    script = """
+        import json, pathlib, cupy
+        from cupy.cuda import nvrtc
+        from asvbot_ops import loss
+        site = pathlib.Path(cupy.__file__).parents[1]
+        folders = [site / "nvidia/cuda_runtime/include"]
+        for name in ("cub", "thrust", "libcudacxx", "libcudacxx/include"):
+            folders.append(site / "cupy/_core/include/cupy/_cccl" / name)
+        options = ["--std=c++17", "-arch=compute_90", *(f"-I{folder}" for folder in folders)]
+        built = {}
+        for dtype in loss.TYPES:
+            program = nvrtc.createProgram(loss.cuda_source(dtype), "loss.cu", [], [])
+            try:
+                nvrtc.compileProgram(program, options)
+            except nvrtc.NVRTCError:
+                raise SystemExit(nvrtc.getProgramLog(program))
+            built[dtype] = nvrtc.getPTX(program).decode()
+        print(json.dumps(built))
+        """
+    built = json.loads(run_script(cupy_python, script))
+    assert list(built) == ["float32", "float64", "float16"]
+    for ptx in built.values():
+        _, atomic, block = ptx.split(".entry ")
+        assert atomic.startswith("asvbot_atomic_") and ("atom." in atomic or "red." in atomic)
+        assert block.startswith("asvbot_cub_") and "shfl.sync" in block and "atom." not in block
+
+
+@needs_cupy
+@pytest.mark.installs
+@pytest.mark.skipif(
+    bool(shutil.which("nvidia-smi"))
+    and not subprocess.call("nvidia-smi", stdout=subprocess.DEVNULL),
+    reason="there is a GPU",
+)
+def test_every_gpu_case_skips_with_a_reason(cupy_python):
+    script = """
+        import itertools, json
+        from asvbot_ops.harness import benchmarks
+        from asvbot_ops.harness.backends import BACKENDS
+        from asvbot_ops.harness.derived.coverage import written_rows
+        reasons = {}
+        for row in written_rows():
+            for method in vars(benchmarks(row)[row.name]).values():
+                for params in itertools.product(*getattr(method, "params", [[]])):
+                    if BACKENDS[params[0]].on_gpu:
+                        try:
+                            method.setup(*params)
+                            raise SystemExit(f"{row.name} ran on {params}")
+                        except NotImplementedError as reason:
+                            reasons[params[0]] = str(reason).partition(":")[0]
+        print(json.dumps(reasons))
+        """
+    assert json.loads(run_script(cupy_python, script)) == {
+        **dict.fromkeys(["cub", "cub-block", "cupy"], "CuPy finds no GPU"),
+        **dict.fromkeys(["cuda", "cudnn"], "MXNet is not installed."),
+        **dict.fromkeys(["cuda-torch", "cudnn-torch"], "PyTorch is not installed."),
+    }
+
+
+def test_kernel_names_are_sorted_by_library():
+    labels = [
+        "_ZN3cub17CUB_200800_SM_90018DeviceReduceKernelINS0_6PolicyEEEvT_",
+        "cupy_cub_sum_pass1",
+        "cupy_sum",
+    ]
+    graph = "".join(f'"node_{n}"[label="{n}\\n{label}\\n"];' for n, label in enumerate(labels))
+    assert kernels_in(graph) == [
+        "CUB DeviceReduceKernel",
+        "CUB cupy_cub_sum_pass1",
+        "CUDA cupy_sum",
+    ]

@@ -1,0 +1,26 @@
+"""Python environments with real packages in them."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import uv
+
+from tests.support.projects import ROOT
+
+
+def python_with(folder, *packages, python=sys.executable):
+    subprocess.run([uv.find_uv_bin(), "venv", "-q", "--python", python, folder], check=True)
+    executable = folder / "bin/python"
+    subprocess.run([uv.find_uv_bin(), "pip", "install", "-qp", executable, *packages], check=True)
+    return executable
+
+
+def run_script(python, script, *arguments, **variables):
+    """With the catalogue on the path. Returns what it printed."""
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "benchmarks"), "OMP_NUM_THREADS": "1"}
+    command = [python, "-c", textwrap.dedent(script), *arguments]
+    done = subprocess.run(command, env=env | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
