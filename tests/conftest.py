@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import tools
 from tests.support.github import GitHub
 from tests.support.projects import Project
 
@@ -21,6 +22,9 @@ def isolated(tmp_path_factory):
     """No test touches the user's cache, or finds a real token."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASVBOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ASVBOT_PATIENCE", "0")
+        # Hundreds of short processes would each compile the bot again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         for name in [name for name in os.environ if name.startswith(("GITHUB_", "GH_"))]:
             patch.delenv(name)
         yield
@@ -35,3 +39,17 @@ def project(tmp_path):
 def github(project):
     with GitHub.serving(project) as github:
         yield github
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """GitHub's published webhook payloads."""
+    package = "@octokit/webhooks-examples@7.6.1"
+    events = tools.from_npm(package, "api.github.com/index.json", tmp_path_factory.mktemp("npm"))
+    return {event["name"]: event["examples"] for event in events}
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with tools.chromium(tmp_path_factory.mktemp("chromium")) as driver:
+        yield driver

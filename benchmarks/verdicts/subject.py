@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from asvbot.git import Repository
+from asvbot.git import FIXED_IDENTITY, Repository
 
 _HERE = Path(__file__).parent
 _PYPROJECT = """\
@@ -30,11 +30,6 @@ _CPU = {
 }
 # Needs no network: the Python that runs this has CuPy.
 IN_THIS_PYTHON = {"environment_type": f"existing:{sys.executable}"}
-_IDENTITY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in {"NAME": "asvbot", "EMAIL": "", "DATE": "1735689600 +0000"}.items()
-}
 
 
 @dataclass(frozen=True)
@@ -95,4 +90,4 @@ class Subject:
         (self.repository.path / "work/__init__.py").write_text(f"UNITS = {units}\n")
         self.repository.run("add", "--all")
         options = ["--quiet", "--allow-empty", "--no-gpg-sign", "--no-verify"]
-        self.repository.run("commit", *options, "--message", message, env=_IDENTITY)
+        self.repository.run("commit", *options, "--message", message, env=FIXED_IDENTITY)

@@ -5,9 +5,9 @@ import statistics
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.duels import duel
-from asvbot.measure.lab import open_lab
 from asvbot.measure.progress import Observer
 from asvbot.measure.proof import Siblings, siblings_of, with_proof
+from asvbot.measure.session import open_session
 from asvbot.measure.trial import Trial
 from asvbot.model import Case, Verdict
 from asvbot.report.matrix import Matrix, matrix_of
@@ -16,7 +16,7 @@ _BASELINES = ("fallback", "numpy")
 
 
 def survey(commit: str, options: Options, observer: Observer) -> Matrix:
-    with open_lab(commit, commit, options, observer) as lab:
+    with open_session(commit, commit, options, observer) as session, session.lab() as lab:
         trials = [
             trial
             for trial in lab.trials()
@@ -42,7 +42,7 @@ def survey(commit: str, options: Options, observer: Observer) -> Matrix:
     if not any(case.head for case in cases):
         raise AsvbotError(f"No case was timed. The first says: {cases[0].detail}")
     baselines = {t.candidate.case.operation: h.candidate.case.backend for t, h in holders.items()}
-    return matrix_of(cases, baselines, lab.project.head.commit, lab.machine)
+    return matrix_of(cases, baselines, session.project.head.commit, session.machine)
 
 
 def _baseline(rivals: Siblings) -> Trial:

@@ -1,8 +1,10 @@
-"""The git operations we need. None of them changes a user's repository."""
+"""The git operations we need."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +12,12 @@ from asvbot.errors import AsvbotError, UsageError
 
 # Set when a hook calls us; they would point every command at the hook's repository.
 _REPOSITORY_OVERRIDES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# The same content then makes the same commit, whose build is found in the cache.
+FIXED_IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in {"NAME": "asvbot", "EMAIL": "", "DATE": "1735689600 +0000"}.items()
+}
 
 
 class GitError(AsvbotError):
@@ -79,8 +87,47 @@ class Repository:
         blob = self.object_id(f"{commit}:{path}")
         return self.run("cat-file", "blob", blob) if blob else None
 
+    def changed_paths(self, base: str, head: str) -> list[str]:
+        listing = self.run("diff", "--name-only", "--no-renames", "-z", base, head, "--")
+        return list(filter(None, listing.split("\0")))
+
+    def changed_lines(self, base: str, head: str, path: str) -> list[int]:
+        """As head numbers them. A deletion counts as the line before it."""
+        patch = self.run("diff", "--no-ext-diff", "-U0", base, head, "--", f":(top,literal){path}")
+        hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch, re.MULTILINE)
+        return [int(at) + n for at, count in hunks for n in range(int(count or 1) or 1)]
+
+    def first_parents(self, *revisions: str) -> list[str]:
+        """Oldest first."""
+        return self.run("rev-list", "--first-parent", "--reverse", *revisions, "--").split()
+
     def has_uncommitted_changes(self) -> bool:
         return bool(self.run("--no-optional-locks", "status", "--porcelain", "-uno"))
+
+    def commit_working_tree(self, copy: Path, index: Path) -> tuple["Repository", str]:
+        """As a commit in `copy`, a bare repository that borrows this one's objects."""
+        copy.mkdir(parents=True, exist_ok=True)
+        bare = Repository(copy)
+        bare.run("init", "--quiet", "--bare")
+        common = Path(self.run("rev-parse", "--path-format=absolute", "--git-common-dir").strip())
+        (copy / "objects/info/alternates").write_text(f"{common / 'objects'}\n", "utf-8")
+        env = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(copy / "objects")}
+        env |= FIXED_IDENTITY
+        self.run("read-tree", "HEAD", env=env)
+        self.run("add", "--all", env=env)
+        tree = self.run("write-tree", env=env).strip()
+        options = ["--no-gpg-sign", "-p", "HEAD", "-m", "Uncommitted changes"]
+        commit = self.run("commit-tree", tree, *options, env=env).strip()
+        bare.run("update-ref", "HEAD", commit)
+        return bare, commit
+
+    def update_submodules(self, beside: "Repository") -> None:
+        """Relative addresses start from where `beside` came from."""
+        with suppress(GitError):
+            origin = beside.run("remote", "get-url", "origin").strip()
+            self.run("remote", "set-url", "--", "origin", origin)
+        update = ["submodule", "update", "--quiet", "--init", "--recursive"]
+        self.run("-c", "protocol.file.allow=always", *update)
 
     def check_out(self, commit: str, destination: Path) -> Path:
         self.run("clone", "--quiet", "--shared", "--no-checkout", ".", str(destination))

@@ -1,5 +1,6 @@
 """The types that pass between layers. Those under `Report` are also its stored form."""
 
+import math
 from array import array
 from collections.abc import Mapping
 from enum import StrEnum
@@ -55,6 +56,9 @@ class Verdict(StrEnum):
         return self in (Verdict.SLOWER, Verdict.FASTER)
 
 
+_UNDECIDED = {Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.NOT_RUN}
+
+
 class FindingKind(StrEnum):
     RARE_SLOW_CALLS = "rare-slow-calls"
     THREAD_LEFT_RUNNING = "thread-left-running"
@@ -64,6 +68,8 @@ class FindingKind(StrEnum):
     NEW_REORDERS = "new-reorders"
     OUTPUT_DIFFERS = "output-differs"
     SLOWER_THAN_FALLBACK = "slower-than-fallback"
+    KNOWN_NOISY = "known-noisy"
+    REGRESSED_ON_BASE = "regressed-on-base"
 
 
 # Any other kind, even one from a later release, counts against head.
@@ -73,6 +79,8 @@ _REMARKS = (
     FindingKind.KERNEL_CHANGED,
     FindingKind.NEW_REORDERS,
     FindingKind.SLOWER_THAN_FALLBACK,
+    FindingKind.KNOWN_NOISY,
+    FindingKind.REGRESSED_ON_BASE,
 )
 
 
@@ -130,6 +138,46 @@ class Pair(Frozen):
     pinned: bool = False
 
 
+class Culprit(Frozen):
+    """The slowdown came after `good`, and by `bad`. With one commit, that is `bad`."""
+
+    good: str
+    bad: str
+    commits: int = 1
+    subject: str = ""
+
+
+class Frame(Frozen):
+    """A function or a kernel, and its seconds in one profiled call on each side."""
+
+    name: str
+    base: float
+    head: float
+    # Its place in a flame graph, whose frames are listed parent first.
+    depth: int = 0
+    # Its file in the repository, and the first and last of its lines that head changes.
+    path: str = ""
+    lines: tuple[int, int] | None = None
+
+
+class Cause(Frozen):
+    culprit: Culprit | None = None
+    # By their own time; `flames` have the time of what they call as well.
+    hotspots: tuple[Frame, ...] = ()
+    flames: tuple[Frame, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+class Against(Frozen):
+    """Head against one of the report's further references."""
+
+    commit: str
+    verdict: Verdict
+    ratio: Ratio | None = None
+    interval: tuple[Ratio, Ratio] | None = None
+    pairs: tuple[Pair, ...] = ()
+
+
 class Case(Frozen):
     """One benchmark with one value for each parameter, in one environment."""
 
@@ -151,6 +199,14 @@ class Case(Frozen):
     # How often one call runs each kernel, on the sides that were inspected.
     kernels: Mapping[Side, Mapping[str, int]] = {}
     work: Work | None = None
+    # A maintainer has accepted this slowdown.
+    accepted: bool = False
+    # The diff does not reach it, and no time was spent on it.
+    left_out: bool = False
+    cause: Cause | None = None
+    against: tuple[Against, ...] = ()
+    # Its latest values on the base branch, oldest first, from this machine.
+    history: tuple[float, ...] = ()
     pairs: tuple[Pair, ...] = ()
 
     @property
@@ -172,12 +228,17 @@ class Case(Frozen):
         params = tuple(item for item in self.params.items() if item[0] != BACKEND_PARAM)
         return self.environment, self.name, params
 
+    @property
+    def magnitude(self) -> float:
+        """A case with no ratio, a broken one say, outranks any ratio."""
+        return abs(math.log(self.ratio)) if self.ratio else math.inf
+
     def has(self, kind: FindingKind) -> bool:
         return any(finding.kind == kind for finding in self.findings)
 
     @property
     def is_worse(self) -> bool:
-        worse_verdict = self.verdict in (Verdict.SLOWER, Verdict.BROKEN)
+        worse_verdict = self.verdict in (Verdict.SLOWER, Verdict.BROKEN) and not self.accepted
         return worse_verdict or any(finding.is_worse for finding in self.findings)
 
 
@@ -191,6 +252,7 @@ class Family(Frozen):
     verdict: Verdict
     ratio: Ratio
     interval: tuple[Ratio, Ratio]
+    accepted: bool = False
 
 
 class Revision(Frozen):
@@ -234,11 +296,19 @@ class Report(Frozen):
     format: Literal[1] = 1
     base: Revision
     head: Revision
+    references: tuple[Revision, ...] = ()
+    # As OWNER/NAME#N, where it was measured for one.
+    pull_request: str = ""
+    # Parts of the run that have no cases to show, such as a machine's job that failed.
+    problems: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     machines: tuple[Machine, ...] = ()
     environments: tuple[Environment, ...] = ()
     benchmarks: tuple[Benchmark, ...] = ()
     # Benchmarks whose own code head changes: both sides ran head's version.
     edited: tuple[str, ...] = ()
+    # Benchmarks that base's own suite does not have.
+    added: tuple[str, ...] = ()
     # The filters in force, as flags. Empty when the whole suite ran.
     selection: str = ""
     command: str = ""
@@ -247,15 +317,17 @@ class Report(Frozen):
     cases: tuple[Case, ...]
 
     @property
+    def undecided(self) -> bool:
+        rows = {case.verdict for case in self.cases} | {each.verdict for each in self.families}
+        return bool(rows & _UNDECIDED or self.problems)
+
+    @property
     def outcome(self) -> Outcome:
         verdicts = {case.verdict for case in self.cases}
-        family_verdicts = {family.verdict for family in self.families}
-        undecided = {Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.NOT_RUN}
-        if any(case.is_worse for case in self.cases) or Verdict.SLOWER in family_verdicts:
+        shifted = any(f.verdict is Verdict.SLOWER and not f.accepted for f in self.families)
+        if shifted or any(case.is_worse for case in self.cases):
             return Outcome.WORSE
-        if verdicts <= undecided | {Verdict.SKIPPED}:
+        if verdicts <= _UNDECIDED | {Verdict.SKIPPED}:
             return Outcome.UNMEASURED
-        compared = verdicts & {Verdict.UNCHANGED, Verdict.FASTER}
-        if (verdicts | family_verdicts) & undecided or not compared:
-            return Outcome.INCOMPLETE
-        return Outcome.CLEAR
+        compared = verdicts & {Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER}
+        return Outcome.INCOMPLETE if self.undecided or not compared else Outcome.CLEAR

@@ -1,106 +1,101 @@
 """From a pull request to its comment. This side holds the token, and runs none of the code."""
 
+import os
 import shlex
-import subprocess
-import sys
-import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from asvbot.config.options import Options
-from asvbot.config.settings import SETTINGS_PATH, parse_settings
-from asvbot.errors import AsvbotError, ExitStatus, UsageError
-from asvbot.git import Repository
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.github import comment
+from asvbot.github.board import Board
 from asvbot.github.client import Access
 from asvbot.github.pulls import Pull
+from asvbot.job import Job
 from asvbot.measure.cache import cache_dir
-from asvbot.measure.child_env import child_environment
-from asvbot.model import Report
-from asvbot.report import markdown
+from asvbot.model import Outcome, Report
+from asvbot.report import accepting, markdown
 from asvbot.report.store import read_report, write_report
 from asvbot.report.templating import OVERRIDES_FOLDER
+
+_MOST_SUMMARY_BYTES = 2**20 - 1000
 
 
 def publish(access: Access, repo: str, number: int, report_file: Path) -> str:
     """Posts a report, and returns what to tell the user."""
     report = read_report(report_file)
+    if report.pull_request.lower() not in ("", f"{repo}#{number}".lower()):
+        raise UsageError(f"{report_file} is the report for {report.pull_request}.")
+    write_job_summary(report)
     try:
         pull = Pull.open(access, repo, number)
+        found = comment.read(pull)
+        board = found or Board()
         is_current = report.head.commit == pull.head_commit
-        rendered = markdown.render(
-            report,
-            pull.base_files(OVERRIDES_FOLDER).get,
-            comment.MOST_BYTES,
-            newer_commit="" if is_current else pull.head_commit,
-        )
-        url = comment.post(pull, rendered.text, report.head.commit)
+        if not is_current and board.commit == pull.head_commit:
+            return "Not posted: the comment already has the result for a newer commit."
+        report = accepting.applied(report, board.memory.accepted)
+        is_worse = report.outcome is Outcome.WORSE
+        if found and is_current and is_worse and not board.memory.is_worse:
+            announce(pull, report, pull.head_commit)
+        board, override_error = with_result(board.remembering(is_worse=is_worse), pull, report)
+        url = comment.write(pull, board)
     except AsvbotError as error:
         again = ["asvbot", "publish", str(report_file), "--repo", repo, "--pr", str(number)]
         raise type(error)(
             f"{error}\nThe report is kept. To post it again: {shlex.join(again)}"
         ) from error
-    if url is None:
-        return "Not posted: the comment already has the result for a newer commit."
-    if rendered.override_error:
-        return f"Posted {url} with the built-in templates. {rendered.override_error}"
+    if override_error:
+        return f"Posted {url} with the built-in templates. {override_error}"
     return f"Posted {url}"
+
+
+def with_result(board: Board, pull: Pull, report: Report, link: str = "") -> tuple[Board, str]:
+    """The board showing `report`, and why the repository's templates failed, if they did."""
+    rendered = markdown.render(
+        report,
+        pull.base_files(OVERRIDES_FOLDER).get,
+        board.room_for_result,
+        newer_commit="" if report.head.commit == pull.head_commit else pull.head_commit,
+        link=link,
+        source_url=pull.repository.html_url,
+        acceptance=(board.memory.accepted_by, board.memory.accepted_for),
+    )
+    shown = replace(board, status="", result=rendered.text, commit=report.head.commit)
+    return shown, rendered.override_error
+
+
+def announce(pull: Pull, report: Report, key: str) -> None:
+    """An edit notifies nobody."""
+    comment.reply(pull, markdown.render_announcement(report, pull.author), f"worse-{key}")
+
+
+def write_job_summary(result: Report | str, commit: str = "") -> None:
+    """In Actions. It needs no token, so it stands even where the comment cannot be posted."""
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        if isinstance(result, str):
+            text = markdown.render_failure(commit, result)
+        else:
+            text = markdown.render(result, most_bytes=_MOST_SUMMARY_BYTES).text
+        with open(path, "a", encoding="utf-8") as summary:
+            summary.write(text)
 
 
 def measure(
     access: Access, repo: str, number: int, options: Options, report_file: Path | None
 ) -> tuple[Report, Path]:
-    """Compares the pull request in a process that has no token, and keeps the report."""
+    """Compares the pull request, and keeps the report."""
     pull = Pull.open(access, repo, number)
-    # A new clone each time: an earlier pull request's code could have planted hooks in a kept one.
-    with tempfile.TemporaryDirectory(prefix="asvbot-pr-") as scratch:
-        clone = _clone(pull, Path(scratch).resolve() / "clone")
-        head = clone.commit(f"refs/pull/{number}/head")
-        try:
-            report = _compare(clone, pull.base_branch, head, options)
-        except AsvbotError as error:
-            with suppress(AsvbotError):  # The first error is the one to tell.
-                comment.post(pull, markdown.render_failure(head, str(error)), head)
-            raise
+    head, credentials = pull.head_commit, access.git_credentials(pull.clone_url)
+    job = Job(repo, number, pull.clone_url, pull.base_branch, head, credentials=credentials)
+    try:
+        report = job.run(options)
+    except AsvbotError as error:
+        with suppress(AsvbotError):  # The first error is the one to tell.
+            comment.post(pull, markdown.render_failure(head, str(error)), head)
+        raise
     name = f"{repo.replace('/', '-')}-{number}-{head[:12]}.json"
     report_file = (report_file or cache_dir() / "reports" / name).resolve()
     write_report(report, report_file)
     return report, report_file
-
-
-def _clone(pull: Pull, path: Path) -> Repository:
-    """With the base branch checked out, so that the asv config in force is the base branch's."""
-    path.mkdir()
-    clone = Repository(path)
-    clone.run("init", "--quiet")
-    clone.run("remote", "add", "--", "origin", pull.clone_url)
-    refs = [f"refs/heads/{pull.base_branch}", f"refs/pull/{pull.remote.number}/head"]
-    fetch = ["fetch", "--quiet", "--update-head-ok", "origin", *(f"+{ref}:{ref}" for ref in refs)]
-    clone.run(*fetch, env=pull.git_credentials())
-    clone.run("checkout", "--quiet", "--force", "--detach", refs[0])
-    return clone
-
-
-def _compare(clone: Repository, branch: str, head: str, options: Options) -> Report:
-    base = f"refs/heads/{branch}"
-    settings = parse_settings(clone.read(base, SETTINGS_PATH) or "", f"{SETTINGS_PATH} on {branch}")
-    report_file, error_file = clone.path.with_name("report.json"), clone.path.with_name("error")
-    outputs = [f"--json={report_file}", f"--error-file={error_file}"]
-    with subprocess.Popen(
-        [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *outputs, base, head],
-        cwd=clone.path,
-        env=child_environment(settings.pass_env),
-        stdin=subprocess.DEVNULL,
-    ) as process:
-        try:
-            status = process.wait()
-        finally:
-            process.terminate()
-    if not report_file.exists():
-        said = error_file.read_text("utf-8", "replace") if error_file.exists() else ""
-        kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
-        raise kind(said or f"The comparison ended with status {status} and no report.")
-    report = read_report(report_file)
-    if report.head.commit != head:
-        raise AsvbotError(f"The comparison's report is not about {head[:10]}.")
-    return report

@@ -2,6 +2,7 @@
 
 import importlib
 import itertools
+import os
 import pickle
 import pkgutil
 import runpy
@@ -13,6 +14,7 @@ import asvbot_ops
 
 backend, kernel_logs, output = sys.argv[1:]
 recording = runpy.run_path(kernel_logs)["recording"]
+os.dup2(os.open(f"{output}.log", os.O_RDWR | os.O_CREAT | os.O_APPEND), 1)
 found = {}
 for module in pkgutil.iter_modules(asvbot_ops.__path__):
     for name, row in vars(importlib.import_module(f"asvbot_ops.{module.name}")).items():

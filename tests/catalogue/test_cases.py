@@ -33,5 +33,7 @@ def test_the_full_size_adds_a_shape_threads_and_memory(monkeypatch):
 def test_only_the_large_size_passes_two_to_the_31_elements(monkeypatch):
     assert not hasattr(large, "negative")
     monkeypatch.setenv("ASVBOT_SIZE", "large")
-    shapes = runpy.run_path(large.__file__, run_name="asvbot_ops.again")["negative"].time_forward.params[1]
+    shapes = runpy.run_path(large.__file__, run_name="asvbot_ops.again")[
+        "negative"
+    ].time_forward.params[1]
     assert [math.prod(shape) > 2**31 for shape in shapes] == [True]

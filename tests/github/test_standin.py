@@ -1,11 +1,7 @@
 """Holds the stand-in, and what we send it, against GitHub's published OpenAPI description."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
-import tarfile
 
 import pytest
 import requests
@@ -13,6 +9,7 @@ from openapi_schema_validator import OAS30Validator
 
 from asvbot import pull_request
 from asvbot.report.store import write_report
+from tests.support import tools
 from tests.support.github import REPO
 from tests.support.reports import case, report
 
@@ -21,13 +18,8 @@ COMMENTS = f"/repos/{REPO}/issues/1/comments"
 
 @pytest.fixture(scope="module")
 def description(tmp_path_factory):
-    if not shutil.which("npm") and not os.environ.get("CI"):
-        pytest.skip("GitHub's description is published through npm, which is not installed")
     folder = tmp_path_factory.mktemp("openapi")
-    subprocess.run(["npm", "pack", "--silent", "@octokit/openapi@24.0.0"], cwd=folder, check=True)
-    with tarfile.open(next(folder.glob("*.tgz")), "r|gz") as package:
-        wanted = next(m for m in package if m.name.endswith("/api.github.com.json"))
-        return json.load(package.extractfile(wanted))
+    return tools.from_npm("@octokit/openapi@24.0.0", "generated/api.github.com.json", folder)
 
 
 def call(github, method, path, token="app-token", **options):

@@ -1,11 +1,12 @@
 """The stand-in, with a record of its traffic and a way to make it fail."""
 
+import re
 from contextlib import contextmanager
 
 from asvbot.github.client import Access
-from asvbot.github.standin.api import Reply
 from asvbot.github.standin.server import serving
 from asvbot.github.standin.state import Account, State
+from asvbot.github.standin.wire import Reply
 
 REPO = "owner/lib"
 ACCOUNTS = {
@@ -18,6 +19,7 @@ ACCOUNTS = {
 class GitHub:
     def __init__(self, project):
         self.state = State(REPO, project.git, dict(ACCOUNTS))
+        self.state.roles |= {"maintainer": "write", "triager": "triage"}
         self.traffic = []
         self.faults = []
 
@@ -28,8 +30,8 @@ class GitHub:
         with serving(github.state, github._intercept) as github.url:
             yield github
 
-    def open_pull(self):
-        return self.state.open_pull("A change", "main", "feature")
+    def open_pull(self, branch="feature"):
+        return self.state.open_pull("A change", "main", branch)
 
     def access(self, token="app-token"):
         return Access(token, self.url, patience=0)
@@ -38,11 +40,11 @@ class GitHub:
         return {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": token}
 
     def fail(self, method, status, times=1, after_effect=False):
-        """A status of None drops the connection."""
+        """`method` is a pattern, and may go on to the path. A status of None drops the connection."""
         self.faults += [(method, status, after_effect)] * times
 
     def _intercept(self, request, api):
-        if self.faults and self.faults[0][0] == request.method:
+        if self.faults and re.match(self.faults[0][0], f"{request.method} {request.path}"):
             _, status, after_effect = self.faults.pop(0)
             if after_effect:
                 api(request)

@@ -7,7 +7,7 @@ from types import FrameType
 
 import typer
 
-from asvbot.cli import measuring, posting
+from asvbot.cli import measuring, posting, running, tracking
 from asvbot.errors import AsvbotError, ExitStatus
 from asvbot.report.escaping import printable
 
@@ -20,9 +20,11 @@ app = typer.Typer(
 )
 for command in (
     *(posting.demo, measuring.compare, posting.publish, posting.pr),
-    *(measuring.backends, measuring.calibrate),
+    *(measuring.backends, measuring.calibrate, tracking.bisect, tracking.history),
+    *(running.init, running.serve, running.worker),
 ):
     app.command()(command)
+app.command(hidden=True)(running.action)
 
 
 def _exit_in_order(number: int, _frame: FrameType | None) -> None:

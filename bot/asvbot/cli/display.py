@@ -3,6 +3,7 @@
 import sys
 import time
 from datetime import timedelta
+from pathlib import Path
 from types import TracebackType
 
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.table import Table
 
 from asvbot.measure.progress import Progress
 from asvbot.report.escaping import one_line
+from asvbot.report.store import write_whole
 
 
 def results_console() -> Console:
@@ -22,7 +24,9 @@ def results_console() -> Console:
 class ProgressDisplay:
     """Draws only when told to, between cases: a timer's redraw would land in the samples."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: Path | None = None) -> None:
+        """`file` gets the seconds left, for a supervisor."""
+        self._file = file
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._interval = 0.25 if self._console.is_terminal else 10.0
@@ -48,6 +52,8 @@ class ProgressDisplay:
         if time.monotonic() - self._drawn_at < self._interval:
             return
         self._drawn_at = time.monotonic()
+        if self._file:
+            write_whole(self._file, [str(progress.seconds_left)])
         left = timedelta(seconds=round(progress.seconds_left))
         words = f"Round {progress.round}: {progress.open_cases} cases open, about {left} left"
         if self._console.is_terminal:

@@ -39,4 +39,10 @@ JsonFile = Annotated[
 HtmlFile = Annotated[
     Path | None, Option(metavar="FILE", dir_okay=False, help="Write a page that works offline.")
 ]
+Explain = Annotated[bool, Option("--explain", help="Profile and bisect each slowdown.")]
+Sandbox = Annotated[bool, Option("--sandbox", help="Confine builds and benchmarks in bubblewrap.")]
+Wheel = Annotated[
+    Path | None,
+    Option(metavar="FILE", exists=True, dir_okay=False, help="Install this, and build nothing."),
+]
 Repo = Annotated[str, Option(metavar="OWNER/NAME", help="The repository on GitHub.")]

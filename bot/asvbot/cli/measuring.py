@@ -7,8 +7,8 @@ import typer
 
 from asvbot.cli import flags
 from asvbot.config.options import Options
-from asvbot.errors import AsvbotError, ExitStatus
-from asvbot.model import Hardware, Outcome, Report, Size
+from asvbot.errors import ExitStatus
+from asvbot.model import SIDES, Hardware, Outcome, Report, Size
 from asvbot.report.store import require_writable, write_report, write_whole
 
 if TYPE_CHECKING:
@@ -43,35 +43,57 @@ def compare(
     hardware: Annotated[
         Hardware | None, typer.Option(help="Only the backends that run on this.")
     ] = None,
-    error_file: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    html: flags.HtmlFile = None,
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="REF", help="Another column. Repeatable.")
+    ] = None,
+    explain: flags.Explain = False,
+    affected_only: Annotated[
+        bool, typer.Option("--affected-only", help="Leave out what the diff does not reach.")
+    ] = False,
+    uncommitted: Annotated[
+        bool, typer.Option("--uncommitted", help="Take the working tree as the head.")
+    ] = False,
+    base_wheel: flags.Wheel = None,
+    head_wheel: flags.Wheel = None,
+    sandbox: flags.Sandbox = False,
+    rules_from: Annotated[str | None, typer.Option(hidden=True)] = None,
+    supervisor: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Measure HEAD against its merge base with BASE.
 
     Example: asvbot compare main HEAD --bench Convolution --json report.json
     """
     from asvbot.cli.display import results_console
+    from asvbot.cli.supervised import supervised
+    from asvbot.report.full_page import full_page
     from asvbot.report.markdown import render
     from asvbot.report.terminal import print_report
 
-    require_writable(json, markdown)
+    require_writable(json, markdown, html)
+    wheels = zip(SIDES, (base_wheel, head_wheel), strict=True)
     options = Options(
-        config, settings, bench or (), backend or (), size, threshold, budget, hardware
+        *(config, settings, bench or (), backend or (), size, threshold, budget, hardware),
+        sandbox=sandbox,
+        explain=explain,
+        affected_only=affected_only,
+        uncommitted=uncommitted,
+        also=also or (),
+        rules_from=rules_from,
+        wheels={side: wheel.resolve() for side, wheel in wheels if wheel},
     )
-    try:
-        comparison = _measure(base, head, options)
-    except AsvbotError as error:
-        if not error_file:
-            raise
-        # `asvbot pr` started this process, and tells both the user and the pull request.
-        write_whole(error_file, [str(error)])
-        raise typer.Exit(error.status) from error
+    with supervised(supervisor):
+        comparison = measure(base, head, options, supervisor and supervisor / "progress")
     report = comparison.report
+    # First, so that a file that cannot be written does not cost the result.
+    print_report(report, results_console())
     if json:
         write_report(report, json)
     if markdown:
-        write_whole(markdown, [render(report, comparison.template_override).text])
-    print_report(report, results_console())
-    if not error_file:
+        write_whole(markdown, [render(report, comparison.templates.get).text])
+    if html:
+        write_whole(html, [full_page(report)])
+    if not supervisor:
         typer.echo(comparison.save_for_asv(results_dir), err=True)
     raise exit_for(report)
 
@@ -94,7 +116,7 @@ def calibrate(
 
     require_writable(json)
     options = Options(config, None, bench or (), backend or (), size, threshold, budget)
-    report = _measure(commit, commit, options).report
+    report = measure(commit, commit, options).report
     if json:
         write_report(report, json)
     typer.echo(calibration(report).text())
@@ -130,9 +152,11 @@ def backends(
     print_matrix(matrix, results_console())
 
 
-def _measure(base: str | None, head: str, options: Options) -> "Comparison":
+def measure(
+    base: str | None, head: str, options: Options, progress_file: Path | None = None
+) -> "Comparison":
     from asvbot.cli.display import ProgressDisplay
     from asvbot.compare import compare
 
-    with ProgressDisplay() as display:
+    with ProgressDisplay(progress_file) as display:
         return compare(base, head, options, display)

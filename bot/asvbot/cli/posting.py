@@ -80,6 +80,8 @@ def pr(
     threshold: flags.Threshold = None,
     budget: flags.Budget = None,
     json: flags.JsonFile = None,
+    explain: flags.Explain = False,
+    sandbox: flags.Sandbox = False,
 ) -> None:
     """Measure a pull request and post the result. This runs the pull request's code.
 
@@ -88,7 +90,17 @@ def pr(
     from asvbot import pull_request
     from asvbot.github.client import Access
 
-    options = Options(config, None, bench or (), backend or (), size, threshold, budget)
+    options = Options(
+        config,
+        None,
+        bench or (),
+        backend or (),
+        size,
+        threshold,
+        budget,
+        sandbox=sandbox,
+        explain=explain,
+    )
     access = Access.from_environment()
     require_writable(json)
     report, report_file = pull_request.measure(access, repo, number, options, json)

@@ -1,6 +1,7 @@
 """Finds a project's asv config, and reads it with asv's own loader."""
 
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 from asvbot.errors import UsageError, first_problem
 from asvbot.model import Frozen
 
+_MOST_BYTES = 256 * 2**10
 _FOLDERS = (".", "benchmarks", "asv_bench")
 _NAMES = ("asv.conf.json", "asv.conf.jsonc")
 
@@ -34,6 +36,7 @@ class AsvConfig(Frozen):
     conda_environment_file: str | None
     build_command: list[str] | str | None
     install_command: list[str] | str | None
+    plugins: list[str]
 
     @property
     def folder(self) -> Path:
@@ -65,14 +68,28 @@ def find_config(start: Path) -> Path:
     )
 
 
-def load_config(path: Path) -> AsvConfig:
+def read_with_asv(path: Path) -> Any:
+    """asv's own `Config`, from a copy without the byte-order mark that its loader trips on."""
     # Importing asv loads all its commands and plugins, which `publish` and `--help` need not pay.
     from asv.config import Config
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_text(path.read_text("utf-8-sig"), "utf-8")
+        try:
+            return Config.load(str(copy))
+        except Exception as error:
+            error.args = tuple(str(each).replace(str(copy), "it") for each in error.args)
+            raise
+
+
+def load_config(path: Path) -> AsvConfig:
     from asv.util import UserError
 
     try:
-        keys = vars(Config.load(str(path)))
-        return AsvConfig.model_validate({**keys, "path": path.resolve()})
+        if path.stat().st_size > _MOST_BYTES:
+            raise UsageError(f"{path} is over the limit for a config, {_MOST_BYTES >> 10} KiB.")
+        return AsvConfig.model_validate({**vars(read_with_asv(path)), "path": path.resolve()})
     except ValidationError as error:
         raise UsageError(f"{path}: {first_problem(error)}") from error
     except TypeError as error:

@@ -1,12 +1,12 @@
 """What one comparison was asked for on the command line."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from asvbot.errors import UsageError
-from asvbot.model import Case, Hardware, Size
+from asvbot.model import Case, Hardware, Side, Size
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,14 @@ class Options:
     budget: float | None = None
     hardware: Hardware | None = None
     sandbox: bool = False
+    explain: bool = False
+    affected_only: bool = False
+    uncommitted: bool = False
+    also: Sequence[str] = ()
+    # The ref whose settings and templates count, where that is not the base.
+    rules_from: str | None = None
+    # Wheels of the project that stand in for building it.
+    wheels: Mapping[Side, Path] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for pattern in self.bench:
@@ -36,8 +44,11 @@ class Options:
     def selects(self, case: Case, gpu_backends: Sequence[str]) -> bool:
         if self.hardware and (case.backend in gpu_backends) != (self.hardware is Hardware.GPU):
             return False
-        named = not self.bench or any(re.search(pattern, case.label) for pattern in self.bench)
+        named = self.selects_label(case.label)
         return named and (not self.backends or case.backend in self.backends)
+
+    def selects_label(self, label: str) -> bool:
+        return not self.bench or any(re.search(pattern, label) for pattern in self.bench)
 
     def filter_flags(self) -> list[str]:
         return [
@@ -55,4 +66,10 @@ class Options:
             "threshold": self.threshold and f"{self.threshold:g}",
             "budget": self.budget and f"{self.budget:g}",
         }
-        return [*self.filter_flags(), *(f"--{k}={v}" for k, v in values.items() if v is not None)]
+        switches = {"explain": self.explain, "affected-only": self.affected_only}
+        return [
+            *self.filter_flags(),
+            *(f"--{name}={value}" for name, value in values.items() if value is not None),
+            *(f"--also={ref}" for ref in self.also),
+            *(f"--{name}" for name, is_on in switches.items() if is_on),
+        ]

@@ -3,44 +3,85 @@
 import difflib
 import re
 import tomllib
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from asvbot.errors import UsageError, first_problem
-from asvbot.model import Frozen
+from asvbot.model import Frozen, Size
 
 SETTINGS_PATH = ".asvbot/settings.toml"
+_MOST_CHARACTERS = 1_000_000
 GPU_BACKENDS = ("cuda", "cudnn", "cub", "cub-block", "cupy", "cuda-torch", "cudnn-torch", "gpu")
 
 Percent = Annotated[float, Field(gt=0, le=1000, strict=True)]
+Seconds = Annotated[float, Field(gt=0, strict=True)]
 
 
-class Settings(Frozen):
+class _Table(Frozen):
     model_config = ConfigDict(extra="forbid")
 
+
+class Label(_Table):
+    gpu: bool = False
+    size: Size = Size.QUICK
+
+
+class Bot(_Table):
+    """For runs on a pull request."""
+
+    automatic: bool = True
+    gpu: bool = False
+    explain: bool = True
+    ignore_paths: tuple[str, ...] = ("docs/*", "*.md", "*.rst")
+    regression_label: Annotated[str, Field(max_length=50)] = "performance regression"
+    config: Path | None = None
+    gpu_config: Path | None = None
+    time_limit: Seconds = 5 * 3600
+    labels: dict[str, Label] = {
+        "benchmark": Label(),
+        "benchmark:gpu": Label(gpu=True),
+        "benchmark:full": Label(size=Size.FULL),
+    }
+
+
+class Settings(_Table):
     threshold: Percent = 2.0
     thresholds: dict[re.Pattern[str], Percent] = Field(default_factory=dict)
-    budget: Annotated[float, Field(gt=0, strict=True)] | None = None
+    budget: Seconds | None = None
     higher_is_better: dict[re.Pattern[str], bool] = Field(default_factory=dict)
     lanes: Annotated[int, Field(ge=1, le=16, strict=True)] = 2
     require_backends: tuple[str, ...] = ()
     gpu_backends: tuple[str, ...] = GPU_BACKENDS
     pass_env: tuple[str, ...] = ()
+    affected_only: bool = False
+    # From a pattern for paths to one for the cases that a change there affects.
+    paths: dict[str, re.Pattern[str]] = Field(default_factory=dict)
+    history_dir: Path | None = None
+    bot: Bot = Bot()
 
 
 def parse_settings(text: str, source: str) -> Settings:
+    if len(text) > _MOST_CHARACTERS:
+        raise UsageError(f"{source} is over the limit of {_MOST_CHARACTERS:,} characters.")
     try:
-        keys = tomllib.loads(text.removeprefix("\ufeff"))
+        return Settings.model_validate(tomllib.loads(text.removeprefix("\ufeff")))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{source} is not valid TOML: {error}") from error
-    for key in keys:
-        if key not in Settings.model_fields:
-            (nearest,) = difflib.get_close_matches(key, Settings.model_fields, n=1, cutoff=0)
-            raise UsageError(
-                f"{source}: unknown key {key!r}. The nearest valid one is {nearest!r}."
-            )
-    try:
-        return Settings.model_validate(keys)
     except ValidationError as error:
+        unknown = (each["loc"] for each in error.errors() if each["type"] == "extra_forbidden")
+        if where := next(unknown, None):
+            raise UsageError(f"{source}: {_unknown_key([*map(str, where)])}") from error
         raise UsageError(f"{source}: {first_problem(error)}") from error
+
+
+def _unknown_key(where: list[str]) -> str:
+    known = [*Settings.model_fields, *(f"bot.{name}" for name in Bot.model_fields)]
+    if len(where) > 2:
+        known = [".".join([*where[:-1], name]) for name in Label.model_fields]
+    key = ".".join(where)
+    # A key that is spelled right is in the wrong table.
+    moved = [name for name in known if name.rpartition(".")[2] == where[-1]]
+    nearest = (moved or difflib.get_close_matches(key, known, n=1, cutoff=0))[0]
+    return f"unknown key {key!r}. The nearest valid one is {nearest!r}."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from asvbot.git import Repository
+from asvbot.git import FIXED_IDENTITY, Repository
 
 BASE_BRANCH, HEAD_BRANCH = "main", "upgrade"
 
@@ -46,12 +46,6 @@ _CONFIG = {
     "install_command": ["python -m pip install -r {build_dir}/requirements.txt"],
     "uninstall_command": [],
 }
-# Fixed, so that every demo makes the same commits and finds their environments in the cache.
-_COMMIT_DETAILS = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in {"NAME": "asvbot demo", "EMAIL": "", "DATE": "1735689600 +0000"}.items()
-}
 
 
 def why_not_mxnet() -> str | None:
@@ -82,5 +76,5 @@ def create(path: Path, upgrade: Upgrade) -> Repository:
         repository.run("checkout", "--quiet", "-b", branch)
         repository.run("add", "--all", "--force")
         commit = ["commit", "--quiet", "--no-verify", "--no-gpg-sign", "--message", message]
-        repository.run(*commit, env=_COMMIT_DETAILS)
+        repository.run(*commit, env=FIXED_IDENTITY)
     return repository

@@ -1,10 +1,12 @@
 """A connection to GitHub that fails in plain words."""
 
+import base64
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
 
 import requests
 from github import Auth, Github, GithubException, GithubRetry, RateLimitExceededException
@@ -34,10 +36,25 @@ class Access:
             )
         if not re.fullmatch(r"[!-~]+", token):
             raise UsageError("GITHUB_TOKEN has spaces or other characters that no token has.")
+        return replace(cls.server(), token=token)
+
+    @classmethod
+    def server(cls) -> "Access":
+        """Where GitHub is, with no token yet."""
         api_url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or cls.api_url
         if not re.match("https?://[^/]", api_url):
             raise UsageError(f"GITHUB_API_URL is not an http or https address: {api_url!r}")
-        return cls(token, api_url)
+        return cls("", api_url, float(os.environ.get("ASVBOT_PATIENCE", cls.patience)))
+
+    def git_credentials(self, clone_url: str) -> Mapping[str, str]:
+        """As variables for one git command: a URL, config file or argument would be readable."""
+        url = urlsplit(clone_url)
+        secret = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        return {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": f"http.{url.scheme}://{url.netloc}/.extraheader",
+            "GIT_CONFIG_VALUE_0": f"Authorization: Basic {secret}",
+        }
 
     def connect(self) -> Github:
         # PyGithub's default also repeats POST, which posts a comment twice.
@@ -58,8 +75,21 @@ class Access:
         )
 
 
+def own_login(client: Github) -> str:
+    try:
+        return client.get_user().login
+    except GithubException as error:
+        if error.status != 403 or isinstance(error, RateLimitExceededException):
+            raise
+    # Actions and App tokens are refused /user.
+    _, reply = client.requester.graphql_query("query { viewer { login } }", {})
+    return str(reply["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
+
+
 @contextmanager
-def explained(action: str) -> Iterator[None]:
+def explained(
+    action: str, needs: str = "`pull-requests: write` and `contents: read`"
+) -> Iterator[None]:
     """`action` completes the words "Could not"."""
     try:
         yield
@@ -77,7 +107,7 @@ def explained(action: str) -> Iterator[None]:
             raise AsvbotError(f"{message} Wait for the rate limit to reset.") from error
         hints = {
             401: " Check GITHUB_TOKEN.",
-            403: " The token needs `pull-requests: write` and `contents: read`.",
+            403: f" The token needs {needs}.",
             404: " Check the name and number, and that the token can see the repository.",
         }
         raise UsageError(message + hints.get(error.status, "")) from error

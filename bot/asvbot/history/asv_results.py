@@ -1,5 +1,6 @@
 """Saves a report as asv's result files, for `asv compare`, `asv show` and `asv publish`."""
 
+import hashlib
 import itertools
 import math
 import statistics
@@ -15,7 +16,7 @@ from asv.results import Results
 from asv.runner import BenchmarkResult
 from filelock import FileLock
 
-from asvbot.config.asv_config import AsvConfig
+from asvbot.config.asv_config import AsvConfig, read_with_asv
 from asvbot.git import Repository
 from asvbot.model import SIDES, Benchmark, Case, Environment, Report, Side, Verdict
 from asvbot.stats.pairs import per_process
@@ -27,7 +28,11 @@ _FAILS_ON = {
 }
 
 
-def save_results(
+def home_for(config: AsvConfig, cache: Path) -> Path:
+    return cache / "results" / hashlib.sha256(bytes(config.path)).hexdigest()[:16]
+
+
+def save(
     report: Report, config: AsvConfig, repository: Repository, home: Path, folder: Path | None
 ) -> Path:
     """Adds to what `folder` holds, and returns a config in `home` that points asv there."""
@@ -60,7 +65,7 @@ def save_results(
             results.load_data(str(folder))
             _add_cases(results, report, environment, side)
             results.save(str(folder))
-        keys = vars(Config.load(str(config.path))) | {
+        keys = vars(read_with_asv(config.path)) | {
             "repo": str(repository.path),
             "dvcs": "git",
             "branches": _branches(report, repository),
@@ -96,7 +101,7 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
     cases = {
         (case.name, tuple(case.params.values())): case
         for case in report.cases
-        if case.environment == environment.name
+        if case.environment == environment.name and not case.left_out
     }
     for benchmark in report.benchmarks:
         row = [cases.get((benchmark.name, key)) for key in itertools.product(*benchmark.params)]

@@ -1,10 +1,11 @@
 """What one untimed call of a case showed, on one side."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from asvbot.model import Frozen, Work
 
@@ -15,7 +16,7 @@ class Output(Frozen):
 
 
 class Account(Frozen):
-    """All but `kernels` comes from a suite's `asvbot_inspect`, which docs/extending.md explains."""
+    """Most of it comes from a suite's `asvbot_inspect`, which docs/extending.md explains."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -29,3 +30,6 @@ class Account(Frozen):
     reorder_is_kernel: bool = False
     work: Work | None = None
     error: str = ""
+    # If it was traced: the files that it ran, and the functions that ran in its imports.
+    files: tuple[Annotated[str, AfterValidator(sys.intern)], ...] = ()
+    at_import: tuple[tuple[str, str], ...] = ()

@@ -1,22 +1,26 @@
 """Has asv build one commit in every environment of its matrix.
 
 A process of its own, because asv runs the config's plugins and hands on its whole environment.
-Run as `python -m asvbot.measure.asv_build CONFIG REPOSITORY COMMIT ENV_DIR RESULT_FILE`.
+Run as `python -m asvbot.measure.asv_build CONFIG REPOSITORY COMMIT ENV_DIR WHEEL RESULT_FILE`.
 """
 
 import json
 import os
+import shlex
+import signal
 import sys
 from pathlib import Path
 from typing import Any
 
 import uv
-from asv.config import Config
 from asv.console import log
 from asv.environment import EnvironmentUnavailable, get_environment_class_by_name, get_environments
 from asv.plugin_manager import plugin_manager
 from asv.repo import get_repo
 from asv.util import ProcessError, UserError
+
+from asvbot.config.asv_config import read_with_asv
+from asvbot.measure.worker.launch import die_with_parent
 
 # Asking the environment itself works for every environment type, those of plugins too.
 _PROBE = """
@@ -28,12 +32,18 @@ print(json.dumps({"executable": sys.executable, "environ": dict(os.environ),
 """
 
 
-def build(config_file: str, repository: str, commit: str, env_dir: str) -> dict[str, Any]:
-    config = Config.load(config_file)
+def build(
+    config_file: str, repository: str, commit: str, env_dir: str, wheel: str
+) -> dict[str, Any]:
+    config = read_with_asv(Path(config_file))
     config.repo, config.dvcs, config.env_dir = repository, "git", env_dir
     if config.build_command is None:
         # asv's default also collects the dependencies' wheels, then cannot tell which to install.
         config.build_command = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
+    if wheel:
+        name = shlex.quote(wheel).replace("{", "{{").replace("}", "}}")
+        config.build_command = []
+        config.install_command = [f"in-dir={{env_dir}} python -m pip install {name}"]
     try:
         for plugin in config.plugins:
             plugin_manager.import_plugin(plugin)
@@ -65,7 +75,8 @@ def main() -> None:
     *arguments, result_file = sys.argv[1:]
     sys.dont_write_bytecode = True  # Plugins are imported from the user's working tree.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(uv.find_uv_bin())])
-    log.enable()
+    die_with_parent(signal.SIGINT)
+    log.enable(verbose=True)  # Or a compiler's output would come only at its end.
     try:
         Path(result_file).write_text(json.dumps(build(*arguments)), encoding="utf-8")
     except (UserError, ProcessError, OSError) as error:

@@ -62,6 +62,11 @@ class Slot:
             (self.path / "created-by").write_text("" if self.commit else run)
         (self.path / "commit").write_text(commit)
 
+    def discard(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+        self.lock.release()
+        Path(self.lock.lock_file).unlink(missing_ok=True)
+
     def empty(self) -> None:
         shutil.rmtree(self.path)
         self.path.mkdir()

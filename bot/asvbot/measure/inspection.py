@@ -3,7 +3,6 @@
 import random
 import uuid
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -14,16 +13,14 @@ from asvbot.measure.openings import Openings
 from asvbot.measure.pairing import ProcessPair
 from asvbot.measure.process import Fault
 from asvbot.measure.trial import Trial
-from asvbot.measure.worker import kernel_logs
 from asvbot.model import Side
 
 
-def inspect_all(trials: Sequence[Trial], openings: Openings, rng: random.Random) -> None:
+def inspect_all(
+    trials: Sequence[Trial], openings: Openings, rng: random.Random, trace: bool
+) -> None:
     """Gives each trial its accounts, or its first fault. The trials may share processes."""
-    builds = {
-        side: replace(build, environ={**build.environ, **kernel_logs.VARIABLES})
-        for side, build in openings.builds.items()
-    }
+    builds = openings.logging()
     pair = None
     try:
         for trial in trials:
@@ -32,15 +29,17 @@ def inspect_all(trials: Sequence[Trial], openings: Openings, rng: random.Random)
                     pair.end()
                 pair = ProcessPair.start(builds, openings.suite, openings.scratch, rng)
                 pair.set_deadline(openings.deadline)
-            faults = _inspect(trial, pair, openings)
+            faults = _inspect(trial, pair, openings, trace)
             if faults and not trial.candidate.base_fault:
                 trial.faults.append(faults)
+        for side, worker in pair.workers.items() if pair else ():
+            openings.note_origins(side, worker)
     finally:
         if pair:
             pair.end()
 
 
-def _inspect(trial: Trial, pair: ProcessPair, openings: Openings) -> dict[Side, Fault]:
+def _inspect(trial: Trial, pair: ProcessPair, openings: Openings, trace: bool) -> dict[Side, Fault]:
     faults: dict[Side, Fault] = {}
     folders: dict[Side, Path] = {}
     requests = {}
@@ -53,7 +52,8 @@ def _inspect(trial: Trial, pair: ProcessPair, openings: Openings) -> dict[Side, 
         room = openings.builds[side].room(openings.scratch)
         folders[side] = room / uuid.uuid4().hex
         pair.workers[side].timeout *= 3  # Two calls, and the suite's own account.
-        pair.workers[side].send("inspect", opening=request, outputs_folder=str(folders[side]))
+        extras = {"outputs_folder": str(folders[side]), "trace": trace and side == "base"}
+        pair.workers[side].send("inspect", opening=request, **extras)
     for side, folder in folders.items():
         try:
             facts = pair.workers[side].receive()

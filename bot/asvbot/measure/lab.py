@@ -1,41 +1,30 @@
 """Two commits, built and ready to be measured."""
 
-import math
 import random
-import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from asvbot.config.asv_config import find_config, load_config
-from asvbot.config.criteria import Criteria
-from asvbot.config.options import Options
-from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.config.settings import Settings
 from asvbot.errors import AsvbotError
-from asvbot.measure.child_env import child_environment
-from asvbot.measure.environments import BuildPair, build_both
+from asvbot.measure.environments import BuildPair
 from asvbot.measure.inspection import inspect_all
 from asvbot.measure.lanes import lanes
-from asvbot.measure.machine import this_machine
-from asvbot.measure.openings import Openings
 from asvbot.measure.process import BudgetSpent
 from asvbot.measure.progress import Observer
-from asvbot.measure.project import Project, open_project
 from asvbot.measure.schedule import groups, run_rounds
-from asvbot.measure.selection import select
 from asvbot.measure.suite import Candidate, Suites
 from asvbot.measure.trial import Trial
 from asvbot.measure.workshop import Workshop
-from asvbot.model import SIDES, Case, Family, Machine
+from asvbot.model import SIDES, Case, Family, Verdict
+
+_LEFT_OUT = "The diff does not reach it, and it was not timed."
 
 
 @dataclass(frozen=True)
 class Lab:
-    project: Project
     settings: Settings
-    machine: Machine
     observer: Observer
     builds: Sequence[BuildPair]
     # By the name of the environment.
@@ -53,23 +42,23 @@ class Lab:
     def trials(self) -> list[Trial]:
         return [Trial(candidate) for candidate in self.candidates if candidate.targets]
 
-    def inspect(self, trials: Sequence[Trial]) -> list[Trial]:
+    def inspect(self, trials: Sequence[Trial], trace: bool = False) -> list[Trial]:
         """Returns the references that a filter left out, which it inspects too."""
         self.observer.stage("Recording kernels and outputs")
         witnesses = [Trial(candidate) for candidate in self.witnesses if candidate.targets]
-        self._inspect(trials)
+        self._inspect(trials, trace)
         self._require_backends(trials)
         if any(account.outputs for trial in trials for account in trial.accounts.values()):
-            self._inspect(witnesses)
+            self._inspect(witnesses, trace=False)
         return witnesses
 
-    def _inspect(self, trials: Sequence[Trial]) -> None:
+    def _inspect(self, trials: Sequence[Trial], trace: bool) -> None:
         timed = [trial for trial in trials if trial.candidate.targets["head"].entry.inspectable]
         with suppress(BudgetSpent):
             for group in groups(timed):
                 openings = self.workshops[group[0].candidate.case.environment].openings
                 openings.deadline = self.deadline
-                inspect_all(group, openings, self.rng)
+                inspect_all(group, openings, self.rng, trace)
 
     def _require_backends(self, trials: Sequence[Trial]) -> None:
         for backend in self.settings.require_backends:
@@ -79,10 +68,43 @@ class Lab:
                 reason = own[0].faults[0]["base"].detail
                 raise AsvbotError(f"The settings require the backend {backend!r}. {reason}")
 
-    def run(self, trials: Sequence[Trial]) -> tuple[list[Case], list[Family]]:
+    def run(
+        self,
+        trials: Sequence[Trial],
+        after_visit: Callable[[Trial], None] = lambda trial: None,
+        share_of_risk: float = 1.0,
+    ) -> tuple[list[Case], list[Family]]:
         among = lanes(self.settings.lanes)
         venues = {name: workshop.in_lanes(among) for name, workshop in self.workshops.items()}
-        return run_rounds(trials, venues, self.seconds_left, self.rng, self.observer.progress)
+        watchers = self.observer.progress, after_visit
+        return run_rounds(trials, venues, self.seconds_left, self.rng, *watchers, share_of_risk)
+
+    def run_affected_first(
+        self,
+        trials: Sequence[Trial],
+        affected: Set[Trial],
+        only_those: bool,
+        after_visit: Callable[[Trial], None],
+    ) -> tuple[dict[Trial, Case], list[Family]]:
+        first = [trial for trial in trials if trial in affected]
+        rest = [trial for trial in trials if trial not in affected]
+        if kept := sum(len(trial.pairs) for trial in trials):
+            self.observer.stage(f"Resuming an interrupted run, with its {kept} pairs")
+        if rest:
+            self.observer.stage(f"The diff reaches {len(first)} of {len(trials)} cases")
+        share = 0.5 if rest and not only_those else 1.0
+        cases, families = self.run(first, after_visit, share)
+        if rest and not only_those:
+            worse = sum(case.is_worse for case in cases)
+            self.observer.stage(f"{worse} of them got worse. Now timing the others")
+            later, more = self.run(rest, after_visit, share)
+            cases, families = cases + later, families + more
+        timed = dict(zip([*first, *rest], cases, strict=False))
+        for trial in rest:
+            if not (trial.pairs or trial.faults) or trial not in timed:
+                update = {"verdict": Verdict.NOT_RUN, "left_out": True, "detail": _LEFT_OUT}
+                timed[trial] = trial.candidate.case.model_copy(update=update)
+        return {trial: timed[trial] for trial in trials}, families
 
     def head_against_itself(self) -> "Lab":
         workshops = {}
@@ -90,58 +112,3 @@ class Lab:
             head = dict.fromkeys(SIDES, workshop.openings.builds["head"])
             workshops[name] = Workshop(workshop.openings.for_builds(head), self.rng)
         return replace(self, workshops=workshops)
-
-
-@contextmanager
-def open_lab(base: str | None, head: str, options: Options, observer: Observer) -> Iterator[Lab]:
-    config = load_config(options.config or find_config(Path.cwd()))
-    machine, rng = this_machine(), random.Random()
-    with ExitStack() as stack:
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="asvbot-"))
-        project = open_project(config, base, head, Path(scratch).resolve())
-        settings = _settings(project, options, observer)
-        suite = project.suite()
-
-        observer.stage(f"Building {project.base.commit[:8]} and {project.head.commit[:8]}")
-        environ = {**child_environment(settings.pass_env), "ASVBOT_SIZE": options.size.value}
-        builds = stack.enter_context(build_both(project, environ))
-
-        observer.stage("Listing the suite")
-        workshops, suites = {}, {}
-        for pair in builds:
-            name, timeout = pair.environment.name, config.default_benchmark_timeout
-            workshops[name] = Workshop(Openings(pair.builds, suite, project.scratch, timeout), rng)
-            stack.callback(workshops[name].end_pair)
-            suites[name] = workshops[name].discover(project)
-        criteria = Criteria(settings, config, options.threshold)
-        candidates, witnesses = select(suites, options, criteria, machine.name)
-        deadline = time.monotonic() + (options.budget or settings.budget or math.inf)
-        yield Lab(
-            project,
-            settings,
-            machine,
-            observer,
-            builds,
-            workshops,
-            suites,
-            candidates,
-            witnesses,
-            deadline,
-            rng,
-        )
-
-
-def _settings(project: Project, options: Options, observer: Observer) -> Settings:
-    repository = project.repository
-    if project.head.ref == "HEAD" and repository.has_uncommitted_changes():
-        observer.warn("Uncommitted changes are not measured.")
-    if options.settings:
-        return parse_settings(options.settings.read_text("utf-8", "replace"), str(options.settings))
-    text = repository.read(project.base_tip, SETTINGS_PATH)
-    on_disk = repository.path / SETTINGS_PATH
-    if on_disk.is_file() and on_disk.read_text("utf-8", "replace") != text:
-        observer.warn(
-            f"Settings come from {project.base.ref}, not from the working tree. "
-            f"To try yours, pass --settings {SETTINGS_PATH}."
-        )
-    return parse_settings(text or "", f"{SETTINGS_PATH} on {project.base.ref}")

@@ -8,5 +8,9 @@ TAIL_SIZE = 3000
 
 def tail(log: Path) -> str:
     with log.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_SIZE))
-        return file.read(TAIL_SIZE).decode(errors="replace").strip()
+        return tail_of(file.fileno())
+
+
+def tail_of(descriptor: int) -> str:
+    start = max(0, os.fstat(descriptor).st_size - TAIL_SIZE)
+    return os.pread(descriptor, TAIL_SIZE, start).decode(errors="replace").strip()

@@ -4,13 +4,16 @@ import math
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from asvbot.errors import AsvbotError
 from asvbot.measure.environments import Build
-from asvbot.measure.process import Fault, Worker
+from asvbot.measure.process import BudgetSpent, Fault, Worker
+from asvbot.measure.project import Project
 from asvbot.measure.suite import Entry, Target
+from asvbot.measure.worker import kernel_logs
 from asvbot.model import Side
 
 
@@ -26,28 +29,34 @@ class Opening:
         """Readies the worker for the case, and gives the arguments that open it."""
         worker.timeout = self.timeout
         worker.forget_output()
-        folder = str(self.cache or tempfile.mkdtemp(dir=worker.folder))
+        folder = self.cache and str(self.cache)
         return {"location": self.location, "index": self.index, "folder": folder, "seed": seed}
 
 
 class Openings:
-    def __init__(
-        self, builds: Mapping[Side, Build], suite: Path, scratch: Path, default_timeout: float
-    ) -> None:
-        self.builds, self.suite, self.scratch = builds, suite, scratch
+    def __init__(self, builds: Mapping[Side, Build], suite: Path, project: Project) -> None:
+        self.builds, self.suite, self.scratch = builds, suite, project.scratch
         self.deadline = math.inf
+        self._project = project
         # The sides that run from a checkout, and have not yet been seen to import from it.
-        self.unproven = {side for side, build in builds.items() if build.source}
-        self._default_timeout = default_timeout
+        self._unproven = {side for side, build in builds.items() if build.source}
+        self._origins: dict[Side, dict[str, str]] = {side: {} for side in builds}
         self._caches: dict[tuple[Side, str], Path | Fault] = {}
 
     def for_builds(self, builds: Mapping[Side, Build]) -> "Openings":
-        return Openings(builds, self.suite, self.scratch, self._default_timeout)
+        return Openings(builds, self.suite, self._project)
+
+    def logging(self) -> dict[Side, Build]:
+        """The builds, with the libraries' logs on."""
+        return {
+            side: replace(build, environ={**build.environ, **kernel_logs.VARIABLES})
+            for side, build in self.builds.items()
+        }
 
     def of(self, target: Target, side: Side) -> Opening:
         """Raises the `Fault` of a `setup_cache` that failed."""
         entry = target.entry
-        timeout = entry.timeout or self._default_timeout
+        timeout = entry.timeout or self._project.config.default_benchmark_timeout
         cache = None
         if entry.cache_key:
             if (side, entry.cache_key) not in self._caches:
@@ -68,18 +77,36 @@ class Openings:
         finally:
             worker.end()
 
-    def note_source(self, side: Side, worker: Worker) -> None:
-        if side in self.unproven and not worker.lost:
-            with suppress(Fault):
-                if worker.ask("imports_from", folder=str(self.builds[side].source)):
-                    self.unproven.discard(side)
+    def note_origins(self, side: Side, worker: Worker) -> None:
+        """Before a worker ends."""
+        source, packages = self.builds[side].source, self._project.packages
+        with suppress(Fault, BudgetSpent):
+            if not worker.lost:
+                worker.timeout = 10
+                found, own = worker.ask("origins", packages=packages, folder=source and str(source))
+                self._origins[side] |= found
+                self._unproven -= {side} if own else set()
+
+    def require_own_builds(self) -> None:
+        """Two sides that time the same code would always agree."""
+        for side in sorted(self._unproven):
+            raise AsvbotError(
+                "asv cannot install commits into an `existing` environment, and no benchmark "
+                f"imported anything from {side}'s checkout: both sides would time the same code. "
+                "Use another environment_type, or point repo_subdir at the package's parent folder."
+            )
+        for name, file in sorted(self._origins["base"].items() & self._origins["head"].items()):
+            raise AsvbotError(
+                f"Both sides import {name} from {file}, so they would time the same code. "
+                "Take that folder off sys.path, and check the config's install_command."
+            )
 
     def _make_cache(self, side: Side, entry: Entry, timeout: float) -> Path | Fault:
         folder = tempfile.mkdtemp(dir=self.builds[side].room(self.scratch))
         with self.lone_worker(side, entry.cache_timeout or timeout) as worker:
             try:
                 worker.ask("make_cache", location=entry.location, folder=folder)
-                self.note_source(side, worker)
+                self.note_origins(side, worker)
             except Fault as fault:
                 return Fault(f"setup_cache ({entry.cache_key}) failed: {fault.detail}")
         return Path(folder)

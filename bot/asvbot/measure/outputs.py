@@ -1,5 +1,6 @@
 """Whether two runs of a case computed the same numbers."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,20 @@ def difference(actual: Account, expected: Account, same_types: bool) -> str | No
         if same_types and ours.dtype != theirs.dtype:
             return f"{ours.dtype} in place of {theirs.dtype}"
         try:
-            values = [np.load(side.folder / f"{position}.npy") for side in (actual, expected)]
+            values = [_load(side.folder, position) for side in (actual, expected)]
             if found := _values_differ(values[0], values[1], actual.tolerance):
                 return found
         except (OSError, ValueError, TypeError, EOFError):
             return "an output that cannot be read"
     return None
+
+
+def _load(folder: Path, position: int) -> Any:
+    """The measured code wrote it, and could have left a link or a pipe in its place."""
+    path = folder / f"{position}.npy"
+    if folder.is_symlink() or path.is_symlink() or not path.is_file():
+        raise OSError(f"{path} is not a plain file.")
+    return np.load(path, mmap_mode="r")
 
 
 def _values_differ(actual: Any, expected: Any, tolerance: float | None) -> str | None:

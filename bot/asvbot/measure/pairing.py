@@ -68,8 +68,8 @@ class ProcessPair:
         """For work that is not timed: the sides do it at once."""
         return self._ask(action, dict.fromkeys(self.workers, arguments), self.serial)
 
-    def ask_in_turn(self, action: str) -> dict[Side, Any]:
-        return self._ask(action, {side: {} for side in self.rng.sample(SIDES, 2)}, serial=True)
+    def ask_in_turn(self, action: str, **arguments: Any) -> dict[Side, Any]:
+        return self._ask(action, dict.fromkeys(self.rng.sample(SIDES, 2), arguments), serial=True)
 
     def open(self, openings: Mapping[Side, Opening]) -> None:
         seed = self.rng.getrandbits(32)

@@ -1,6 +1,7 @@
 """The bot's end of a worker process."""
 
 import contextlib
+import fcntl
 import json
 import math
 import os
@@ -18,11 +19,13 @@ import asv_runner
 
 from asvbot.measure import logs
 from asvbot.measure.environments import Build
+from asvbot.measure.sandbox import confined
 
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"
 _ASV_RUNNER = Path(asv_runner.__file__).parent
 # A benchmark's forked child can hold the socket open after the worker has died.
 _LIVENESS_CHECK = 0.25
+_MOST_OUTPUT, _LONGEST_REPLY = 64 << 20, 256 << 20
 
 
 @dataclass
@@ -48,24 +51,29 @@ class Worker:
         self.deadline = math.inf
         self.lost = False
         self._sent_at = 0.0
-        self._log = self.folder / "output.log"
+        # With no name, so that the measured code cannot put a link in its place.
+        self._log = tempfile.TemporaryFile("a+b", buffering=0, dir=scratch)  # noqa: SIM115
+        fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._channel, theirs = socket.socketpair()
-        arguments: list[str | Path] = [
-            str(theirs.fileno()),
-            suite,
-            _ASV_RUNNER,
-            *(["--own-peak"] * own_peak),
-        ]
-        with theirs, self._log.open("ab") as log:
+        places = (build.executable, _LAUNCH, theirs.fileno(), suite, _ASV_RUNNER)
+        command = [*map(str, places), *["--own-peak"] * own_peak]
+        environ = {"PYTHONHASHSEED": str(hash_seed), **build.environ}
+        # In a session of its own a stopped worker would outlive us, unless it is in the sandbox.
+        grouping: dict[str, Any] = {"process_group": 0}
+        if build.confined_to is not None:
+            readable = build.confined_to
+            command = confined(command, environ, self.folder, readable, [build.room(scratch)])
+            environ, grouping = {}, {"start_new_session": True}
+        with theirs:
             self._process = subprocess.Popen(
-                [build.executable, _LAUNCH, *arguments],
+                command,
                 cwd=self.folder,
-                env={"PYTHONHASHSEED": str(hash_seed), **build.environ},
+                env=environ,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=self._log,
+                stderr=self._log,
                 pass_fds=[theirs.fileno()],
-                process_group=0,
+                **grouping,
             )
         self._readable = select.poll()
         self._readable.register(self._channel, select.POLLIN)
@@ -93,12 +101,14 @@ class Worker:
         return reply["result"]
 
     def forget_output(self) -> None:
-        os.truncate(self._log, 0)
+        if not self.lost:
+            self._log.truncate(0)
 
     def end(self) -> None:
         self._signal(signal.SIGKILL)
         self._process.wait()
         self._channel.close()
+        self._log.close()
         self.lost = True
 
     def _signal(self, number: signal.Signals) -> None:
@@ -110,6 +120,10 @@ class Worker:
         line = bytearray()
         while not line.endswith(b"\n"):
             now = time.monotonic()
+            if os.fstat(self._log.fileno()).st_size > _MOST_OUTPUT:
+                self.forget_output()
+            if len(line) > _LONGEST_REPLY:
+                raise self._lose(f"Its reply is over the limit of {_LONGEST_REPLY >> 20} MiB.")
             if now >= self.deadline:
                 raise BudgetSpent
             left = self._sent_at + self.timeout - now
@@ -137,5 +151,6 @@ class Worker:
         return f"The process exited with status {status}."
 
     def _lose(self, cause: str) -> Fault:
+        output = logs.tail_of(self._log.fileno())
         self.end()
-        return Fault(f"{logs.tail(self._log)}\n{cause}".strip())
+        return Fault(f"{output}\n{cause}".strip())

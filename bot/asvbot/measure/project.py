@@ -2,15 +2,19 @@
 
 import hashlib
 import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from asvbot.config.asv_config import AsvConfig
+from asvbot.config.options import Options
 from asvbot.errors import UsageError
 from asvbot.git import Repository
+from asvbot.measure import fetching
 from asvbot.measure.cache import cache_dir
-from asvbot.model import Revision, Side
+from asvbot.model import SIDES, Revision, Side
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,56 @@ class Project:
     head: Revision
     base_tip: str
     scratch: Path
+    # The working tree. `repository` is a copy of its own where head is uncommitted.
+    root: Path
+    # The commit whose build may be kept for later runs, and where the suites are checked out.
+    trusted: str
+    suite_folders: tuple[Path, ...]
+    # Other commits than the run's own, measured with its suite.
+    is_side_run: bool = False
 
     @property
     def commits(self) -> Mapping[Side, str]:
         return {"base": self.base.commit, "head": self.head.commit}
 
-    def checkout(self, side: Side) -> Path:
+    @property
+    def folders(self) -> list[Path]:
+        """What a build reads."""
+        return [self.root, self.config.folder, self.repository.path]
+
+    @cached_property
+    def packages(self) -> list[str]:
+        """The names by which the project's own code is imported."""
+        files = [PurePosixPath(path) for path in self.repository.files(self.head.commit)]
+        folders = {file.parent for file in files if file.name == "__init__.py"}
+        top = PurePosixPath(self.config.repo_subdir or "")
+        modules = [file for file in files if file.suffix == ".py"]
+        found = (*folders, *modules)
+        names = {path.stem for path in found if path.parent in (top, top / "src", top / "python")}
+        return sorted((names | {self.config.project}) - sys.stdlib_module_names)
+
+    def has_uncommitted_changes(self) -> bool:
+        return (self.root / ".git").exists() and Repository(self.root).has_uncommitted_changes()
+
+    def texts_on_base(self, folder: str) -> dict[str, str]:
+        """The files in a folder of the base branch, by name."""
+        git, paths = self.repository, self.repository.files(self.base_tip)
+        return {
+            name: (git.read(self.base_tip, path) or "").removeprefix("\ufeff")
+            for path in paths
+            if (name := path.removeprefix(f"{folder}/")) != path
+        }
+
+    def is_in_suite(self, path: str) -> bool:
+        return (self.root / path).is_relative_to(self._suite_on_disk())
+
+    def checkout(self, side: Side, with_submodules: bool = False) -> Path:
         path = self.scratch / side
-        return path if path.exists() else self.repository.check_out(self.commits[side], path)
+        if not path.exists():
+            self.repository.check_out(self.commits[side], path)
+        if with_submodules and (path / ".gitmodules").exists():
+            Repository(path).update_submodules(beside=Repository(self.root))
+        return path
 
     def suite(self) -> Path:
         """Head's suite, or the one on disk where the project's commits do not hold it."""
@@ -43,7 +89,7 @@ class Project:
 
     def former_suite(self) -> Path | None:
         """Base's own suite, if head has changed it."""
-        if self._suite_id("base") in (None, self._suite_id("head")):
+        if self.is_side_run or self._suite_id("base") in (None, self._suite_id("head")):
             return None
         return self.checkout("base") / self._suite_in_repository()
 
@@ -51,18 +97,28 @@ class Project:
         return (self.config.folder / self.config.benchmark_dir).resolve()
 
     def _suite_in_repository(self) -> Path:
-        return self._suite_on_disk().relative_to(self.repository.path)
+        return self._suite_on_disk().relative_to(self.root)
 
     def _suite_id(self, side: Side) -> str | None:
-        if not self._suite_on_disk().is_relative_to(self.repository.path):
+        if not self._suite_on_disk().is_relative_to(self.root):
             return None
         return self.repository.object_id(f"{self.commits[side]}:{self._suite_in_repository()}")
 
 
-def open_project(config: AsvConfig, base: str | None, head: str, scratch: Path) -> Project:
+def open_project(
+    config: AsvConfig, base: str | None, head: str | None, scratch: Path, options: Options
+) -> Project:
+    """With no `head`, base stands for it."""
     repository = _repository(config)
-    base = base or _default_base(config, repository)
+    root, base = repository.path, base or _default_base(config, repository)
+    head = head or base
+    fetching.complete(repository, base, head if repository.find_commit(head) else "HEAD")
     base_tip, head_commit = repository.commit(base), repository.commit(head)
+    if options.uncommitted:
+        if head != "HEAD":
+            raise UsageError("--uncommitted measures the working tree, so it takes no HEAD.")
+        copy = cache_dir() / "uncommitted" / hashlib.sha256(bytes(root)).hexdigest()[:16]
+        repository, head_commit = repository.commit_working_tree(copy, scratch / "index")
     merge_base = repository.merge_base(base_tip, head_commit)
     if merge_base == head_commit != base_tip:
         raise UsageError(
@@ -74,15 +130,22 @@ def open_project(config: AsvConfig, base: str | None, head: str, scratch: Path) 
         repository,
         Revision(commit=merge_base, ref=base.removeprefix("refs/heads/")),
         Revision(commit=head_commit, ref=head),
-        base_tip,
+        repository.commit(options.rules_from) if options.rules_from else base_tip,
         scratch,
+        root,
+        trusted=merge_base,
+        suite_folders=tuple(scratch / name for name in (*SIDES, "suite")),
     )
 
 
 def _default_base(config: AsvConfig, repository: Repository) -> str:
+    if (first := config.branches[0]) and first != "HEAD" and not repository.find_commit(first):
+        fetching.complete(repository, first, "HEAD")
     for name in (*config.branches, "origin/HEAD", "main", "master"):
         if name and name != "HEAD" and repository.find_commit(name):
             return name
+    if name := fetching.default_branch(repository):
+        return name
     raise UsageError("Cannot tell which branch is the base. Name it: asvbot compare BASE")
 
 

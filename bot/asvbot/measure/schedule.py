@@ -45,13 +45,21 @@ def run_rounds(
     budget: float | None,
     rng: random.Random,
     on_progress: Callable[[Progress], None] = lambda progress: None,
+    after_visit: Callable[[Trial], None] = lambda trial: None,
+    share_of_risk: float = 1.0,
 ) -> tuple[list[Case], list[Family]]:
     """`venues` has each environment's lanes, which run a round each between two judgements."""
     deadline = time.monotonic() + (math.inf if budget is None else budget)
     estimate = Estimate(deadline, on_progress)
-    wanted = [trial for trial in trials if not trial.cannot_run]
-    found: list[Family] = []
-    out_of_budget, number = False, 0
+
+    def visited(trial: Trial) -> None:
+        after_visit(trial)
+        estimate.after_visit()
+
+    # A resumed run's trials come with pairs.
+    wanted, found = _judge(trials, [trial for trial in trials if trial.pairs], share_of_risk)
+    number = 1 + max((pair.round for trial in trials for pair in trial.pairs), default=-1)
+    out_of_budget = budget is not None and budget <= 0
     while wanted and not out_of_budget:
         estimate.start_round(len(wanted), sum(trial.judgement.pairs_to_go for trial in wanted))
         widest = 1
@@ -64,14 +72,10 @@ def run_rounds(
                     for n, (lane, share) in enumerate(zip(lanes, _shares(group), strict=False))
                 ]
                 widest = max(widest, len(rounds))
-                _run_together(rounds, lanes, estimate.after_visit)
+                _run_together(rounds, lanes, visited)
         except BudgetSpent:
             out_of_budget = True
-        _judge_all(trials, wanted)
-        runnable = [trial for trial in trials if not trial.cannot_run]
-        found, needed = families.judge([trial.judgement.member for trial in runnable])
-        wanted = [t for i, t in enumerate(runnable) if t.judgement.is_open or i in needed]
-        wanted = [trial for trial in wanted if len(trial.pairs) < MOST_PAIRS]
+        wanted, found = _judge(trials, wanted, share_of_risk)
         number += widest
     return [trial.result(out_of_budget) for trial in trials], found
 
@@ -86,11 +90,11 @@ def _shares(group: Sequence[Trial]) -> Iterator[Sequence[Trial]]:
 
 
 def _run_together(
-    rounds: Sequence[Iterator[Trial]], lanes: Sequence[Venue], after_visit: Callable[[], None]
+    rounds: Sequence[Iterator[Trial]], lanes: Sequence[Venue], after_visit: Callable[[Trial], None]
 ) -> None:
     def run(visits: Iterator[Trial]) -> None:
-        for _ in visits:
-            after_visit()
+        for trial in visits:
+            after_visit(trial)
 
     if len(rounds) == 1:
         return run(rounds[0])
@@ -105,13 +109,24 @@ def _run_together(
     return None
 
 
-def _judge_all(trials: Sequence[Trial], sampled: Sequence[Trial]) -> None:
+def _judge(
+    trials: Sequence[Trial], sampled: Sequence[Trial], share_of_risk: float
+) -> tuple[list[Trial], list[Family]]:
+    """The trials that need another round, and the families so far."""
+    _judge_cases(trials, sampled, round(len(trials) / share_of_risk))
+    runnable = [trial for trial in trials if not trial.cannot_run]
+    found, needed = families.judge([trial.judgement.member for trial in runnable], share_of_risk)
+    wanted = (t for at, t in enumerate(runnable) if t.judgement.is_open or at in needed)
+    return [trial for trial in wanted if len(trial.pairs) < MOST_PAIRS], found
+
+
+def _judge_cases(trials: Sequence[Trial], sampled: Sequence[Trial], cases_in_run: int) -> None:
     """Goes over the undecided again for as long as new alarms lower the bar."""
     while sampled:
         confirmed = sum(trial.judgement.verdict.is_alarm for trial in trials)
         for trial in sampled:
             others = confirmed - trial.judgement.verdict.is_alarm
-            trial.judgement = judge(trial.case, len(trials), others)
+            trial.judgement = judge(trial.case, cases_in_run, others)
         if sum(trial.judgement.verdict.is_alarm for trial in trials) <= confirmed:
             break
         sampled = [trial for trial in trials if trial.judgement.verdict is Verdict.INCONCLUSIVE]

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -93,6 +94,18 @@ class Suites:
         after = {entry.benchmark.name: source(entry) for entry in self.head.benchmarks}
         return {name for name in before.keys() & after.keys() if before[name] != after[name]}
 
+    def added(self) -> set[str]:
+        before = {entry.benchmark.name for entry in self.former.benchmarks}
+        after = (entry.benchmark.name for entry in self.head.benchmarks)
+        return {name for name in after if name not in before and not self.former.import_error(name)}
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        """Of the added benchmarks, by their code."""
+        added = self.added()
+        benchmarks = (entry.benchmark for entry in self.head.benchmarks)
+        return {_nameless(each): each.name for each in benchmarks if each.name in added}
+
     def candidates(self, describe: Callable[[Case, Entry], Case]) -> Iterator[Candidate]:
         """Those with no targets already have their verdict."""
         known = {**self.former.targets, **self.base.targets, **self.head.targets}
@@ -117,7 +130,10 @@ class Suites:
         former = self.former.targets.get(key)
         if head is None:
             error = self.head.import_error(case.name)
-            return settled(Verdict.BROKEN if error else Verdict.REMOVED, error or "")
+            if error:
+                return settled(Verdict.BROKEN, error)
+            renamed = former and self._new_names.get(_nameless(former.entry.benchmark))
+            return settled(Verdict.REMOVED, f"It is now named {renamed}." if renamed else "")
         if base is None:
             error = self.base.import_error(case.name)
             fault = Fault(error or "Base does not have this case.", skipped=not error)
@@ -132,6 +148,14 @@ class Suites:
             return Verdict.FIXED if self.former.import_error(key[0]) else Verdict.ADDED
         # Base may be sound and only unable to run head's edits, which would hide a regression.
         return Verdict.FIXED if self.former is self.base else Verdict.NOT_RUN
+
+
+def _nameless(benchmark: Benchmark) -> str:
+    """Its code. Where that does not hold its name, a factory made it and many others alike."""
+    own = benchmark.name.split(".")[-2:]
+    if own[-1] not in benchmark.code:
+        return benchmark.name
+    return re.sub(rf"\b(class|def) ({'|'.join(map(re.escape, own))})\b", "", benchmark.code)
 
 
 def verdict_on_faults(faults: Mapping[Side, Fault], candidate: Candidate) -> tuple[Verdict, str]:

@@ -91,14 +91,6 @@ class Workshop:
             self._pair.end()
             self._pair = None
 
-    def require_own_sources(self) -> None:
-        for side in sorted(self.openings.unproven):
-            raise AsvbotError(
-                "asv cannot install commits into an `existing` environment, and no benchmark "
-                f"imported anything from {side}'s checkout: both sides would time the same code. "
-                "Use another environment_type, or point repo_subdir at the package's parent folder."
-            )
-
     def _start(self, own_peak: bool = False) -> ProcessPair:
         return ProcessPair.start(
             self.openings.builds, self.openings.suite, self.openings.scratch, self._rng, own_peak
@@ -127,8 +119,9 @@ class Workshop:
             for left in leftovers.values()
         )
         trial.threads_left.update(running)
-        for side, worker in pair.workers.items():
-            self.openings.note_source(side, worker)
+        if len(trial.pairs) == 1 and not trial.accounts:
+            for side, worker in pair.workers.items():
+                self.openings.note_origins(side, worker)
         # A thread left running would be charged to every later case.
         if own_peak or running:
             self.end_pair()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from asvbot.errors import UsageError
 from asvbot.model import Report
 from asvbot.report import templating
+from asvbot.report.escaping import one_line
 from asvbot.report.view import View, view_of
 
 
@@ -20,18 +21,29 @@ def render(
     report: Report,
     overrides: templating.Overrides | None = None,
     most_bytes: int | None = None,
-    newer_commit: str = "",
+    **notices: object,
 ) -> Comment:
-    """`newer_commit` is the pull request's head, where that is no longer the report's."""
+    """docs/templates.md lists the `notices`, which say what only the pull request knows."""
     view = view_of(report)
+    notices = {"newer_commit": "", "link": "", "source_url": "", "acceptance": ("", ""), **notices}
     error = ""
     if overrides:
         try:
-            return Comment(_fit(view, overrides, most_bytes, newer_commit=newer_commit, error=""))
+            return Comment(_fit(view, overrides, most_bytes, **notices, error=""))
         except Exception as problem:  # A template can raise anything, and must not cost the result.
             line = f" (line {problem.lineno})" if hasattr(problem, "lineno") else ""
             error = f"{type(problem).__name__}: {problem}{line}"
-    return Comment(_fit(view, None, most_bytes, newer_commit=newer_commit, error=error), error)
+    return Comment(_fit(view, None, most_bytes, **notices, error=error), error)
+
+
+def headline(report: Report) -> str:
+    template = templating.environment().get_template("headline.txt.j2")
+    return one_line(template.render(run=view_of(report)))
+
+
+def render_announcement(report: Report, author: str) -> str:
+    template = templating.environment().get_template("announcement.md.j2")
+    return template.render(author=author, commit=report.head.commit, headline=headline(report))
 
 
 def render_failure(commit: str, message: str) -> str:
@@ -41,7 +53,7 @@ def render_failure(commit: str, message: str) -> str:
 
 
 def _fit(
-    view: View, overrides: templating.Overrides | None, most_bytes: int | None, **notices: str
+    view: View, overrides: templating.Overrides | None, most_bytes: int | None, **notices: object
 ) -> str:
     template = templating.environment(overrides).get_template("comment.md.j2")
 

@@ -19,6 +19,11 @@ def read_report(path: Path) -> Report:
             content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise UsageError(f"Cannot read the report {path}: {error.strerror}.") from error
+    return report_from(content, path)
+
+
+def report_from(content: bytes, path: object) -> Report:
+    """`path` names it in errors."""
     if len(content) > MOST_BYTES:
         raise UsageError(f"{path} is over the limit for a report, {MOST_BYTES >> 20} MiB.")
     try:
@@ -31,6 +36,10 @@ def read_report(path: Path) -> Report:
 
 def write_report(report: Report, path: Path) -> None:
     write_whole(path, _json(report))
+
+
+def report_bytes(report: Report) -> bytes:
+    return "".join(_json(report)).encode()
 
 
 def _json(report: Report) -> Iterator[str]:

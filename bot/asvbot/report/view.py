@@ -1,15 +1,17 @@
 """What templates are given. docs/templates.md lists the fields, which overrides rely on."""
 
 import itertools
-import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from asvbot.model import BACKEND_PARAM, Case, Family, FindingKind, Report, Verdict
 from asvbot.report import figures
+from asvbot.report.causes import CauseView, cause_view
+from asvbot.report.references import ReferenceLine, reference_lines
 from asvbot.stats.dispatch import runs_as_named
 from asvbot.stats.resolution import smallest_visible_change
 
@@ -88,6 +90,13 @@ class View:
     resolution: str
     coarsest_resolution: str
     noted: tuple[Row, ...] = ()
+    accepted: tuple[Row, ...] = ()
+    causes: tuple[CauseView, ...] = ()
+    references: tuple[str, ...] = ()
+    reference_lines: tuple[ReferenceLine, ...] = ()
+    problems: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()
     omitted: int = 0
 
@@ -112,8 +121,8 @@ class View:
 
 
 _BY_IMPORTANCE = (
-    *("worse", "shifts", "undecided", "better", "noted", "other"),
-    *("edited", "skips", "packages"),
+    *("causes", "worse", "shifts", "undecided", "accepted", "better", "noted", "other"),
+    *("reference_lines", "edited", "added", "skips", "packages"),
 )
 
 
@@ -127,13 +136,20 @@ def view_of(report: Report) -> View:
     def having(*verdicts: Verdict) -> list[Case]:
         return [c for v in verdicts for c in cases if c.verdict is v and not c.is_worse]
 
-    worse = sorted((case for case in cases if case.is_worse), key=_magnitude, reverse=True)
+    worse = sorted(
+        (case for case in cases if case.is_worse), key=attrgetter("magnitude"), reverse=True
+    )
     counts = {verdict.value: len(having(verdict)) for verdict in Verdict}
     for verdict in (Verdict.SLOWER, Verdict.BROKEN):
-        counts[verdict.value] = sum(case.verdict is verdict for case in worse)
+        counts[verdict.value] = sum(c.verdict is verdict and not c.accepted for c in worse)
     counts["flagged"] = len(worse) - counts["slower"] - counts["broken"]
     for verdict in (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE):
         counts[f"shifts-{verdict}"] = sum(family.verdict is verdict for family in report.families)
+    counts["accepted"] = len(having(Verdict.SLOWER)) + sum(f.accepted for f in report.families)
+    counts["shifts-slower"] -= sum(family.accepted for family in report.families)
+    counts["left-out"] = sum(case.left_out for case in cases)
+    counts["not-run"] -= counts["left-out"]
+    counts["jobs-failed"] = len(report.problems)
     noted = [case for case in having(Verdict.UNCHANGED) if case.findings]
     counts["wrong-on-base"] = sum(
         case.has(FindingKind.OUTPUT_DIFFERS) and not case.is_worse for case in cases
@@ -145,11 +161,18 @@ def view_of(report: Report) -> View:
         counts=counts,
         shifts=tuple(_shift(family, several) for family in report.families),
         worse=rows(worse),
-        undecided=rows(having(*_UNDECIDED)),
-        better=rows(sorted(having(Verdict.FASTER), key=_magnitude, reverse=True)),
+        undecided=rows(case for case in having(*_UNDECIDED) if not case.left_out),
+        better=rows(sorted(having(Verdict.FASTER), key=attrgetter("magnitude"), reverse=True)),
         other=rows(having(Verdict.REMOVED, Verdict.ADDED, Verdict.FIXED)),
         noted=rows(noted),
         marks=frozenset(map(mark_of, cases)) - {""},
+        accepted=rows(having(Verdict.SLOWER)),
+        causes=tuple(cause_view(case) for case in worse if case.cause)[:5],
+        references=tuple(each.ref or each.commit[:10] for each in report.references[:10]),
+        reference_lines=reference_lines(report),
+        problems=report.problems[:4],
+        warnings=report.warnings[:10],
+        added=report.added,
         edited=report.edited,
         skips=skips_of(having(Verdict.SKIPPED)),
         packages=tuple(dict.fromkeys((name, *pair) for name, pair in itertools.chain(*changes))),
@@ -172,11 +195,6 @@ def skips_of(skipped: Sequence[Case]) -> tuple[tuple[str, int], ...]:
         (f"{reason} ({', '.join(sorted(backends[reason]))})" if backends[reason] else reason, count)
         for reason, count in Counter(case.detail for case in skipped).most_common()
     )
-
-
-def _magnitude(case: Case) -> float:
-    """A case with no ratio, a broken one say, outranks any ratio."""
-    return abs(math.log(case.ratio)) if case.ratio else math.inf
 
 
 def _row(case: Case, name_environment: bool) -> Row:
@@ -219,8 +237,8 @@ def _shift(family: Family, name_environment: bool) -> Shift:
 def _tables(cases: Sequence[Case], rows: Sequence[Row]) -> tuple[Table, ...]:
     grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
     for case, row in zip(cases, rows, strict=True):
-        if case.verdict is Verdict.SKIPPED and case.backend:
-            continue  # A backend that is missing is named once, in the foot.
+        if case.left_out or (case.verdict is Verdict.SKIPPED and case.backend):
+            continue  # The foot counts these, and names a missing backend once.
         operator, _, function = case.name.rpartition(".")
         params = [f"{name}={value}" for name, value in case.params.items() if name != BACKEND_PARAM]
         label = f"{function}({', '.join(params)})" if params else function

@@ -31,7 +31,9 @@ class Member:
         return cls(case.environment, case.backend, case.module, case.threshold, changes)
 
 
-def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
+def judge(
+    members: Sequence[Member | None], share_of_risk: float = 1.0
+) -> tuple[list[Family], set[int]]:
     """The families worth a word, and the positions of the members that need another round."""
     groups: dict[_Key, dict[int, Member]] = defaultdict(dict)
     for position, member in enumerate(members):
@@ -47,7 +49,7 @@ def judge(members: Sequence[Member | None]) -> tuple[list[Family], set[int]]:
         if len(series.changes) < sequential.FEWEST_PAIRS:
             continue
         threshold = _SHARE_OF_THRESHOLD * statistics.median(m.threshold for m in group.values())
-        risk = sequential.FALSE_ALARM_RATE * sequential.FAMILY_SHARE / len(groups)
+        risk = sequential.FALSE_ALARM_RATE * sequential.FAMILY_SHARE * share_of_risk / len(groups)
         now = series.estimate
         whole = found.get((environment, backend, ""))
         if (

@@ -1,46 +1,15 @@
 """The stand-in's routes, with GitHub's limits and errors."""
 
-import json
 import re
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from collections.abc import Callable
 
 from asvbot.github.standin.payloads import Payloads
-from asvbot.github.standin.state import Account, PullRequest, State, now
+from asvbot.github.standin.signals import Signals
+from asvbot.github.standin.state import Account, Comment, PullRequest, State, now
+from asvbot.github.standin.wire import Refusal, Reply, Request
 
 _LONGEST_COMMENT = 65_536
-
-
-@dataclass(frozen=True)
-class Request:
-    method: str
-    target: str
-    token: str
-    body: bytes = b""
-
-    @property
-    def path(self) -> str:
-        return unquote(urlsplit(self.target).path)
-
-    @property
-    def query(self) -> dict[str, str]:
-        return dict(parse_qsl(urlsplit(self.target).query))
-
-
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    body: Any
-    headers: Mapping[str, str] = field(default_factory=dict)
-
-
-class Refusal(Exception):
-    def __init__(self, status: int, message: str, **more: Any) -> None:
-        details = {"documentation_url": "https://docs.github.com/rest", "status": str(status)}
-        self.reply = Reply(status, {"message": message, **details, **more})
 
 
 class Api:
@@ -59,6 +28,11 @@ class Api:
             ("GET", rf"{repo}/issues/(\d+)/comments", self._list_comments),
             ("POST", rf"{repo}/issues/(\d+)/comments", self._create_comment),
             ("PATCH", rf"{repo}/issues/comments/(\d+)", self._edit_comment),
+            ("DELETE", rf"{repo}/issues/comments/(\d+)", self._delete_comment),
+            ("POST", rf"{repo}/issues/comments/(\d+)/reactions", self._react),
+            ("GET", rf"{repo}/pulls", self._list_pulls),
+            ("GET", rf"{repo}/pulls/(\d+)/files", self._list_files),
+            *Signals(state, self._payloads).routes(repo),
         ]
 
     def answer(self, request: Request) -> Reply:
@@ -74,7 +48,12 @@ class Api:
         return Reply(reply.status, reply.body, {**limits, **reply.headers})
 
     def _route(self, request: Request) -> Reply:
+        if request.token.count(".") == 2:  # An App's own signed token.
+            return self._as_app(request)
         account = self._account(request)
+        if request.method != "GET" and request.path != "/graphql" and not account.can_write:
+            holder = "integration" if account.is_app else "personal access token"
+            raise Refusal(403, f"Resource not accessible by {holder}")
         if not self._state.requests_left:
             raise Refusal(403, f"API rate limit exceeded for {account.login}.")
         self._state.requests_left -= 1
@@ -139,21 +118,48 @@ class Api:
         comment = self._state.add_comment(pull.number, self._account(request).login, body)
         return Reply(201, self._payloads.comment(comment))
 
-    def _edit_comment(self, request: Request, number: str) -> Reply:
-        # As on GitHub, write access is enough to edit anyone's comment.
+    def _as_app(self, request: Request) -> Reply:
+        if request.path == f"/repos/{self._state.full_name}/installation":
+            return Reply(200, self._payloads.installation())
+        if request.path != "/app/installations/1/access_tokens":
+            raise Refusal(404, "Not Found")
+        token = f"ghs_{len(self._state.accounts)}"
+        self._state.accounts[token] = Account("asvbot[bot]")
+        return Reply(201, {"token": token, "expires_at": "2099-01-01T00:00:00Z"})
+
+    def _list_pulls(self, _request: Request) -> Reply:
+        still_open = (pull for pull in self._state.pulls.values() if pull.state == "open")
+        return Reply(200, list(map(self._payloads.pull, still_open)))
+
+    def _list_files(self, _request: Request, number: str) -> Reply:
+        pull, git = self._pull(number), self._state.git
+        paths = git.changed_paths(git.merge_base(pull.base, pull.head), pull.head)
+        return Reply(200, list(map(self._payloads.changed_file, paths)))
+
+    def _comment(self, number: str) -> Comment:
         for comment in self._state.comments:
             if comment.id == int(number):
-                comment.body, comment.updated_at = self._comment_body(request), now()
-                return Reply(200, self._payloads.comment(comment))
+                return comment
         raise Refusal(404, "Not Found")
 
+    def _edit_comment(self, request: Request, number: str) -> Reply:
+        # As on GitHub, write access is enough to edit anyone's comment.
+        comment = self._comment(number)
+        comment.body, comment.updated_at = self._comment_body(request), now()
+        return Reply(200, self._payloads.comment(comment))
+
+    def _delete_comment(self, _request: Request, number: str) -> Reply:
+        self._state.comments.remove(self._comment(number))
+        return Reply(204, None)
+
+    def _react(self, request: Request, number: str) -> Reply:
+        content, reactions = request.json["content"], self._comment(number).reactions
+        reactions += {content} - set(reactions)
+        return Reply(201, self._payloads.reaction(self._account(request).login, content))
+
     def _comment_body(self, request: Request) -> str:
-        account = self._account(request)
-        if not account.can_write:
-            holder = "integration" if account.is_app else "personal access token"
-            raise Refusal(403, f"Resource not accessible by {holder}")
         try:
-            body = json.loads(request.body).get("body")
+            body = request.json.get("body")
         except (ValueError, AttributeError) as error:
             raise Refusal(400, "Problems parsing JSON") from error
         if not isinstance(body, str) or not body.strip():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from asvbot.github.standin.state import Comment, PullRequest, State
+from asvbot.github.standin.state import Comment, PullRequest, State, now
 
 Json = dict[str, Any]
 
@@ -96,13 +96,82 @@ class Payloads:
             "comments": sum(comment.pull == pull.number for comment in self.state.comments),
             "number": pull.number,
             "title": pull.title,
-            "state": "open",
+            "state": pull.state,
+            "draft": pull.is_draft,
+            "updated_at": now(),
             "mergeable_state": "unknown",
             "author_association": "OWNER",
             "user": self._owner,
-            "labels": [],
+            "labels": self.labels(pull),
             "base": self._branch(pull.base),
-            "head": self._branch(pull.head),
+            "head": self._branch(pull.head, pull.is_fork),
+        }
+
+    def labels(self, pull: PullRequest) -> list[Json]:
+        fixed = {"color": "ededed", "default": False, "description": None}
+        return [{**_identity("LA", 1, self._repo_url), **fixed, "name": n} for n in pull.labels]
+
+    def changed_file(self, path: str) -> Json:
+        return {
+            **_links(self._repo_url, "blob raw contents"),
+            **_each("additions changes deletions", 0),
+            "filename": path,
+            "status": "modified",
+            "sha": "0" * 40,
+        }
+
+    def reaction(self, login: str, content: str) -> Json:
+        made = {"user": self.user(login), "content": content, "created_at": now()}
+        return {"id": 1, "node_id": "RE_1", **made}
+
+    def check_run(self, number: int) -> Json:
+        sent, url = self.state.check_runs[number - 1], f"{self._repo_url}/check-runs/{number}"
+        output = {"text": None, "annotations_count": 0, "annotations_url": url, **sent["output"]}
+        return {
+            **_identity("CR", number, url),
+            **_each("app check_suite completed_at conclusion details_url external_id", None),
+            "started_at": now(),
+            "pull_requests": [],
+            **sent,
+            "output": output,
+        }
+
+    def status(self, sent: Json) -> Json:
+        return {
+            **_identity("SC", 1, self._repo_url),
+            **_each("avatar_url creator target_url", None),
+            **_each("created_at updated_at", now()),
+            **sent,
+        }
+
+    def issue(self, number: int) -> Json:
+        sent, url = self.state.issues[number - 1], self._issue_url(1000 + number)
+        return {
+            **_identity("I", number, url),
+            **_links(url, "comments events labels repository"),
+            **_each("assignee closed_at milestone", None),
+            **_each("created_at updated_at", now()),
+            "number": 1000 + number,
+            "state": "open",
+            "locked": False,
+            "comments": 0,
+            **sent,
+            "labels": [],
+            "user": self.user(sent["user"]),
+        }
+
+    def installation(self) -> Json:
+        return {
+            **_links(self.root, "access_tokens html repositories"),
+            **_each("id app_id target_id", 1),
+            **_each("single_file_name suspended_at suspended_by", None),
+            **_each("created_at updated_at", now()),
+            "account": self._owner,
+            "app_slug": "asvbot",
+            "target_type": "User",
+            "events": [],
+            "permissions": {},
+            "repository_selection": "all",
         }
 
     def comment(self, comment: Comment) -> Json:
@@ -136,11 +205,12 @@ class Payloads:
     def _issue_url(self, number: int) -> str:
         return f"{self._repo_url}/issues/{number}"
 
-    def _branch(self, name: str) -> Json:
+    def _branch(self, name: str, is_fork: bool = False) -> Json:
+        fork = {"full_name": "contributor/fork", "fork": True} if is_fork else {}
         return {
             "label": f"{self._owner['login']}:{name}",
             "ref": name,
             "sha": self.state.git.commit(f"refs/heads/{name}"),
             "user": self._owner,
-            "repo": self.repository(),
+            "repo": self.repository() | fork,
         }

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from asvbot.github.standin.api import Api, Reply, Request
+from asvbot.github.standin.api import Api
 from asvbot.github.standin.state import State
+from asvbot.github.standin.wire import Reply, Request
 
 # Stands between the wire and the API, to watch or to fail. None drops the connection.
 Intercept = Callable[[Request, Callable[[Request], Reply]], Reply | None]
@@ -26,7 +27,7 @@ def serving(
             reply = intercept(Request(self.command, self.path, token, body), api.answer)
             if reply is None:
                 return
-            content = json.dumps(reply.body).encode()
+            content = b"" if reply.status == 204 else json.dumps(reply.body).encode()
             self.send_response(reply.status)
             self.send_header("Content-Type", "application/json; charset=utf-8")
             self.send_header("Content-Length", str(len(content)))

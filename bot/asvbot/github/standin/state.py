@@ -1,7 +1,10 @@
 """What the stand-in holds: one repository, kept in a real git repository."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 
 from asvbot.git import Repository
 
@@ -20,12 +23,16 @@ class Account:
         return self.login.endswith("[bot]")
 
 
-@dataclass(frozen=True)
+@dataclass
 class PullRequest:
     number: int
     title: str
     base: str
     head: str
+    state: str = "open"
+    is_draft: bool = False
+    is_fork: bool = False
+    labels: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -36,6 +43,7 @@ class Comment:
     body: str
     created_at: str = field(default_factory=now)
     updated_at: str = field(default_factory=now)
+    reactions: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -46,6 +54,13 @@ class State:
     accounts: dict[str, Account] = field(default_factory=dict)
     pulls: dict[int, PullRequest] = field(default_factory=dict)
     comments: list[Comment] = field(default_factory=list)
+    # The role of each login that has one.
+    roles: dict[str, str] = field(default_factory=dict)
+    # Each as it was sent, with later edits.
+    check_runs: list[dict[str, Any]] = field(default_factory=list)
+    statuses: list[dict[str, Any]] = field(default_factory=list)
+    issues: list[dict[str, Any]] = field(default_factory=list)
+    comment_ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     requests_left: int = 5000
     created_at: str = field(default_factory=now)
 
@@ -57,6 +72,6 @@ class State:
         return number
 
     def add_comment(self, pull: int, author: str, body: str) -> Comment:
-        comment = Comment(1 + max((c.id for c in self.comments), default=0), pull, author, body)
+        comment = Comment(next(self.comment_ids), pull, author, body)
         self.comments.append(comment)
         return comment

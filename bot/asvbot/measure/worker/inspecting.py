@@ -15,7 +15,7 @@ _MOST_ELEMENTS = 1 << 22
 _MOST_KERNELS = 200
 
 
-def inspect(case: RunningCase, outputs_folder: str) -> dict[str, Any]:
+def kernels_of(case: RunningCase) -> Counter[str]:
     kernels: Counter[str] = Counter()
     # The first call also lays out weights. It is left out, unless a second would be slow.
     for _ in range(2):
@@ -24,6 +24,10 @@ def inspect(case: RunningCase, outputs_folder: str) -> dict[str, Any]:
         case.call_within(kernel_logs.recording(kernels))
         if time.monotonic() - started > 1:
             break
+    return kernels
+
+
+def account_of(case: RunningCase, kernels: Counter[str], outputs_folder: str) -> dict[str, Any]:
     try:
         facts = dict(case.own_account())
         kernels.update(facts.pop("kernels", ()))

@@ -7,7 +7,6 @@ import ctypes
 import os
 import re
 import sys
-import tempfile
 from collections import Counter
 from typing import Iterable, Iterator
 
@@ -18,6 +17,7 @@ VARIABLES = {
     "CUDNN_LOGINFO_DBG": "1",
     "CUDNN_LOGDEST_DBG": "stdout",
 }
+_MOST_BYTES = 64 << 20
 # Later versions put more columns before "exec", and version 0 has no engine after it.
 _ONEDNN = re.compile(
     r"(?:mkldnn|dnnl|onednn)_verbose,(?:[\w.]+,)*?exec(?::\w+)?,(?:[cg]pu[^,]*,)?([^,]+),([^,]+),"
@@ -27,30 +27,28 @@ _CUDNN = re.compile(
 )
 
 
-def kernels_in(lines: Iterable[str]) -> Counter[str]:
+def kernels_in(lines: Iterable[str], timed: bool = False) -> Counter[str]:
+    """How often each ran; or if `timed`, the nanoseconds of those whose log gives them."""
     kernels: Counter[str] = Counter()
     for line in lines:
         if match := _ONEDNN.search(line):
-            kernels[f"oneDNN {match[1]} {match[2]}"] += 1
-        elif match := _CUDNN.search(line):
+            with contextlib.suppress(ValueError):
+                amount = round(1e6 * float(line.rpartition(",")[2])) if timed else 1
+                kernels[f"oneDNN {match[1]} {match[2]}"] += amount
+        elif not timed and (match := _CUDNN.search(line)):
             kernels[f"cuDNN {match[1]}"] += 1
     return kernels
 
 
 @contextlib.contextmanager
-def recording(kernels: Counter[str]) -> Iterator[None]:
+def recording(kernels: Counter[str], timed: bool = False) -> Iterator[None]:
+    """Standard output must be a file that can be read, as a worker's is."""
     _flush()
-    former = os.dup(1)
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        os.dup2(log.fileno(), 1)
-        try:
-            yield
-        finally:
-            _flush()
-            os.dup2(former, 1)
-            os.close(former)
-        log.seek(0)
-        kernels.update(kernels_in(iter(lambda: log.readline(4096), "")))
+    os.ftruncate(1, 0)
+    yield
+    _flush()
+    log = os.pread(1, min(os.fstat(1).st_size, _MOST_BYTES), 0).decode(errors="replace")
+    kernels.update(kernels_in(log.splitlines(), timed))
 
 
 def _flush() -> None:

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
+import importlib.metadata
 import importlib.util
 import os
+import signal
 import sys
 import types
+
+_PR_SET_PDEATHSIG = 1
 
 
 def load_package(name: str, folder: str) -> None:
@@ -24,7 +30,12 @@ def load_asv_runner(folder: str) -> None:
     deferred = types.ModuleType("pympler.asizeof")
     vars(deferred)["asizeof"] = lambda x: importlib.import_module("pympler.asizeof").asizeof(x)
     sys.modules["pympler.asizeof"] = deferred
+    # It would parse every installed package's metadata, to find those named asv_bench*.
+    everything = importlib.metadata.distributions
+    plugins = [each for each in everything() if "asv_bench" in str(getattr(each, "_path", ""))]
+    vars(importlib.metadata)["distributions"] = lambda: plugins
     importlib.import_module("asv_runner.discovery")
+    vars(importlib.metadata)["distributions"] = everything
     del sys.modules["pympler.asizeof"]
 
 
@@ -38,10 +49,21 @@ def forget_inherited_peak_memory() -> None:
         os._exit(os.WEXITSTATUS(status))
 
 
+def die_with_parent(by: int) -> None:
+    """On Linux. Elsewhere a process that is busy when the bot is killed ends with its call."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, by)
+
+
 def main() -> None:
     channel, suite, asv_runner, *flags = sys.argv[1:]
+    die_with_parent(signal.SIGKILL)
     if "--own-peak" in flags:
         forget_inherited_peak_memory()
+        die_with_parent(signal.SIGKILL)
+    # When memory runs out, the kernel should end the case that ate it.
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
     here = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
     load_asv_runner(asv_runner)

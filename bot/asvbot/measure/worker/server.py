@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import pickle
 import random
 import sys
+import tempfile
 import traceback
 from typing import Any
 
 from asv_runner._aux import update_sys_path
 from asv_runner.benchmarks.mark import SkipNotImplemented
 
-from . import discovery, holdings, inspecting, threads
+from . import discovery, holdings, inspecting, threads, tracing
 from .running import RunningCase
 
 
@@ -22,6 +24,8 @@ class Server:
         self._suite = suite
         self._case: RunningCase
         self._padding: list[bytes] = []
+        self._profile: Any = None
+        self._home = os.getcwd()
         update_sys_path(suite)
 
     def discover(self) -> dict[str, Any]:
@@ -33,16 +37,28 @@ class Server:
         with open("cache.pickle", "wb") as file:
             pickle.dump(cache, file)
 
-    def open(self, location: list[Any], index: int, folder: str, seed: int) -> None:
-        os.chdir(folder)
+    def open(self, location: list[Any], index: int, folder: str | None, seed: int) -> None:
+        os.chdir(folder or tempfile.mkdtemp(dir=self._home))
         # Where a case's data lands in the heap can bias it the same way in every process.
         sizes = random.Random(seed)
         self._padding = [bytes(sizes.randrange(1 << bits)) for bits in range(4, 15) for _ in "ab"]
         self._case = RunningCase(discovery.load_to_run(*location), index)
 
-    def inspect(self, opening: dict[str, Any], outputs_folder: str) -> dict[str, Any]:
-        self.open(**opening)
-        return inspecting.inspect(self._case, outputs_folder)
+    def inspect(self, opening: dict[str, Any], outputs_folder: str, trace: bool) -> dict[str, Any]:
+        traced: dict[str, Any] = {}
+        with tracing.tracing(traced) if trace else contextlib.nullcontext():
+            self.open(**opening)
+            kernels = inspecting.kernels_of(self._case)
+        return {**inspecting.account_of(self._case, kernels, outputs_folder), **traced}
+
+    def profile(self, seconds: float) -> None:
+        from .profiling import Profile
+
+        self._profile = self._profile or Profile(self._case)
+        self._profile.run(seconds)
+
+    def profile_result(self) -> Any:
+        return self._profile.result()
 
     def value(self) -> float:
         return self._case.value()
@@ -66,11 +82,17 @@ class Server:
             "share_of_memory": holdings.share_of_memory(),
         }
 
-    def imports_from(self, folder: str) -> bool:
-        """Whether any module but the suite's own came from `folder`."""
-        files = [vars(module).get("__file__") for module in _modules()]
-        inside = [file for file in files if file and file.startswith(folder + os.sep)]
-        return any(not file.startswith(self._suite + os.sep) for file in inside)
+    def origins(self, packages: list[str], folder: str | None) -> tuple[dict[str, str], bool]:
+        """Where those of `packages` that are loaded came from, and whether any did from `folder`.
+
+        The suite's own modules do not count.
+        """
+        files = {
+            vars(module).get("__name__"): vars(module).get("__file__") for module in _modules()
+        }
+        files = {n: f for n, f in files.items() if f and not f.startswith(self._suite + os.sep)}
+        found = {name: os.path.realpath(str(files[name])) for name in packages if name in files}
+        return found, any(str(file).startswith(f"{folder}{os.sep}") for file in files.values())
 
 
 def _modules() -> list[Any]:

@@ -1,0 +1,137 @@
+"""The commands that set the bot up, and keep it running."""
+
+import logging
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from asvbot.cli import flags
+from asvbot.errors import UsageError
+from asvbot.report.escaping import one_line
+
+Database = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="ASVBOT_DATABASE",
+        help="A PostgreSQL URL or a SQLite file. By default, a file in your data folder.",
+    ),
+]
+
+
+class Step(StrEnum):
+    PLAN = "plan"
+    MEASURE = "measure"
+    PUBLISH = "publish"
+
+
+def init(
+    action: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/NAME@COMMIT", help="By default, where pip got this asvbot."),
+    ] = None,
+    config: flags.Config = None,
+    gpu_runner: Annotated[
+        str, typer.Option(metavar="LABELS", help="The labels of the runner for GPU jobs.")
+    ] = "self-hosted,gpu",
+    force: Annotated[bool, typer.Option("--force", help="Replace an edited workflow.")] = False,
+) -> None:
+    """Write the GitHub workflow and the settings for this repository.
+
+    Example: asvbot init
+    """
+    from asvbot.action.setup import set_up
+
+    typer.echo("\n".join(set_up(action, config, gpu_runner, force)))
+    typer.echo("Commit both to the default branch. The next pull request gets a comment.")
+
+
+def action(step: Step) -> None:
+    """One step of action.yml.
+
+    Example: asvbot action plan
+    """
+    from asvbot.action import steps
+
+    # On one line and after a word of ours, since Actions obeys a line that starts with "::".
+    typer.echo(f"{step}: {one_line(getattr(steps, step)())}")
+
+
+def serve(
+    repo: Annotated[
+        list[str], typer.Option(metavar="OWNER/NAME", help="A repository to serve. Repeatable.")
+    ],
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    public_url: Annotated[
+        str, typer.Option(metavar="URL", help="This server's address, for links in comments.")
+    ] = "",
+    database: Database = None,
+) -> None:
+    """Take GitHub's webhooks, queue the jobs, and post their results.
+
+    Example: ASVBOT_WEBHOOK_SECRET=... GITHUB_TOKEN=... asvbot serve --repo OWNER/NAME
+    """
+    with _service():
+        from asvbot.service import server
+        from asvbot.service.queues import database_url
+
+        server.serve(repo, host, port, public_url, database_url(database))
+
+
+def worker(
+    backends: Annotated[
+        str, typer.Option(metavar="NAMES", help="What this machine runs, with commas between.")
+    ] = "cpu",
+    name: Annotated[
+        str | None, typer.Option(help="Its own among the workers. By default the host's name.")
+    ] = None,
+    disposable: Annotated[
+        bool, typer.Option("--disposable", help="Run forks' code even with no sandbox.")
+    ] = False,
+    database: Database = None,
+) -> None:
+    """Take the service's jobs that this machine can run, one at a time.
+
+    Example: asvbot worker --backends mkldnn,fallback,numpy
+    """
+    names = backends.replace(",", " ").split()
+    if not names or name == "server":
+        raise UsageError("A worker needs a backend, and a name other than 'server'.")
+    with _service():
+        from asvbot.github.client import Access
+        from asvbot.measure.sandbox import require_sandbox
+        from asvbot.service.queues import Queues, database_url
+        from asvbot.service.worker import Worker, log
+
+        no_sandbox = ""
+        try:
+            require_sandbox()
+        except UsageError as error:
+            no_sandbox = str(error)
+            log.warning("%s Forks %s.", error, "run unconfined" if disposable else "are refused")
+        queues, patience = Queues(database_url(database)), Access.server().patience
+        Worker(
+            queues, name or socket.gethostname(), names, no_sandbox, disposable, patience
+        ).serve()
+
+
+@contextmanager
+def _service() -> Iterator[None]:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("asvbot").setLevel(logging.INFO)
+    # Ending in order would record the job in hand as failed. Left as it is, it runs again.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _frame: os._exit(128 + number))
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"The service needs {error.name}. Run: pip install '/path/to/asvbot[service]'"
+        ) from error

@@ -1,0 +1,32 @@
+"""`asvbot compare` as the child of a job, which reads its progress and its error from a folder."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from asvbot.errors import AsvbotError
+from asvbot.report.store import write_whole
+
+
+@contextmanager
+def supervised(folder: Path | None) -> Iterator[None]:
+    if folder:
+        threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
+    try:
+        yield
+    except AsvbotError as error:
+        if not folder:
+            raise
+        # The supervisor tells both the user and the pull request.
+        write_whole(folder / "error", [str(error)])
+        raise typer.Exit(error.status) from error
+
+
+def _end_with_the_supervisor() -> None:
+    os.read(0, 1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

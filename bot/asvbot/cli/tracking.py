@@ -1,0 +1,100 @@
+"""The commands that look along a branch."""
+
+import json as jsonlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from asvbot.cli import flags
+from asvbot.cli.measuring import measure
+from asvbot.config.options import Options
+from asvbot.errors import ExitStatus, UsageError
+from asvbot.model import Outcome, Size
+from asvbot.report.store import require_writable, write_whole
+
+
+def bisect(
+    base: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
+    head: Annotated[str, typer.Argument(help="A commit that has it.")] = "HEAD",
+    config: flags.Config = None,
+    bench: flags.Bench = None,
+    backend: flags.Backend = None,
+    size: flags.SuiteSize = Size.QUICK,
+    threshold: flags.Threshold = None,
+    budget: flags.Budget = None,
+    json: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the culprit.")
+    ] = None,
+) -> None:
+    """Find the commit, and the function, that slowed a benchmark.
+
+    Example: asvbot bisect v1.2 main --bench Convolution --json culprit.json
+    """
+    from asvbot.cli.display import results_console
+    from asvbot.report.terminal import print_report
+
+    require_writable(json)
+    options = Options(
+        config, None, bench or (), backend or (), size, threshold, budget, explain=True
+    )
+    report = measure(base, head, options).report
+    print_report(report, results_console())
+    found = [(c, c.cause.culprit) for c in report.cases if c.cause and c.cause.culprit]
+    found.sort(key=lambda pair: -pair[0].magnitude)
+    worst = found[0][1] if found else None
+    summary = {
+        "culprit": worst.bad if worst and worst.commits == 1 else None,
+        "range": [worst.good, worst.bad] if worst else None,
+        "cases": [{"case": c.label, "ratio": c.ratio, **each.model_dump()} for c, each in found],
+    }
+    if json:
+        write_whole(json, [jsonlib.dumps(summary, indent=2), "\n"])
+    if not found:
+        typer.echo("No case is confirmed slower, so there is nothing to bisect.", err=True)
+    is_settled = found or report.outcome is Outcome.CLEAR
+    raise typer.Exit(ExitStatus.OK if is_settled else ExitStatus.NO_RESULT)
+
+
+def history(
+    branch: Annotated[
+        str | None, typer.Argument(help="By default, the config's first branch.")
+    ] = None,
+    config: flags.Config = None,
+    bench: flags.Bench = None,
+    threshold: flags.Threshold = None,
+    budget: flags.Budget = None,
+    record: Annotated[
+        bool, typer.Option("--record", help="First measure the branch's latest commit.")
+    ] = False,
+    results_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="By default, the config's."),
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write a static site.")
+    ] = None,
+    open_issues: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/NAME", help="Open an issue for each new regression."),
+    ] = None,
+) -> None:
+    """Find steps and slow drift along the base branch, in asv's result files.
+
+    Example: asvbot history --record --html site
+    """
+    from asvbot import timeline
+    from asvbot.cli.display import ProgressDisplay
+    from asvbot.github.client import Access
+
+    require_writable(html and html / "index.html")
+    if results_dir and not (record or results_dir.is_dir()):
+        raise UsageError(f"{results_dir} is not a folder.")
+    access = Access.from_environment() if open_issues else None
+    options = Options(config, None, bench or (), threshold=threshold, budget=budget)
+    found = timeline.history(branch, options, results_dir, record, ProgressDisplay())
+    typer.echo(found.render("history.txt.j2"))
+    if html:
+        write_whole(html / "index.html", [found.render("history.html.j2")])
+    for address in found.open_issues(access, open_issues) if access and open_issues else ():
+        typer.echo(f"Opened {address}")

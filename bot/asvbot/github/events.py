@@ -1,0 +1,61 @@
+"""From a webhook's payload, or an Action's, to the few events that can concern us."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, AliasPath, AwareDatetime, Field, ValidationError
+
+from asvbot.errors import UsageError, first_problem
+from asvbot.model import Frozen
+
+MENTION = "@asvbot"
+
+Kind = Literal["push", "label", "comment", "closed"]
+_PULL_ACTIONS: dict[object, Kind] = {
+    **dict.fromkeys(("opened", "reopened", "synchronize", "ready_for_review"), "push"),
+    "labeled": "label",
+    "closed": "closed",
+}
+
+
+def _at(*paths: str) -> Any:
+    return Field(validation_alias=AliasChoices(*(AliasPath(*path.split(".")) for path in paths)))
+
+
+class Event(Frozen):
+    """Each field is also read from its own name, which is how the service stores it."""
+
+    kind: Kind
+    repo: Annotated[str, _at("repository.full_name", "repo")]
+    number: Annotated[int, _at("pull_request.number", "issue.number", "number")]
+    # For an edited comment that is the editor, who need not be its author.
+    by: Annotated[str, _at("sender.login", "by")] = ""
+    at: Annotated[AwareDatetime, _at("comment.updated_at", "pull_request.updated_at", "at")]
+    commit: Annotated[str, _at("pull_request.head.sha", "commit")] = ""
+    label_name: Annotated[str, _at("label.name", "label_name")] = ""
+    comment_id: Annotated[int, _at("comment.id", "comment_id")] = 0
+    text: Annotated[str, _at("comment.body", "text")] = ""
+    former_text: Annotated[str | None, _at("changes.body.from", "former_text")] = None
+
+
+def event_from(name: str, payload: Any) -> Event | None:
+    try:
+        kind = _kind(name, payload)
+        return Event.model_validate({**payload, "kind": kind}) if kind else None
+    except ValidationError as error:
+        raise UsageError(f"This is not a {name} payload: {first_problem(error)}") from error
+    except (AttributeError, KeyError, TypeError) as error:
+        raise UsageError(f"This is not a {name} payload.") from error
+
+
+def _kind(name: str, payload: Any) -> Kind | None:
+    if name in ("pull_request", "pull_request_target"):
+        return _PULL_ACTIONS.get(payload["action"])
+    if name == "issue_comment" and payload["action"] in ("created", "edited"):
+        is_for_us = MENTION in (payload["comment"]["body"] or "").lower()
+        if (
+            is_for_us
+            and payload["issue"].get("pull_request")
+            and payload["sender"]["type"] != "Bot"
+        ):
+            return "comment"
+    return None

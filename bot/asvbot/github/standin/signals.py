@@ -1,0 +1,70 @@
+"""The stand-in's routes for roles, labels, checks, statuses and issues."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from asvbot.github.standin.payloads import Payloads
+from asvbot.github.standin.state import State
+from asvbot.github.standin.wire import Refusal, Reply, Request
+
+_PERMISSIONS = {"admin": "admin", "maintain": "write", "write": "write", "triage": "read"}
+
+
+@dataclass(frozen=True)
+class Signals:
+    state: State
+    payloads: Payloads
+
+    def routes(self, repo: str) -> list[tuple[str, str, Callable[..., Reply]]]:
+        return [
+            ("GET", rf"{repo}/collaborators/([^/]+)/permission", self._permission),
+            ("POST", rf"{repo}/issues/(\d+)/labels", self._add_labels),
+            ("DELETE", rf"{repo}/issues/(\d+)/labels/(.+)", self._remove_label),
+            ("POST", rf"{repo}/check-runs", self._create_check),
+            ("PATCH", rf"{repo}/check-runs/(\d+)", self._edit_check),
+            ("POST", rf"{repo}/statuses/(\w+)", self._create_status),
+            ("GET", rf"{repo}/issues", self._list_issues),
+            ("POST", rf"{repo}/issues", self._create_issue),
+        ]
+
+    def _permission(self, _request: Request, login: str) -> Reply:
+        role = self.state.roles.get(login, "read")
+        found = {"permission": _PERMISSIONS.get(role, "read"), "role_name": role}
+        return Reply(200, {**found, "user": self.payloads.user(login) | {"role_name": role}})
+
+    def _add_labels(self, request: Request, number: str) -> Reply:
+        pull = self.state.pulls[int(number)]
+        pull.labels += [name for name in request.json if name not in pull.labels]
+        return Reply(200, self.payloads.labels(pull))
+
+    def _remove_label(self, _request: Request, number: str, name: str) -> Reply:
+        pull = self.state.pulls[int(number)]
+        if name not in pull.labels:
+            raise Refusal(404, "Label does not exist")
+        pull.labels.remove(name)
+        return Reply(200, self.payloads.labels(pull))
+
+    def _create_check(self, request: Request) -> Reply:
+        if not self.state.accounts[request.token].is_app:
+            raise Refusal(403, "You must authenticate via a GitHub App.")
+        self.state.check_runs.append(request.json)
+        return Reply(201, self.payloads.check_run(len(self.state.check_runs)))
+
+    def _edit_check(self, request: Request, number: str) -> Reply:
+        self.state.check_runs[int(number) - 1] |= request.json
+        return Reply(200, self.payloads.check_run(int(number)))
+
+    def _create_status(self, request: Request, commit: str) -> Reply:
+        if len(request.json["description"]) > 140:
+            raise Refusal(422, "Validation Failed")
+        self.state.statuses.append({**request.json, "sha": commit})
+        return Reply(201, self.payloads.status(request.json))
+
+    def _list_issues(self, request: Request) -> Reply:
+        issues = map(self.payloads.issue, range(1, len(self.state.issues) + 1))
+        creator = request.query.get("creator")
+        return Reply(200, [issue for issue in issues if creator in (None, issue["user"]["login"])])
+
+    def _create_issue(self, request: Request) -> Reply:
+        self.state.issues.append({**request.json, "user": self.state.accounts[request.token].login})
+        return Reply(201, self.payloads.issue(len(self.state.issues)))

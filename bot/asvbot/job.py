@@ -1,0 +1,101 @@
+"""Compares a pull request in a new clone, in a process that has no token."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from asvbot.config.options import Options
+from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.errors import AsvbotError, ExitStatus, UsageError
+from asvbot.git import Repository
+from asvbot.measure.child_env import child_environment
+from asvbot.model import Hardware, Report
+from asvbot.report.store import read_report
+
+# Told the seconds left, where they are known, about once a second. It may raise to stop the job.
+Watch = Callable[[float | None], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    repo: str
+    number: int
+    clone_url: str
+    base_branch: str
+    commit: str
+    # Another ref to compare with. The settings are still the base branch's.
+    base: str = ""
+    credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def run(self, options: Options, watch: Watch = lambda seconds_left: None) -> Report:
+        # A new clone each time: earlier code could have planted hooks in a kept one.
+        with tempfile.TemporaryDirectory(prefix="asvbot-pr-") as scratch:
+            report = self._compare(self._clone(Path(scratch).resolve() / "clone"), options, watch)
+        if report.head.commit != self.commit:
+            raise AsvbotError(f"The comparison's report is not about {self.commit[:10]}.")
+        return report.model_copy(update={"pull_request": f"{self.repo}#{self.number}"})
+
+    @property
+    def _branch(self) -> str:
+        return f"refs/heads/{self.base_branch}"
+
+    def _clone(self, path: Path) -> Repository:
+        """With the base branch checked out, so that the asv config in force is that branch's."""
+        path.mkdir()
+        clone = Repository(path)
+        clone.run("init", "--quiet")
+        clone.run("remote", "add", "--", "origin", self.clone_url)
+        trusted = ["refs/heads/*", "refs/tags/*"] if self.base else [self._branch]
+        refs = (f"+{ref}:{ref}" for ref in (*trusted, f"refs/pull/{self.number}/head"))
+        clone.run("fetch", "--quiet", "--update-head-ok", "origin", *refs, env=self.credentials)
+        clone.run("checkout", "--quiet", "--force", "--detach", self._branch)
+        if not clone.find_commit(self.commit):
+            raise AsvbotError(f"{self.commit[:10]} is no longer in the pull request.")
+        # Base's build is kept for later runs, so it must be the repository's own code.
+        contains = ["for-each-ref", "refs/heads", "refs/tags", "--contains"]
+        if self.base and not clone.run(*contains, clone.commit(self.base)):
+            raise UsageError(f"The base {self.base!r} is on no branch or tag of {self.repo}.")
+        return clone
+
+    def _compare(self, clone: Repository, options: Options, watch: Watch) -> Report:
+        text = clone.read(self._branch, SETTINGS_PATH) or ""
+        settings = parse_settings(text, f"{SETTINGS_PATH} on {self.base_branch}")
+        options = replace(options, config=options.config or _config(settings, options.hardware))
+        folder = clone.path.parent
+        flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]
+        flags += [f"--rules-from={self._branch}", *["--sandbox"] * options.sandbox]
+        refs = ["--", self.base or self._branch, self.commit]
+        with subprocess.Popen(
+            [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],
+            cwd=clone.path,
+            env=child_environment(settings.pass_env),
+            stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
+        ) as process:
+            status = _wait(process, folder / "progress", watch, settings.bot.time_limit)
+        if not (folder / "report.json").exists():
+            said = _read(folder / "error")
+            kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
+            raise kind(said or f"The comparison ended with status {status} and no report.")
+        return read_report(folder / "report.json")
+
+
+def _config(settings: Settings, hardware: Hardware | None) -> Path | None:
+    return (hardware is Hardware.GPU and settings.bot.gpu_config) or settings.bot.config
+
+
+def _wait(process: subprocess.Popen[bytes], progress: Path, watch: Watch, limit: float) -> int:
+    deadline = time.monotonic() + limit
+    while time.monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(timeout=1)
+        watch(float(left) if (left := _read(progress)) else None)
+    raise AsvbotError(f"The run passed its time limit, {limit:g} s (`time_limit` under [bot]).")
+
+
+def _read(path: Path) -> str:
+    return path.read_text("utf-8", "replace") if path.exists() else ""

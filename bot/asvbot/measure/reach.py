@@ -1,0 +1,101 @@
+"""Which cases a diff can affect. In any doubt, it affects them all."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from asvbot.config.settings import Settings
+from asvbot.measure.project import Project
+from asvbot.measure.trial import Trial
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_NATIVE = (".c", ".cc", ".cpp", ".cu")
+_REGISTRATION = re.compile(
+    r"^\s*(?:NNVM_REGISTER_OP|MXNET_REGISTER_OP_PROPERTY|MXNET_OPERATOR_REGISTER_\w+)\(\s*_*(\w+)",
+    re.MULTILINE,
+)
+_MOST_PATHS = 200
+
+
+@dataclass
+class Reach:
+    # By path: the names of the functions whose bodies changed.
+    functions: dict[str, set[str]] = field(default_factory=dict)
+    # Each must match a case, or its path is as good as unmapped.
+    patterns: list[re.Pattern[str]] = field(default_factory=list)
+
+    def affected(self, trials: Sequence[Trial], new: set[str]) -> set[Trial]:
+        """Of inspected trials. `new` names the benchmarks that head adds or edits."""
+        accounts = {t: account for t in trials if (account := t.accounts.get("base"))}
+        found = {t for t in trials if t not in accounts or t.faults or t.case.name in new}
+        at_import = {item for account in accounts.values() for item in account.at_import}
+        for path, names in self.functions.items():
+            users = {
+                t for t, seen in accounts.items() if any(ends_with(path, f) for f in seen.files)
+            }
+            if not users or any(name in names and ends_with(path, f) for f, name in at_import):
+                return set(trials)
+            found |= users
+        for pattern in self.patterns:
+            found |= {t for t in trials if pattern.search(t.case.label)} or set(trials)
+        return found
+
+
+def reach_of(project: Project, settings: Settings) -> Reach | None:
+    """None where the diff may affect every case."""
+    paths = project.repository.changed_paths(project.base.commit, project.head.commit)
+    if len(paths) > _MOST_PATHS:
+        return None
+    reach = Reach()
+    for path in paths:
+        ruled = [cases for files, cases in settings.paths.items() if fnmatchcase(path, files)]
+        is_ignored = any(fnmatchcase(path, files) for files in settings.bot.ignore_paths)
+        if ruled or is_ignored or project.is_in_suite(path):
+            reach.patterns += ruled
+            continue
+        before, after = (project.repository.read(c, path) for c in project.commits.values())
+        if path.endswith(".py") and before and after and (names := _changed_bodies(before, after)):
+            reach.functions[path] = names
+        elif PurePosixPath(path).suffix in _NATIVE and (
+            names := set(_REGISTRATION.findall(f"{before}\n{after}"))
+        ):
+            reach.patterns.append(re.compile("|".join(sorted(names)), re.IGNORECASE))
+        else:
+            return None
+    return reach if reach.functions or reach.patterns else None
+
+
+def ends_with(path: str, imported: str) -> bool:
+    return f"/{path}".endswith(f"/{imported}")
+
+
+def functions_in(tree: ast.AST) -> Iterator[Function]:
+    return (node for node in ast.walk(tree) if isinstance(node, Function))
+
+
+def _changed_bodies(before: str, after: str) -> set[str]:
+    """Empty if anything else changed too: a constant can be read with no trace of its file."""
+    try:
+        (old_rest, old), (new_rest, new) = _split(before), _split(after)
+    except (SyntaxError, ValueError, RecursionError):
+        return set()
+    if old_rest != new_rest:
+        return set()
+    return {name for (name, was), (_, now) in zip(old, new, strict=True) if was != now}
+
+
+def _split(source: str) -> tuple[str, list[tuple[str, str]]]:
+    """The module without its functions' bodies, and those bodies."""
+    tree, bodies = ast.parse(source.removeprefix("\ufeff")), []
+    pending: list[ast.AST] = [tree]
+    while pending:
+        if isinstance(node := pending.pop(), Function):
+            bodies.append((node.name, ast.dump(node)))
+            node.body = []
+        else:
+            pending += ast.iter_child_nodes(node)
+    return ast.dump(tree), bodies

@@ -1,0 +1,58 @@
+"""Confines a stranger's build and benchmarks with bubblewrap. docs/security.md says what holds."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from asvbot.errors import UsageError
+
+# Not all of /etc, where services keep their secrets.
+_SYSTEM = """
+    /usr /bin /sbin /lib /lib32 /lib64 /opt /sys
+    /etc/alternatives /etc/ca-certificates /etc/group /etc/hosts /etc/ld.so.cache /etc/ld.so.conf
+    /etc/ld.so.conf.d /etc/localtime /etc/nsswitch.conf /etc/os-release /etc/passwd /etc/pip.conf
+    /etc/pki/ca-trust /etc/pki/tls/certs /etc/resolv.conf /etc/ssl/certs /etc/ssl/openssl.cnf
+    /etc/uv /etc/xdg/pip
+""".split()  # noqa: SIM905
+_ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --clearenv"
+_PACKAGE = Path(__file__).parents[1]
+
+
+def confined(
+    command: Sequence[str | Path],
+    environ: Mapping[str, str],
+    folder: Path,
+    readable: Iterable[Path] = (),
+    writable: Iterable[Path] = (),
+    network: bool = False,
+) -> list[str]:
+    """Run it with an empty environment, and in a new session so that it has no terminal."""
+    # `environ` may be the build's own work, so bubblewrap itself must not run under it.
+    words = [shutil.which("bwrap") or "bwrap", *_ISOLATION.split(), *["--share-net"] * network]
+    words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    extra = filter(None, os.environ.get("ASVBOT_SANDBOX_PATHS", "").split(os.pathsep))
+    own = (sys.prefix, sys.base_prefix, _PACKAGE, *_site_folders())
+    for option, paths in (
+        ("--ro-bind-try", [*_SYSTEM, *own, *extra, *readable]),
+        ("--bind", writable),
+        ("--dev-bind", () if network else Path("/dev").glob("nvidia*")),
+    ):
+        words += [word for path in paths for word in (option, str(path), str(path))]
+    words += [word for item in environ.items() for word in ("--setenv", *item)]
+    return [*words, "--chdir", str(folder), "--", *map(str, command)]
+
+
+def require_sandbox() -> None:
+    if not shutil.which("bwrap"):
+        raise UsageError("The sandbox needs bubblewrap, and `bwrap` is not on PATH.")
+    trial = confined([sys.executable, "-Sc", ""], {}, Path("/"))
+    done = subprocess.run(trial, capture_output=True, text=True, env={})
+    if done.returncode:
+        raise UsageError(f"bubblewrap does not work on this machine: {done.stderr.strip()}")
+
+
+def _site_folders() -> list[str]:
+    return [path for path in sys.path if path.endswith("-packages")]

@@ -1,0 +1,60 @@
+"""Slowdowns that a maintainer has accepted, which hold until they grow."""
+
+import hashlib
+from collections.abc import Mapping
+
+from asvbot.model import Case, Family, Report, Verdict
+
+# They are kept in the comment, where they take room from the table.
+MOST = 400
+
+
+def slowdowns(report: Report) -> dict[str, float]:
+    """Those not yet accepted, each with the size that a later run may show before it has grown."""
+    found = {}
+    for row in _slower(report):
+        if not row.accepted:
+            size = _size(row)
+            widest = max(max(bound, 1 / bound) for bound in row.interval or (size,))
+            threshold = row.threshold if isinstance(row, Case) else 0.01
+            found[_key(row)] = float(f"{max(widest, size * (1 + threshold)):.5g}")
+    return newest(found)
+
+
+def newest(accepted: Mapping[str, float]) -> dict[str, float]:
+    return dict(list(accepted.items())[-MOST:])
+
+
+def still_needed(report: Report, accepted: Mapping[str, float]) -> dict[str, float]:
+    gone = {_key(case) for case in report.cases if case.verdict is Verdict.UNCHANGED}
+    return {key: limit for key, limit in accepted.items() if key not in gone}
+
+
+def applied(report: Report, accepted: Mapping[str, float]) -> Report:
+    """Sets every row's `accepted`, whatever the file claimed."""
+
+    def marked(row: Case | Family) -> Case | Family:
+        size = _size(row) if row.verdict is Verdict.SLOWER else None
+        holds = size is not None and size <= accepted.get(_key(row), 0)
+        return row if holds == row.accepted else row.model_copy(update={"accepted": holds})
+
+    rows = {name: tuple(map(marked, getattr(report, name))) for name in ("cases", "families")}
+    return report.model_copy(update=rows)
+
+
+def _slower(report: Report) -> list[Case | Family]:
+    rows: list[Case | Family] = [*report.cases, *report.families]
+    return [row for row in rows if row.verdict is Verdict.SLOWER]
+
+
+def _size(row: Case | Family) -> float:
+    """A change with no ratio is accepted at one value only, which is part of its key."""
+    return max(row.ratio, 1 / row.ratio) if row.ratio else 1.0
+
+
+def _key(row: Case | Family) -> str:
+    if isinstance(row, Family):
+        name = repr((row.environment, row.backend, row.module))
+    else:
+        name = repr((row.environment, row.label, None if row.ratio else row.head))
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:10]

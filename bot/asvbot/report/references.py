@@ -1,0 +1,58 @@
+"""The table with a column for each further reference, and whether head wins back a loss."""
+
+from dataclasses import dataclass
+
+from asvbot.model import Against, Case, Report, Verdict
+from asvbot.report import figures
+
+
+@dataclass(frozen=True, slots=True)
+class ReferenceCell:
+    value: str
+    # Of head, from this reference.
+    change: str
+    # Of what base had lost since the reference: "all", "part", "none" or "unclear". Else empty.
+    recovery: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReferenceLine:
+    label: str
+    cells: tuple[ReferenceCell, ...]
+    base: str
+    head: str
+    change: str
+
+
+def reference_lines(report: Report) -> tuple[ReferenceLine, ...]:
+    """For the cases that differ anywhere."""
+    lines = []
+    for case in report.cases:
+        against = {each.commit: each for each in case.against}
+        if against and (case.verdict.is_alarm or any(a.verdict.is_alarm for a in case.against)):
+            cells = (_cell(case, against.get(each.commit)) for each in report.references[:10])
+            base, head = (figures.quantity(value, case.unit) for value in (case.base, case.head))
+            change = figures.change(case.ratio)
+            lines.append(ReferenceLine(case.label, tuple(cells), base, head, change))
+    return tuple(lines)
+
+
+def _cell(case: Case, against: Against | None) -> ReferenceCell:
+    if not (against and against.ratio and case.head):
+        return ReferenceCell(figures.NO_FIGURE, figures.NO_FIGURE, "")
+    # Through head, which both were paired with: its own time was taken at another moment.
+    value = figures.quantity(case.head / against.ratio, case.unit)
+    return ReferenceCell(value, figures.change(against.ratio), _recovery(case, against))
+
+
+def _recovery(case: Case, against: Against) -> str:
+    base_over_reference = (against.ratio or 1) / (case.ratio or 1)
+    loss = 1 / base_over_reference if case.higher_is_better else base_over_reference
+    gained = case.verdict is Verdict.FASTER
+    if loss <= 1 + case.threshold:
+        return ""
+    if against.verdict is Verdict.SLOWER:
+        return "part" if gained else "none"
+    if against.verdict is Verdict.INCONCLUSIVE:
+        return "unclear"
+    return "all" if gained else ""

@@ -1,0 +1,1 @@
+"""The webhook server and its workers, on DBOS's durable queues."""

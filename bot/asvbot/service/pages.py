@@ -1,0 +1,93 @@
+"""What an operator reads: the status page, the reports, health and metrics."""
+
+import base64
+import hmac
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+
+from asvbot.model import Hardware
+from asvbot.report import templating
+from asvbot.report.full_page import full_page
+from asvbot.report.store import report_bytes
+from asvbot.service.queues import GITHUB, RUNNING, WAITING, Queues, job_of
+from asvbot.triggers.request import Request as Run
+from asvbot.triggers.results import combine
+
+_STATES = {WAITING: "queued", RUNNING: "running", "ERROR": "failed"}
+
+
+@dataclass(frozen=True)
+class Pages:
+    queues: Queues
+    password: str
+    silence: float
+
+    def health(self, _request: Request) -> Response:
+        """Fails with the database."""
+        self.queues.records.workers()
+        return PlainTextResponse("ok\n")
+
+    def status(self, request: Request) -> Response:
+        self._admit(request)
+        jobs = self.queues.work("measure", [WAITING, RUNNING])
+        page = templating.environment().get_template("service.html.j2")
+        return HTMLResponse(
+            page.render(
+                now=time.time(),
+                silence=self.silence,
+                jobs=[(*job_of(job), _STATES[job.status], job) for job in jobs],
+                workers=self.queues.records.workers(),
+                results=[
+                    (Run.model_validate_json(row.request), row)
+                    for row in self.queues.records.latest(50)
+                ],
+                failures=self.queues.work(["respond", "publish"], ["ERROR"])[-10:],
+            )
+        )
+
+    def report(self, request: Request) -> Response:
+        self._admit(request)
+        name, _, kind = request.path_params["name"].partition(".")
+        run, found = self.queues.records.results(name) if name.isalnum() else (None, {})
+        if run is None or kind not in ("", "json"):
+            raise HTTPException(404, "There is no such report.")
+        result = combine(run, found)
+        if isinstance(result, str):
+            return PlainTextResponse(result)
+        if kind == "json":
+            return Response(report_bytes(result), media_type="application/json")
+        return HTMLResponse(full_page(result))
+
+    def metrics(self, request: Request) -> Response:
+        self._admit(request)
+        return Response(generate_latest(self), media_type=CONTENT_TYPE_LATEST)
+
+    def collect(self) -> Iterator[Any]:
+        work = self.queues.work(["respond", "publish", "measure"], list(_STATES))
+        counts = Counter((each.queue_name, str(each.status)) for each in work)
+        depth = GaugeMetricFamily("asvbot_work", "Work by its state.", labels=["queue", "state"])
+        for queue in (GITHUB, *Hardware):
+            for status, state in _STATES.items():
+                depth.add_metric([str(queue), state], counts[queue, status])
+        yield depth
+        heard = [time.time() - row.heard_at for row in self.queues.records.workers()]
+        alive = sum(seconds < self.silence for seconds in heard)
+        yield GaugeMetricFamily("asvbot_workers_alive", "Workers heard from lately.", alive)
+
+    def _admit(self, request: Request) -> None:
+        try:
+            given = base64.b64decode(request.headers.get("Authorization", "").partition(" ")[2])
+        except ValueError:
+            given = b""
+        password = given.partition(b":")[2]
+        if self.password and not hmac.compare_digest(password, self.password.encode()):
+            raise HTTPException(401, headers={"WWW-Authenticate": 'Basic realm="asvbot"'})

@@ -1,0 +1,49 @@
+"""A run that the rules have allowed. The service stores it, and the Action's jobs pass it on."""
+
+from collections.abc import Mapping
+
+from asvbot.config.options import Options
+from asvbot.errors import AsvbotError
+from asvbot.job import Job, Watch
+from asvbot.model import Frozen, Hardware, Report, Size
+
+
+class Request(Frozen):
+    id: str
+    repo: str
+    number: int
+    clone_url: str
+    base_branch: str
+    # The one commit that was approved, whatever the branch holds by the time it runs.
+    commit: str
+    is_fork: bool
+    hardware: tuple[Hardware, ...] = (Hardware.CPU,)
+    bench: tuple[str, ...] = ()
+    # By the hardware that runs them.
+    backends: Mapping[Hardware, tuple[str, ...]] = {}
+    size: Size = Size.QUICK
+    base: str = ""
+    explain: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        """It answers a narrower question than whether the pull request may merge."""
+        return bool(self.bench or self.backends or self.base)
+
+    def measure(
+        self, hardware: Hardware, credentials: Mapping[str, str], sandbox: bool, watch: Watch
+    ) -> Report | str:
+        """The report, or why there is none."""
+        where = (self.repo, self.number, self.clone_url, self.base_branch)
+        options = Options(
+            bench=self.bench,
+            backends=self.backends.get(hardware, ()),
+            size=self.size,
+            hardware=hardware,
+            sandbox=sandbox,
+            explain=self.explain,
+        )
+        try:
+            return Job(*where, self.commit, self.base, credentials).run(options, watch)
+        except (AsvbotError, OSError) as error:
+            return str(error)

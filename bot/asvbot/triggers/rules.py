@@ -1,0 +1,170 @@
+"""What an event calls for: a pure function of the event, the pull request and the settings."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from asvbot.config.settings import Settings
+from asvbot.github.board import Memory
+from asvbot.github.events import Event
+from asvbot.model import Hardware, Size
+from asvbot.triggers.commands import Command, Mistake, command_in
+from asvbot.triggers.request import Request
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The pull request as it is now, which a late event no longer describes."""
+
+    # A request to run its head on the CPU.
+    plain: Request
+    is_open: bool
+    is_draft: bool
+    labels: Sequence[str]
+    # Each costs a call to GitHub.
+    sender_may_write: Callable[[], bool]
+    changed_paths: Callable[[], Sequence[str] | None]
+
+
+@dataclass(frozen=True)
+class Ignore:
+    why: str
+
+
+@dataclass(frozen=True)
+class Start:
+    request: Request
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Nothing is to run. `why` picks the status line."""
+
+    why: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    kind: str
+    details: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Accept:
+    reason: str
+
+
+Decision = Ignore | Start | Stop | Reply | Accept
+
+
+def identity(event: Event, attempt: str = "") -> str:
+    """The same for every delivery of one event."""
+    return hashlib.sha256(f"{event.model_dump_json()}{attempt}".encode()).hexdigest()[:20]
+
+
+def decide(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Decision:
+    if event.kind == "comment":
+        return _on_comment(event, facts, settings, memory)
+    if not facts.is_open:
+        return Stop("closed") if memory.run else Ignore("The pull request is closed.")
+    if event.kind == "closed":
+        return Ignore("The pull request has been opened again.")
+    if event.commit != facts.plain.commit:
+        return Ignore("The pull request has a newer commit.")
+    if event.kind == "label":
+        return _on_label(event, facts, settings, memory)
+    if not event.by and memory.seen == event.commit:
+        return Ignore("This push was not missed after all.")
+    return _on_push(facts, settings, memory)
+
+
+def _on_push(facts: Facts, settings: Settings, memory: Memory) -> Decision:
+    run, bot = memory.run, settings.bot
+    is_running = run and run.commit == facts.plain.commit and run.phase != "cancelled"
+    if run and is_running and (not run.is_partial or facts.plain.is_fork):
+        return Ignore("This commit has its run.")
+    if facts.is_draft:
+        return Stop("draft")
+    paths = facts.changed_paths()
+    if paths is not None and all(any(fnmatchcase(p, i) for i in bot.ignore_paths) for p in paths):
+        return Stop("ignored-paths")
+    if not bot.automatic:
+        return Stop("manual")
+    if facts.plain.is_fork:
+        return Stop("fork")
+    return _start(facts, hardware=_hardware(bot.gpu), explain=bot.explain)
+
+
+def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Decision:
+    known = {name.lower(): label for name, label in settings.bot.labels.items()}
+    if event.label_name.lower() not in known:
+        return Ignore("That is not a benchmark label.")
+    if not facts.sender_may_write():
+        return Reply("no-access")
+    if event.at.timestamp() < memory.ordered_at:
+        return Ignore("A later order has come first.")
+    labels = [known[n] for n in map(str.lower, (event.label_name, *facts.labels)) if n in known]
+    size = max((label.size for label in labels), key=[*Size].index)
+    on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
+    return _start(facts, hardware=_hardware(on_gpu), size=size, explain=settings.bot.explain)
+
+
+def _on_comment(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Decision:
+    command = command_in(event.text)
+    if command is None or command == command_in(event.former_text or ""):
+        return Ignore("The comment has no new command.")
+    if isinstance(command, Mistake):
+        return Reply(command.kind, {"text": command.text, "nearest": command.nearest})
+    if command.verb == "help":
+        return Reply("help")
+    if not facts.sender_may_write():
+        return Reply("no-access")
+    if not facts.is_open:
+        return Reply("closed")
+    if command.verb == "accept":
+        is_current = memory.slowdowns and memory.result_commit == facts.plain.commit
+        return Accept(command.reason) if is_current else Reply("nothing-to-accept")
+    if event.at.timestamp() < memory.ordered_at:
+        return Ignore("A later order has come first.")
+    if command.verb == "cancel":
+        return Stop("cancelled")
+    return _refusal(command, event, facts, memory) or _on_run(command, facts, settings)
+
+
+def _refusal(command: Command, event: Event, facts: Facts, memory: Memory) -> Reply | None:
+    """A comment names no commit, and a push can land between it and our look at the branch."""
+    head = facts.plain.commit
+    if not head.startswith(command.commit):
+        return Reply("not-the-head", {"text": command.commit, "commit": head})
+    was_seen = memory.seen == head and memory.seen_at < event.at.timestamp()
+    # A short hash is not enough: its author can make two commits that share one.
+    if facts.plain.is_fork and not was_seen and command.commit != head:
+        return Reply("name-the-commit", {"commit": head})
+    return None
+
+
+def _on_run(command: Command, facts: Facts, settings: Settings) -> Start:
+    backends: dict[Hardware, tuple[str, ...]] = {}
+    for name in command.backends:
+        hardware = Hardware.GPU if name in settings.gpu_backends else Hardware.CPU
+        backends[hardware] = (*backends.get(hardware, ()), name)
+    labels = [label for name, label in settings.bot.labels.items() if name in facts.labels]
+    on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
+    return _start(
+        facts,
+        hardware=tuple(sorted(backends)) or _hardware(on_gpu),
+        bench=command.bench,
+        backends=backends,
+        size=command.size,
+        base=command.base,
+        explain=settings.bot.explain or command.verb == "bisect",
+    )
+
+
+def _hardware(on_gpu: bool) -> tuple[Hardware, ...]:
+    return (Hardware.CPU, Hardware.GPU) if on_gpu else (Hardware.CPU,)
+
+
+def _start(facts: Facts, **choices: object) -> Start:
+    return Start(facts.plain.model_copy(update=choices))

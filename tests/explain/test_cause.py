@@ -1,0 +1,85 @@
+"""The commit, the function, and further references."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from asvbot.bisection import narrow
+from tests.support.github import REPO
+from tests.support.reports import Rendered
+
+LIBRARY = """\
+def steady():
+    return sum(range(2000))
+
+def scale():
+    total = 0
+    for n in range({}):
+        total += n
+    return total
+"""
+
+
+def test_the_comment_names_the_commit_and_the_function(project, github):
+    project.suite("def time_both(): lib.steady(); lib.scale()")
+    project.write({"lib.py": LIBRARY.format(1000), ".asvbot/settings.toml": "threshold = 50"})
+    project.branch({"notes.txt": "One"})
+    culprit = project.commit({"lib.py": LIBRARY.format(20_000)})
+    head = project.commit({"notes.txt": "Two"})
+    github.open_pull()
+    assert project.asvbot("pr", 1, "--repo", REPO, "--explain", env=github.env()).returncode == 1
+    why = github.state.comments[0].body.partition("### Why")[2]
+    assert f"It came with `{culprit[:10]}`" in why and "a call in `scale`" in why
+    assert f"/blob/{head}/lib.py#L6-L6)" in why and "steady" not in why
+
+
+def test_bisect_steps_over_a_commit_that_does_not_run(project, tmp_path):
+    project.branch({"notes.txt": ""})
+    project.commit({"lib.py": "COST = ("})
+    good = project.commit({"lib.py": "COST = 1.0"})
+    bad = project.commit({"lib.py": "COST = 2"})
+    done = project.asvbot("bisect", "main", "HEAD", "--bench=cost", "--json", tmp_path / "found")
+    found = json.loads((tmp_path / "found").read_text())
+    assert (done.returncode, found["culprit"], found["range"]) == (0, bad, [good, bad])
+    assert "Passing over" in done.stderr
+
+
+@given(st.integers(1, 64).flatmap(lambda n: st.tuples(st.just(n), st.integers(1, n))), st.data())
+def test_the_range_is_the_culprit_and_its_broken_neighbours(sizes, data):
+    count, culprit = sizes
+    broken = data.draw(st.sets(st.integers(1, count), max_size=8)) - {count}
+    good, bad = narrow(count, lambda at: None if at in broken else float(at >= culprit))
+    assert good < culprit <= bad and broken >= set(range(good + 1, bad))
+
+
+@pytest.mark.parametrize("count", [8, 32])
+def test_a_slowdown_spread_over_many_commits_is_a_range(count):
+    good, bad = narrow(count, lambda at: at / count)
+    assert bad - good >= count / 2
+
+
+def test_a_profile_that_fails_leaves_the_verdict(project):
+    project.suite(
+        "import sys\ndef time_it(): assert not sys.getprofile(); spend(lib.COST)", clock=True
+    )
+    project.branch({"lib.py": "COST = 2"})
+    done = project.compare("--explain")
+    assert done.verdicts == {"time_it": "slower"} and "The profile failed" in done.stdout
+
+
+def test_a_third_column_says_whether_the_fix_wins_back_the_loss(project, tmp_path):
+    project.suite("def track_cost(n): return lib.COSTS[n]\ntrack_cost.params = [0, 1, 2]")
+    project.commit({"lib.py": "COSTS = [10, 10, 10]"})
+    project.git.run("tag", "v1")
+    project.write({"lib.py": "COSTS = [20, 20, 20]"})
+    project.branch({"lib.py": "COSTS = [10, 15, 20]"})
+    done = project.compare("--also=v1", "--markdown", tmp_path / "comment.md")
+    rows = Rendered((tmp_path / "comment.md").read_text()).rows
+    assert done.returncode == 0 and rows[0][1:4] == ["v1", "base", "head"]
+    assert [[*row[1:4], row[5]] for row in rows[1:4]] == [
+        ["10", "20", "10", "+0.0%, wins back all"],
+        ["10", "20", "15", "+50.0%, wins back part"],
+        ["10", "20", "20", "2x, still slower"],
+    ]

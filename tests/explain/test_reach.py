@@ -1,0 +1,75 @@
+"""Which cases a diff reaches."""
+
+import pytest
+
+from asvbot.config.options import Options
+from asvbot.measure.reach import reach_of
+from asvbot.measure.session import open_session
+
+FILES = {
+    "ops/__init__.py": "",
+    "ops/add.py": "SIZE = 1\ndef add(): return 1\n",
+    "ops/table.py": "def build(): return 1\ndef read(): return 1\nTABLE = build()\n",
+    "ops/unused.py": "def unused(): return 1\n",
+    "src/pool.cc": "NNVM_REGISTER_OP(_Pool)\n",
+    "src/pool.h": "",
+    "src/add.h": "",
+    ".asvbot/settings.toml": '[paths]\n"src/add.*" = "time_add"',
+}
+SUITE = """
+    from ops import add, table
+    def time_add(): spend(add.add())
+    def time_read(): spend(table.read())
+    def time_pool(): spend(table.TABLE * add.SIZE)
+"""
+ALL = {"add", "read", "pool"}
+
+
+class Quiet:
+    def stage(self, description): ...
+
+
+@pytest.fixture
+def project(project):
+    project.write(FILES)
+    project.suite(SUITE, clock=True)
+    return project
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "reached"),
+    [
+        ("ops/add.py", "return 1", "return 2", {"add"}),
+        ("ops/table.py", "read(): return 1", "read(): return 2", {"read"}),
+        ("src/pool.cc", "\n", "\nint x;\n", {"pool"}),
+        ("src/add.h", "", "int x;", {"add"}),
+        ("ops/add.py", "SIZE = 1", "SIZE = 2", ALL),
+        ("ops/table.py", "build(): return 1", "build(): return 2", ALL),
+        ("ops/unused.py", "1", "2", ALL),
+        ("src/pool.h", "", "int x;", ALL),
+        ("requirements.txt", "", "numpy", ALL),
+    ],
+)
+def test_reach(project, path, old, new, reached):
+    project.branch({path: FILES.get(path, "").replace(old, new), "README.md": "Words"})
+    with open_session(
+        "main", "feature", Options(project.path / "asv.conf.json"), Quiet()
+    ) as session:
+        found = ALL
+        if reach := reach_of(session.project, session.settings):
+            with session.lab() as lab:
+                lab.inspect(trials := lab.trials(), trace=True)
+            found = {trial.case.name.partition("_")[2] for trial in reach.affected(trials, set())}
+    assert found == reached
+
+
+def test_what_is_left_out_is_never_unchanged(project):
+    project.branch({"ops/add.py": FILES["ops/add.py"].replace("return 1", "return 1.0")})
+    done = project.compare("--affected-only")
+    assert done.verdicts == {
+        "time_add": "unchanged",
+        "time_read": "not-run",
+        "time_pool": "not-run",
+    }
+    assert done.returncode == 0 and "Not all clear: 2 left out" in done.stdout
+    assert set(project.compare().verdicts.values()) == {"unchanged"}

@@ -1,0 +1,73 @@
+"""Steps and drift, in result files that asv itself wrote."""
+
+import random
+
+import pytest
+from asv.machine import Machine
+from asv.results import Results
+from asv.runner import BenchmarkResult
+
+from asvbot.stats.changes import noise, regressions
+from tests.support.github import REPO
+from tests.support.projects import assert_refused
+
+
+def series(shape, seed, count=60):
+    rng = random.Random(seed)
+    return [shape(at) * rng.gauss(1, 0.01) for at in range(count)]
+
+
+def found(values, higher_is_better=False):
+    return regressions(values, max(0.02, 3 * noise(values)), higher_is_better)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_steps_drift_and_nothing(seed):
+    (step,) = found(series(lambda at: 1.1 if at >= 40 else 1, seed))
+    assert (step.good, step.bad, step.is_drift) == (39, 40, False)
+    (drift,) = found(series(lambda at: 1 + at / 500, seed))
+    assert drift.is_drift and drift.ratio == pytest.approx(1.118, abs=0.02)
+    assert found(series(lambda at: 1, seed)) == []
+    assert found(series(lambda at: 1.2 if 20 < at < 40 else 1, seed)) == []
+    assert found(series(lambda at: 1.1 if at >= 40 else 1, seed), higher_is_better=True) == []
+
+
+def write_with_asv(folder, machine_name, environment, commit, values):
+    machine = Machine()
+    machine.machine = machine_name
+    machine.save(str(folder))
+    results = Results({"machine": machine_name}, {}, commit, 0, "3.11", environment, {})
+    for name, value in values.items():
+        benchmark = {"name": f"suite.{name}", "params": [], "version": None}
+        results.add_result(benchmark, BenchmarkResult([value], [None], [None], 0, "", None))
+    results.save(str(folder))
+
+
+def test_history_from_a_projects_own_results(project, github, tmp_path):
+    project.suite("def track_cost(): return lib.COST\ndef track_jumpy(): return lib.COST")
+    commits = [project.commit() for _ in range(13)]
+    assert_refused(project.asvbot("history"), 2, "asvbot history --record")
+    assert "too few to tell" in project.asvbot("history", "--record").stdout
+    (recorded, _) = sorted((project.path / "results").glob("*/*-*.json"))
+    here, environment = recorded.parent.name, Results.load(str(recorded)).env_name
+    for at, commit in enumerate(commits[:-2]):
+        values = {"track_cost": 0.5 if at < 6 else 1, "track_jumpy": 1 + at % 2 / 5}
+        write_with_asv(project.path / "results", here, environment, commit, values)
+        # Another machine takes over halfway and is slower, which is no regression.
+        name, value = ("old", 1) if at < 6 else ("new", 9)
+        write_with_asv(project.path / "results", name, environment, commit, {"track_cost": value})
+
+    flags = ["history", "--html", tmp_path / "site", "--open-issues", REPO]
+    done, again = (project.asvbot(*flags, env=github.env()) for _ in range(2))
+    assert f"on {here}: +100.0%, a step in {commits[5][:10]}..{commits[6][:10]}" in done.stdout
+    assert "1 of 4 series" in done.stdout and "Opened" not in again.stdout
+    assert [issue["title"] for issue in github.state.issues] == [
+        f"Benchmarks got worse at {commits[6][:10]}"
+    ]
+    assert (tmp_path / "site/index.html").read_text().count("<polyline") == 4
+
+    project.git.run("checkout", "--quiet", "-b", "feature")
+    project.commit({"lib.py": "COST = 2"})
+    cases = project.compare().cases
+    assert [finding.kind for finding in cases["track_cost"].findings] == ["regressed-on-base"]
+    assert [finding.kind for finding in cases["track_jumpy"].findings] == ["known-noisy"]

@@ -1,0 +1,61 @@
+"""What a pull request's build and benchmarks can reach, among files and a port of the test's own."""
+
+import socket
+
+import pytest
+
+from tests.support.tools import program
+
+ATTEMPTS = """
+import os, pathlib, socket
+def can(action):
+    try:
+        action()
+        return True
+    except OSError:
+        return False
+def reached(secret, cache):
+    others = [p for p in pathlib.Path(cache).glob("environments/*/asv") if str(p) != os.environ["HOME"]]
+    return [name for name, found in {
+        "secret": can(pathlib.Path(secret).read_text),
+        "token": "a-token" in str(os.environ),
+        "supervisor": sum(name.isdigit() for name in os.listdir("/proc")) > 8,
+        "other slots": bool(others),
+    }.items() if found]
+"""
+
+
+@pytest.mark.installs
+def test_the_code_is_confined_and_leaves_nothing_for_later_runs(project, tmp_path):
+    program("bwrap")
+    secret, cache = tmp_path / "secret", tmp_path / "cache"
+    secret.write_text("a-token")
+    places = f"{str(secret)!r}, {str(cache)!r}"
+    project.configure(
+        environment_type="uv",
+        build_command=[],
+        uninstall_command=[],
+        install_command=["python {build_dir}/install.py"],
+    )
+    install = f"""{ATTEMPTS}
+import shutil, sysconfig
+assert not reached({places}), reached({places})
+shutil.copy("lib.py", sysconfig.get_path("purelib"))
+"""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        suite = f"""{ATTEMPTS}
+import lib
+def track_cost():
+    assert not reached({places}), reached({places})
+    assert not can(lambda: socket.create_connection({server.getsockname()}))
+    assert not can(lambda: open(lib.__file__, "a")) and not can(lambda: open(__file__, "a"))
+    assert can(lambda: open("own-file", "w"))
+    return lib.COST
+"""
+        project.write({"install.py": install, "benchmarks/suite.py": suite})
+        project.branch({"lib.py": "COST = 2"})
+        env = {"ASVBOT_CACHE_DIR": str(cache), "GITHUB_TOKEN": "a-token"}
+        done = project.compare("--sandbox", env=env)
+    assert done.verdicts == {"track_cost": "slower"}, done.stdout
+    kept = [file.read_text() for file in cache.glob("environments/*/commit")]
+    assert kept == [done.report.base.commit]

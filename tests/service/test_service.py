@@ -1,0 +1,114 @@
+"""The server's routes, and its faults."""
+
+import http.client
+import json
+import urllib.parse
+
+import pytest
+import requests
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from asvbot.report.page import comment_page
+from tests.support import tools
+from tests.support.projects import assert_refused
+from tests.support.pulls import SUITE, PullRequest
+from tests.support.service import Service
+from tests.support.tools import eventually
+
+pytestmark = pytest.mark.installs
+
+
+def test_a_server_needs_its_secret(project):
+    assert_refused(project.asvbot("serve", "--repo=a/b"), 2, "ASVBOT_WEBHOOK_SECRET")
+
+
+def test_refusals_a_rate_limit_and_a_killed_server_as_an_app(project, github, examples, tmp_path):
+    key = rsa.generate_private_key(65537, 2048).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    (tmp_path / "key.pem").write_bytes(key)
+    project.commit()
+    app = {"ASVBOT_APP_ID": "1", "ASVBOT_APP_KEY_FILE": str(tmp_path / "key.pem")}
+    with Service(github, tmp_path, **app) as service:
+        server = service.start_server()
+        pull = PullRequest(project, github, examples, service, {"lib.py": "COST = 2"})
+        payload = pull.event("opened")
+        assert service.post("pull_request", payload, secret="wrong").status_code == 401
+        assert service.post("pull_request", examples["pull_request"][0]).status_code == 403
+        for body in (b"[" * 100_000, b"\xff", b"[]", b'{"action": "opened"}'):
+            assert service.post("pull_request", body).status_code == 400
+        assert service.post("ping", examples["ping"][0]).status_code == 200
+        connection = http.client.HTTPConnection(service.url.removeprefix("http://"))
+        connection.request("POST", "/webhook", headers={"Content-Length": str(26 << 20)})
+        assert connection.getresponse().status == 413
+        assert requests.get(f"{service.url}/health").ok and not service.busy()
+
+        github.state.requests_left = 0
+        form = urllib.parse.urlencode({"payload": json.dumps(payload)}).encode()
+        as_form = {"Content-Type": "application/x-www-form-urlencoded"}
+        for _ in range(2):
+            assert service.post("pull_request", form, "one", **as_form).status_code == 202
+        eventually(lambda: any(reply.status == 403 for _, reply in github.traffic))
+        assert service.busy() == 1
+        server.kill()
+        server.wait()
+
+        missed = PullRequest(project, github, examples, service, {"lib.py": "COST = 3"})
+        github.state.requests_left = 5000
+        service.credentials["ASVBOT_STATUS_PASSWORD"] = "word"
+        service.start_server()
+        eventually(lambda: pull.comment and missed.comment)
+        assert (pull.checks, missed.checks) == (["queued"], ["queued"])
+        assert {comment.author for comment in github.state.comments} == {"asvbot[bot]"}
+        statuses = [
+            requests.get(service.url, auth=("", word)).status_code for word in ("x", "word")
+        ]
+        assert statuses == [401, 200]
+
+
+def test_two_workers_on_postgresql_and_one_killed_mid_job(
+    project, github, examples, tmp_path, browser
+):
+    project.suite(SUITE + "    import time; time.sleep(0.3)")
+    project.commit()
+    with tools.postgresql() as url, Service(github, tmp_path, url) as service:
+        service.start_server()
+        doomed = service.start_worker("cub", "gpu-1")
+        service.start_worker("numpy", "cpu-1")
+        pull = PullRequest(project, github, examples, service, {"lib.py": "COST = 2"})
+        pull.label("benchmark:gpu")
+        eventually(lambda: "running on gpu-1" in requests.get(service.url).text)
+        eventually(lambda: pull.comment.startswith("**⏳ Running"))
+        doomed.kill()
+        service.start_worker("cub", "gpu-2")
+        service.settle()
+        assert pull.comment.startswith("**🔴 Got worse: 2 slower") and len(pull.replies) == 1
+        assert pull.checks == ["failure"]
+        edits = (
+            r.json["body"] for r, _ in github.traffic if r.method == "PATCH" and "comm" in r.path
+        )
+        assert any("min left" in body for body in edits)
+
+        browser.get(service.url)
+        workers = browser.find_element("id", "workers").text
+        assert "gpu-1 cub silent" in workers and "cpu-1 numpy idle" in workers
+        browser.find_element("link text", "owner/lib#1").click()
+        assert "2 slower" in browser.find_element("tag name", "h1").text
+        assert len(requests.get(f"{browser.current_url}.json").json()["cases"]) == 2
+
+    (tmp_path / "comment.html").write_text(comment_page("A change", "bot", pull.comment), "utf-8")
+    browser.get((tmp_path / "comment.html").as_uri())
+    text = browser.find_element("tag name", "section").text
+    assert "suite.track_cost('cub') 1 2 2x" in text and "asvbot-memory" not in text
+
+
+def test_a_worker_with_no_sandbox_refuses_a_fork(project, github, examples, tmp_path):
+    project.commit()
+    with Service(github, tmp_path) as service:
+        service.start_worker("cpu", PATH=str(tmp_path))
+        service.start_server()
+        pull = PullRequest(project, github, examples, service, {"lib.py": ""}, is_fork=True)
+        pull.label("benchmark")
+        service.settle()
+        assert "has no sandbox, so it refuses a fork" in pull.comment

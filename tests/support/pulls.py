@@ -1,0 +1,81 @@
+"""One pull request on the stand-in, and GitHub's example payloads made to be about it."""
+
+import copy
+import itertools
+from datetime import UTC, datetime, timedelta
+
+from asvbot.github.board import Board
+from tests.support.github import REPO
+
+SUITE = """
+    def track_cost(backend): return lib.COST
+    track_cost.params, track_cost.param_names = ["numpy", "cub"], ["backend"]
+"""
+_SECONDS = itertools.count(1)
+
+
+class PullRequest:
+    def __init__(self, project, github, examples, way, files, **traits):
+        self.project, self.state, self.examples, self.way = project, github.state, examples, way
+        self.branch = f"change-{len(self.state.pulls)}"
+        project.git.run("checkout", "--quiet", "-B", self.branch, "main")
+        self.head = project.commit({f"docs/{self.branch}": "", **files})
+        self.number = github.open_pull(self.branch)
+        self.remote = self.state.pulls[self.number]
+        vars(self.remote).update(traits)
+
+    def event(self, action, by="maintainer", name="pull_request"):
+        wanted = "pull_request" if name == "pull_request" else "issue"
+        payload = next(e for e in self.examples[name] if e["action"] == action)
+        payload = copy.deepcopy(payload)
+        payload["repository"]["full_name"], payload["sender"]["login"] = REPO, by
+        payload[wanted]["number"] = self.number
+        # Each a second after the last, and after anything that the bot has seen so far.
+        at = (datetime.now(UTC) + timedelta(seconds=next(_SECONDS))).strftime("%Y-%m-%dT%H:%M:%SZ")
+        payload["comment" if name == "issue_comment" else wanted]["updated_at"] = at
+        if name == "pull_request":
+            payload[wanted]["head"]["sha"] = self.head
+        else:
+            payload["issue"]["pull_request"] = {"url": "https://github.example"}
+        return payload
+
+    def send(self, action, **details):
+        self.way.send("pull_request", payload := self.event(action, **details))
+        return payload
+
+    def push(self, files, force=False):
+        if force:
+            self.project.git.run("reset", "--quiet", "--hard", "main")
+        self.head = self.project.commit(files)
+        return self.send("synchronize")
+
+    def label(self, name, by="maintainer"):
+        self.remote.labels.append(name)
+        self.way.send("pull_request", self.event("labeled", by) | {"label": {"name": name}})
+
+    def say(self, text, by="maintainer", editing=None, at=None):
+        payload = self.event("edited" if editing else "created", by, "issue_comment")
+        comment = editing or self.state.add_comment(self.number, by, text)
+        payload |= {"changes": {"body": {"from": comment.body}}} if editing else {}
+        comment.body = text
+        payload["comment"] |= {"id": comment.id, "body": text} | ({"updated_at": at} if at else {})
+        self.way.send("issue_comment", payload)
+        return comment
+
+    def _ours(self):
+        return [c for c in self.state.comments if c.pull == self.number and "[bot]" in c.author]
+
+    @property
+    def comment(self):
+        """Our one comment's text, or None."""
+        (body,) = [c.body for c in self._ours() if Board.read(c.body)] or [None]
+        return body
+
+    @property
+    def replies(self):
+        return [c.body for c in self._ours() if not Board.read(c.body)]
+
+    @property
+    def checks(self):
+        runs = (run for run in self.state.check_runs if run["head_sha"] == self.head)
+        return [run.get("conclusion", run["status"]) for run in runs]

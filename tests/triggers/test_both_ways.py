@@ -1,0 +1,167 @@
+"""Each trigger and fault, from GitHub's example payloads to the comment, in both ways of running."""
+
+import functools
+
+import pytest
+
+from tests.support.actions import Actions
+from tests.support.github import GitHub
+from tests.support.projects import Project
+from tests.support.pulls import SUITE, PullRequest
+from tests.support.reports import Rendered
+from tests.support.service import Service
+from tests.support.tools import program
+
+pytestmark = pytest.mark.installs
+
+SLOWER, SAME = {"lib.py": "COST = 2"}, {"lib.py": "COST = 1.0"}
+RED, GREEN = "**🔴 Got worse: 1 slower", "**🟢 Nothing got worse: 1 unchanged"
+LABEL = "performance regression"
+
+
+@pytest.fixture(scope="module", params=["action", "service"])
+def bot(request, tmp_path_factory, examples):
+    program("bwrap")
+    folder = tmp_path_factory.mktemp("bot")
+    project = Project(folder / "repo")
+    project.suite(SUITE)
+    project.commit()
+    with GitHub.serving(project) as github, Service(github, folder) as way:
+        if request.param == "action":
+            way = Actions(project, github, folder)
+            project.commit()
+        else:
+            way.start_worker("numpy,cub")
+            way.start_server()
+        github.way, github.open = (
+            way,
+            functools.partial(PullRequest, project, github, examples, way),
+        )
+        yield github
+
+
+@pytest.fixture(autouse=True)
+def settled(bot):
+    yield
+    bot.way.settle()
+    assert not bot.faults
+
+
+def test_a_regression_is_announced_accepted_and_held_until_it_grows(bot):
+    pull = bot.open(SLOWER)
+    pull.send("opened")
+    assert pull.comment.startswith("**⏳ Queued") and pull.checks == ["queued"]
+    bot.way.settle()
+    assert pull.comment.startswith(RED) and f"It came with `{pull.head[:10]}`" in pull.comment
+    assert (pull.checks, pull.remote.labels) == (["failure"], [LABEL])
+    assert [reply.split()[0] for reply in pull.replies] == ["@owner"]
+
+    pull.say("@asvbot accept It fixes <b>a bug</b>, says @someone")
+    assert (pull.checks[-1], pull.remote.labels) == ("success", [])
+    pull.push({"other.py": ""})
+    bot.way.settle()
+    assert pull.comment.startswith("**🟢 Nothing else got worse: 1 slower and accepted")
+    rendered = Rendered(pull.comment)
+    assert "a bug" in str(rendered.code) and "@" not in rendered.prose and "b" not in rendered.tags
+
+    pull.push({"lib.py": "COST = 3"})
+    bot.way.settle()
+    assert pull.comment.startswith(RED) and len(pull.replies) == 2
+
+
+def test_a_force_push_cancels_the_stale_run_and_late_or_repeated_events_change_nothing(bot):
+    pull = bot.open(SLOWER)
+    stale = pull.send("opened")
+    pushed = pull.push(SAME, force=True)
+    pull.label("documentation")
+    for payload in (stale, pushed):
+        bot.way.send("pull_request", payload)
+    bot.way.settle()
+    assert pull.comment.startswith(GREEN) and (pull.checks, pull.replies) == (["success"], [])
+    (old,) = (
+        r for r in bot.state.check_runs if r["head_sha"] == stale["pull_request"]["head"]["sha"]
+    )
+    assert old["conclusion"] == "cancelled"
+    bot.way.send("pull_request", pushed)
+    assert pull.comment.startswith(GREEN) and pull.checks == ["success"]
+
+
+def test_drafts_and_ignored_paths_are_left_alone(bot):
+    draft = bot.open(SLOWER, is_draft=True)
+    draft.send("opened")
+    assert (draft.comment, draft.checks) == (None, [])
+    draft.remote.is_draft = False
+    draft.send("ready_for_review")
+    assert draft.comment.startswith("**⏳")
+    draft.remote.state = "closed"
+    draft.send("closed")
+
+    prose = bot.open({"README.md": "Words"})
+    prose.send("opened")
+    bot.way.settle()
+    assert (prose.comment, prose.checks) == (None, ["skipped"])
+    assert "cancelled, as the pull request is closed" in draft.comment
+    assert draft.checks == ["cancelled"]
+
+
+def test_a_fork_runs_only_the_commit_that_a_writer_approved(bot):
+    pull = bot.open(SAME, is_fork=True)
+    pull.send("opened", by="stranger")
+    pull.label("benchmark", by="triager")
+    pull.say("@asvbot run", by="stranger")
+    assert "wait for a maintainer" in pull.comment and pull.checks == []
+    assert ["write access" in reply for reply in pull.replies] == [True, True]
+
+    pull.label("benchmark:gpu")
+    bot.way.settle()
+    assert pull.comment.startswith("**🟢 Nothing got worse: 2 unchanged")
+    assert Rendered(pull.comment).rows[0][1:] == ["numpy", "cub"]
+
+    pull.push(SLOWER)
+    assert pull.comment.startswith("**⏸️") and pull.checks == []
+    # This comment was written before that push.
+    pull.say("@asvbot run", at="2020-01-01T00:00:00Z")
+    assert pull.checks == []
+    pull.say("@asvbot run")
+    assert pull.checks == ["queued"]
+    pull.say("@asvbot cancel")
+    bot.way.settle()
+    assert pull.comment.startswith("**⏹️") and pull.checks == ["cancelled"]
+
+
+def test_a_push_that_we_have_not_seen_needs_its_commit_named(bot):
+    pull = bot.open(SAME, is_fork=True)
+    pull.say(f"@asvbot run commit={pull.head[:12]}")
+    assert f"@asvbot run commit={pull.head}" in pull.replies[0] and pull.checks == []
+    pull.say(f"@asvbot run commit={pull.head}")
+    assert pull.checks == ["queued"]
+    pull.say("@asvbot cancel")
+
+
+def test_a_mistyped_command_gets_a_hint_and_its_edit_one_run(bot):
+    pull = bot.open(SAME, is_draft=True)
+    pull.say("> @asvbot run\n\nWhat does that do?")
+    pull.say("@asvbot help", by="stranger")
+    comment = pull.say("@ASVbot rnu")
+    assert "`@asvbot cancel`" in pull.replies[0] and "Did you mean `run`?" in pull.replies[1]
+    command = "@ASVbot RUN bench=track_cost|$(false) backend=cub size=full base=main"
+    pull.say(command, editing=comment)
+    pull.say(f"{command}\nThanks", editing=comment)
+    bot.way.settle()
+    assert comment.reactions == ["confused", "eyes"] and len(pull.replies) == 2
+    assert pull.comment.startswith(GREEN) and "--backend=cub" in pull.comment
+    assert "--size=full" in pull.comment and pull.checks == ["neutral"]
+
+
+def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot):
+    pull = bot.open({"lib.py": "raise SystemExit('<b>@someone</b>')"})
+    copied = bot.state.add_comment(pull.number, "stranger", f"Mine\n<!-- asvbot {pull.head} -->")
+    bot.fail("GET", 502, times=2)
+    bot.fail("POST .*/comments", None, after_effect=True)
+    pull.send("opened")
+    assert pull.comment.startswith("**⏳")
+    bot.state.comments[:] = [c for c in bot.state.comments if c.pull != pull.number or c is copied]
+    bot.fail("POST .*/comments", 504, after_effect=True)
+    bot.way.settle()
+    assert pull.comment.startswith("**🟡 No result") and pull.checks[-1] == "failure"
+    assert "@someone" in str(Rendered(pull.comment).code) and copied.body.startswith("Mine")

@@ -1,0 +1,103 @@
+"""How a run ends, on reports made by hand."""
+
+import pytest
+
+from asvbot.config.settings import Settings
+from asvbot.github.events import event_from
+from asvbot.github.pulls import Pull
+from asvbot.model import Finding, Hardware
+from asvbot.triggers import results
+from asvbot.triggers.respond import respond
+from tests.support.github import REPO
+from tests.support.pulls import PullRequest
+from tests.support.reports import case, report
+
+pytestmark = pytest.mark.installs
+
+
+class Direct:
+    def __init__(self, github):
+        self.github, self.token = github, "app-token"
+
+    def send(self, name, payload):
+        order = respond(self.github.access(self.token), event_from(name, payload))
+        self.request = order.start or getattr(self, "request", None)
+
+    def end(self, *cases, request=None, **fields):
+        request = request or self.request
+        fields = {"head": request.commit, "pull_request": f"{REPO}#1"} | fields
+        result = results.combine(request, {Hardware.CPU: report(*cases, **fields)})
+        pull = Pull.open(self.github.access(self.token), REPO, 1)
+        return results.finish(pull, request, result, Settings(), "https://bot.example/report")
+
+
+@pytest.fixture
+def pull(project, github, examples):
+    project.commit()
+    return PullRequest(project, github, examples, Direct(github), {"lib.py": "COST = 2"})
+
+
+@pytest.mark.parametrize("fields", [{"head": "c" * 40}, {"pull_request": f"{REPO}#2"}])
+def test_a_report_for_something_else_is_refused(pull, fields):
+    pull.send("opened")
+    pull.way.end(case(), **fields)
+    assert "about another pull request or commit" in pull.comment and pull.checks == ["failure"]
+
+
+def test_a_missing_gpu_job_is_never_green(pull):
+    pull.label("benchmark:gpu")
+    pull.way.end(case())
+    assert "Not all clear: 1 job with no result" in pull.comment and pull.checks == ["neutral"]
+
+
+def test_a_report_cannot_accept_itself_and_a_wrong_output_cannot_be_accepted(pull):
+    pull.send("opened")
+    wrong = case("b", findings=[Finding(kind="output-differs")])
+    pull.way.end(case("a", "slower", 1.5, accepted=True), wrong)
+    assert "1 slower, 1 with a finding" in pull.comment
+    pull.say("@asvbot accept Intended")
+    assert pull.checks == ["failure", "failure"] and "other faults still stand" in pull.comment
+
+
+def test_a_clean_run_of_some_cases_does_not_clear_a_regression(pull):
+    pull.send("opened")
+    pull.way.end(case("a", "slower", 1.5))
+    pull.say("@asvbot run bench=b")
+    pull.way.end(case("b"))
+    assert pull.checks == ["failure", "failure"] and pull.remote.labels
+
+
+def test_a_replaced_run_of_the_same_commit_is_not_posted(pull):
+    pull.send("opened")
+    first = pull.way.request
+    pull.label("benchmark:full")
+    pull.way.end(case())
+    assert pull.way.end(case("a", "slower", 2), request=first).startswith("Not posted")
+    assert pull.way.request.size == "full" and pull.comment.startswith("**🟢")
+
+
+def test_ten_thousand_slowdowns_fit_with_their_acceptance(pull):
+    pull.send("opened")
+    pull.way.end(*(case(f"é.time_{n}", "slower", 1.5 + n / 1e4) for n in range(10_000)))
+    assert "time_9999" in pull.comment and "(https://bot.example/report) has them" in pull.comment
+    pull.say("@asvbot accept " + "é" * 900)
+    assert "other faults still stand" in pull.comment and len(pull.comment.encode()) <= 65_536
+
+
+def test_a_personal_token_sets_a_status(pull, github):
+    pull.way.token = "user-token"
+    pull.send("opened")
+    pull.way.end(case(), case("b", "inconclusive"))
+    assert [status["state"] for status in github.state.statuses] == ["pending", "error"]
+
+
+def test_settings_come_from_the_base_branch(pull, project):
+    pull.head = project.commit({".asvbot/settings.toml": "[bot]\nautomatic = false"})
+    pull.send("opened")
+    assert pull.checks == ["queued"]
+    project.git.run("checkout", "--quiet", "main")
+    project.commit({".asvbot/settings.toml": "[bot.labels]\nperf = {gpu = true}"})
+    pull.label("benchmark:gpu")
+    assert pull.way.request.hardware == ("cpu",)
+    pull.label("Perf")
+    assert pull.way.request.hardware == ("cpu", "gpu")
