@@ -39,7 +39,7 @@ jobs:
       fail-fast: false
       matrix:
         hardware: ${{ fromJSON(needs.plan.outputs.run) }}
-    runs-on: ${{ fromJSON('{"cpu": "ubuntu-latest", "gpu": ["self-hosted", "gpu"]}')[matrix.hardware] }}
+    runs-on: ${{ fromJSON('{"cpu":"ubuntu-latest","gpu":["self-hosted","gpu"]}')[matrix.hardware] }}
     # On the job, so that an unrelated label or comment cancels nothing.
     concurrency:
       group: asvbot-${{ github.event.pull_request.number || github.event.issue.number }}-${{ matrix.hardware }}

@@ -3,7 +3,10 @@ import shlex
 import tomllib
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
+from asvbot.cli import app
 from tests.support.projects import assert_refused
 
 
@@ -99,6 +102,7 @@ def test_calibrate_says_what_can_be_detected(project):
     assert (pattern, percent > 10) == (r"^suite\.track_noisy\('a\|b'\)$", True)
 
 
-@pytest.mark.parametrize("command", ["demo", "compare", "publish", "pr", "calibrate"])
-def test_help_has_an_example(project, command):
-    assert f"asvbot {command}" in project.asvbot(command, "--help").stdout.partition("Example")[2]
+@pytest.mark.parametrize("command", typer.main.get_command(app).commands)
+def test_help_has_an_example(command):
+    said = CliRunner().invoke(app, [command, "--help"]).output
+    assert f"asvbot {command}" in " ".join(said.partition("Example")[2].split())

@@ -2,12 +2,15 @@
 
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 import requests
 from openapi_schema_validator import OAS30Validator
 
 from asvbot import pull_request
+from asvbot.github import checks, comment, issues
+from asvbot.github.pulls import Pull, recently_changed
 from asvbot.report.store import write_report
 from tests.support import tools
 from tests.support.github import REPO
@@ -50,7 +53,7 @@ def validate(description, holder, value):
 @pytest.mark.installs
 def test_all_traffic_fits_the_description(description, project, github):
     project.write({".asvbot/templates/foot.md.j2": "Foot", ".asvbot/templates/more/x": ""})
-    head = project.branch()
+    head = project.branch({"lib.py": ""})
     github.open_pull()
     for token, verdict in [
         ("user-token", "slower"),
@@ -59,6 +62,21 @@ def test_all_traffic_fits_the_description(description, project, github):
     ]:
         write_report(report(case(verdict=verdict), head=head), project.report_file)
         pull_request.publish(github.access(token), REPO, 1, project.report_file)
+    pull = Pull.open(github.access(), REPO, 1)
+    assert pull.may_write("maintainer") and pull.changed_paths() == ["lib.py"]
+    pull.react(1, "eyes")
+    pull.set_label("a label", True)
+    Pull.open(github.access(), REPO, 1).set_label("a label", False)
+    check = checks.report(pull, head, "queued", "Queued", "https://bot.example")
+    checks.report(pull, head, "neutral", "Done", check=check)
+    checks.report(Pull.open(github.access("user-token"), REPO, 1), head, "success", "x" * 200)
+    github.state.add_comment(1, "github-actions[bot]", "A twin\n<!-- asvbot  -->")
+    comment.post(pull, "Again", head)
+    for _ in range(2):
+        issues.open_once(github.access(), REPO, {"key": ("Title", "Body")})
+    assert len(recently_changed(github.access(), REPO, datetime.fromtimestamp(0, UTC))) == 1
+    call(github, "GET", f"/repos/{REPO}/installation", "a.signed.token")
+    call(github, "POST", "/app/installations/1/access_tokens", "a.signed.token")
     call(github, "GET", "/user", "wrong")
     call(github, "GET", f"/repos/{REPO}/pulls/9")
     call(github, "POST", COMMENTS, "read-only-token", json={"body": "x"})
@@ -69,12 +87,20 @@ def test_all_traffic_fits_the_description(description, project, github):
         if request.path == "/graphql":
             continue
         operation = find_operation(description, request)
-        validate(description, operation["responses"][str(reply.status)], reply.body)
+        if reply.status != 204:
+            validate(description, operation["responses"][str(reply.status)], reply.body)
         if request.body:
             validate(description, operation["requestBody"], json.loads(request.body))
         seen.add((operation["operationId"], reply.status))
     assert seen == {
-        ("repos/get", 200),
+        *((f"repos/{name}", 200) for name in ("get", "get-collaborator-permission-level")),
+        *((f"issues/{name}", 200) for name in ("add-labels", "remove-label", "list-for-repo")),
+        *((name, 200) for name in ("pulls/list", "pulls/list-files", "checks/update")),
+        *((name, 201) for name in ("checks/create", "issues/create", "repos/create-commit-status")),
+        ("reactions/create-for-issue-comment", 201),
+        ("issues/delete-comment", 204),
+        ("apps/get-repo-installation", 200),
+        ("apps/create-installation-access-token", 201),
         ("repos/get-content", 200),
         ("issues/list-comments", 200),
         ("issues/update-comment", 200),

@@ -42,7 +42,7 @@ def test_builds_with_asvs_default_commands(project):
     first = project.compare().report
     assert (heads(first)["cost", "0"], heads(first)["cost", "1"]) == ((1, 1), (1, 2))
 
-    builds = list((cache.cache_dir() / "environments").glob("*/*/asv-install-status.json"))
+    builds = list((cache.cache_dir() / "environments").glob("*/asv/*/asv-install-status.json"))
     stamps = [path.stat().st_mtime_ns for path in builds]
     project.compare()
     assert builds and [path.stat().st_mtime_ns for path in builds] == stamps

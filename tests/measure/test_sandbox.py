@@ -1,4 +1,4 @@
-"""What a pull request's build and benchmarks can reach, among files and a port of the test's own."""
+"""What a pull request's build and benchmarks can reach, among the test's own files and port."""
 
 import socket
 
@@ -15,7 +15,8 @@ def can(action):
     except OSError:
         return False
 def reached(secret, cache):
-    others = [p for p in pathlib.Path(cache).glob("environments/*/asv") if str(p) != os.environ["HOME"]]
+    slots = map(str, pathlib.Path(cache).glob("environments/*/asv"))
+    others = set(slots) - {os.environ["HOME"]}
     return [name for name, found in {
         "secret": can(pathlib.Path(secret).read_text),
         "token": "a-token" in str(os.environ),

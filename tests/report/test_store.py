@@ -1,14 +1,16 @@
 import json
 from pathlib import Path
 
+import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from asvbot.errors import UsageError
-from asvbot.model import Pair
+from asvbot.model import Pair, Report
 from asvbot.report import store
 from asvbot.report.markdown import render
+from tests.support.projects import ROOT
 from tests.support.reports import case, report
 
 LEAST = {
@@ -87,3 +89,9 @@ def test_whatever_is_read_can_be_rendered(tmp_path, damage):
         assert "cases.0" in str(error)
     else:
         assert render(opened).text.startswith("**")
+
+
+def test_the_published_schema_is_the_models_and_admits_a_stored_report():
+    published = json.loads((ROOT / "docs/report.schema.json").read_text())
+    assert published == Report.model_json_schema(), "docs/report.md says how to write it again"
+    jsonschema.validate(json.loads((ROOT / "tests/report/format-1.json").read_text()), published)

@@ -40,7 +40,7 @@ class GitHub:
         return {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": token}
 
     def fail(self, method, status, times=1, after_effect=False):
-        """`method` is a pattern, and may go on to the path. A status of None drops the connection."""
+        """`method` is a pattern for it and the path. A status of None drops the connection."""
         self.faults += [(method, status, after_effect)] * times
 
     def _intercept(self, request, api):

@@ -1,4 +1,4 @@
-"""Each trigger and fault, from GitHub's example payloads to the comment, in both ways of running."""
+"""Each trigger and fault, from GitHub's example payloads to the comment, both ways."""
 
 import functools
 

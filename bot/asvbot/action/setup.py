@@ -29,7 +29,7 @@ def set_up(action: str | None, config: Path | None, gpu_runner: str, force: bool
     jinja = templating.environment()
     # Jinja's braces are also those of Actions.
     workflow = jinja.overlay(variable_start_string="<<", variable_end_string=">>")
-    runners = json.dumps({"cpu": "ubuntu-latest", "gpu": gpu_runner.split(",")})
+    runners = json.dumps({"cpu": "ubuntu-latest", "gpu": gpu_runner.split(",")}).replace(" ", "")
     text = workflow.get_template("workflow.yml.j2").render(action=action, runners=runners) + "\n"
     path = root / WORKFLOW_PATH
     if path.exists() and path.read_text("utf-8", "replace") != text and not force:

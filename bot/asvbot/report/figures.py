@@ -38,7 +38,7 @@ def rate(work: Work | None, seconds: float | None) -> str:
 def change(ratio: float | None) -> str:
     if ratio is None:
         return NO_FIGURE
-    return f"{ratio - 1:+.1%}" if 0.5 < ratio < 2 else f"{ratio:.3g}x"
+    return f"{ratio - 1:+.1%}" if 0.5005 < ratio < 1.9995 else f"{ratio:.3g}x"
 
 
 def interval(bounds: tuple[float, float] | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jinja2 import ChoiceLoader, FileSystemLoader, FunctionLoader, StrictUndefined
+from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from asvbot.report import escaping
@@ -18,6 +19,18 @@ _PACKAGE = Path(__file__).parents[1]
 _BUILT_IN = [_PACKAGE / "templates", _PACKAGE.parents[1] / "templates"]
 
 
+class _Compiled(BytecodeCache):
+    """Each rendering has an environment of its own, and would compile every template again."""
+
+    code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self.code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self.code[bucket.key] = bucket.bytecode_to_string()
+
+
 def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnvironment:
     jinja = ImmutableSandboxedEnvironment(
         loader=ChoiceLoader(
@@ -27,6 +40,7 @@ def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnviron
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=_Compiled(),
         auto_reload=False,
     )
     jinja.filters |= {

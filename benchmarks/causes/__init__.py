@@ -1,0 +1,1 @@
+"""Measures selection from the diff, and bisection, on commits whose true changes are known."""

@@ -1,0 +1,121 @@
+"""Repositories and configs in the forms that projects have them."""
+
+import json
+import zipfile
+
+import pytest
+
+from asvbot.git import Repository
+from tests.measure.test_project import snapshot
+from tests.support.projects import assert_refused
+
+SLOWER = {"track_cost": "slower"}
+# The least that asv can install.
+COPYING = {
+    "environment_type": "uv",
+    "build_command": [],
+    "uninstall_command": [],
+    "install_command": ["python {build_dir}/install.py"],
+}
+INSTALL = "import shutil, sysconfig; shutil.copy({!r}, sysconfig.get_path('purelib') + '/lib.py')"
+
+
+def move_to(project, path):
+    project.path, project.git = path, Repository(path)
+
+
+def test_a_shallow_detached_checkout_with_no_base_branch(project, tmp_path):
+    project.branch({"lib.py": "COST = 2"})
+    project.git.run("update-ref", "refs/pull/1/head", project.commit())
+    project.git.run("checkout", "--quiet", "main")
+    project.git.run("branch", "-D", "feature")
+    origin = project.path
+    (tmp_path / "ci").mkdir()
+    move_to(project, tmp_path / "ci")
+    project.git.run("init", "--quiet")
+    project.git.run("remote", "add", "origin", origin.as_uri())
+    project.git.run("fetch", "--quiet", "--depth=1", "origin", "refs/pull/1/head")
+    project.git.run("checkout", "--quiet", "--detach", "FETCH_HEAD")
+
+    origin.rename(tmp_path / "away")
+    assert_refused(project.asvbot("compare", "main"), 2, "Run: git fetch", "refs/heads/main")
+    (tmp_path / "away").rename(origin)
+    assert project.compare().verdicts == SLOWER
+
+
+def test_uncommitted_changes_in_a_worktree_are_the_head(project, tmp_path):
+    project.commit()
+    main = project.path
+    project.git.run("worktree", "add", "--quiet", "--detach", str(tmp_path / "other tree"))
+    move_to(project, tmp_path / "other tree")
+    project.write({"lib.py": "from untracked import COST", "untracked.py": "COST = 2"})
+    before = snapshot(main), snapshot(project.path)
+    assert project.compare("--uncommitted").verdicts == SLOWER
+    assert (snapshot(main), snapshot(project.path)) == before
+
+
+def test_a_config_from_windows_with_comments_plugins_and_keys_that_asv_ignores(project):
+    config = json.loads((project.path / "asv.conf.json").read_text())
+    keys = {"plugins": [".own_plugin"], "repo_subdir": "python", "notes": 1, "pythons": ["same"]}
+    text = json.dumps(config | keys, indent=2)[:-2] + ", // The end\n}"
+    project.write({"asv.conf.json": None, "own_plugin.py": "", "python/lib.py": "COST = 1"})
+    (project.path / "bench.json").write_text(text, "utf-8-sig", newline="\r\n")
+    project.branch({"python/lib.py": "COST = 2"})
+    assert project.compare("--config=bench.json").verdicts == SLOWER
+
+
+def test_a_suite_that_puts_the_checkout_on_its_path_is_refused(project):
+    insert = "import pathlib, sys; sys.path.insert(0, str(pathlib.Path(__file__).parents[1]))"
+    project.write({"benchmarks/__init__.py": f"import more; {insert}", "more.py": ""})
+    project.branch({"lib.py": "COST = 2"})
+    assert_refused(project.asvbot("compare"), 3, "Both sides import lib from")
+
+
+@pytest.mark.installs
+def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
+    part = type(project)(tmp_path / "part")
+    part.commit()
+    allowed = ("-c", "protocol.file.allow=always")
+    project.git.run(*allowed, "submodule", "--quiet", "add", str(part.path), "part")
+    commands = [*COPYING["install_command"], "python -m pip install -q six==1.16.0"]
+    project.configure(
+        **COPYING | {"install_command": commands},
+        matrix={"six": ["1.15.0", "1.14.0"]},
+        exclude=[{"six": "1.14.0"}],
+    )
+    project.write({"install.py": INSTALL.format("part/lib.py")})
+    project.branch()
+    part.commit({"lib.py": "COST = 2"})
+    project.git.run(*allowed, "submodule", "--quiet", "update", "--remote")
+    project.commit()
+    done = project.compare()
+    assert done.verdicts == SLOWER and len(done.report.environments) == 1
+    assert "pins six 1.15.0, but installing head left 1.16.0" in done.stdout
+
+
+@pytest.mark.installs
+def test_wheels_that_ci_has_built_are_not_built_again(project, tmp_path):
+    project.configure(environment_type="uv", build_command=["python -c 'exit(1)'"])
+    project.branch()
+    flags = []
+    for side, cost in (("base", 1), ("head", 2)):
+        (tmp_path / side).mkdir()
+        with zipfile.ZipFile(tmp_path / side / "lib-1-py3-none-any.whl", "w") as wheel:
+            wheel.writestr("lib.py", f"COST = {cost}")
+            wheel.writestr(
+                "lib-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: lib\nVersion: 1"
+            )
+            wheel.writestr("lib-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+            wheel.writestr("lib-1.dist-info/RECORD", "")
+        flags.append(f"--{side}-wheel={wheel.filename}")
+    assert project.compare(*flags).verdicts == SLOWER
+
+
+def test_a_renamed_benchmark_is_said_to_be(project):
+    project.branch()
+    project.suite("def track_price(): return lib.COST")
+    project.commit()
+    done = project.compare()
+    assert done.verdicts == {"track_cost": "removed", "track_price": "unchanged"}
+    assert done.cases["track_cost"].detail == "It is now named suite.track_price."
+    assert done.report.added == ("suite.track_price",)
