@@ -32,6 +32,7 @@ def test_refusals_a_rate_limit_and_a_killed_server_as_an_app(project, github, ex
     app = {"ASVBOT_APP_ID": "1", "ASVBOT_APP_KEY_FILE": str(tmp_path / "key.pem")}
     with Service(github, tmp_path, **app) as service:
         server = service.start_server()
+        eventually(lambda: any(request.path.endswith("/pulls") for request, _ in github.traffic))
         pull = PullRequest(project, github, examples, service, {"lib.py": "COST = 2"})
         payload = pull.event("opened")
         assert service.post("pull_request", payload, secret="wrong").status_code == 401

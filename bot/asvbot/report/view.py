@@ -219,7 +219,9 @@ def _row(case: Case, name_environment: bool) -> Row:
 
 def mark_of(case: Case) -> str:
     as_named = runs_as_named(case)
-    return "" if as_named or case.head is None else "unproven" if as_named is None else "fallback"
+    if as_named or case.head is None or case.unit != "seconds":
+        return ""
+    return "unproven" if as_named is None else "fallback"
 
 
 def _shift(family: Family, name_environment: bool) -> Shift:
