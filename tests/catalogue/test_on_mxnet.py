@@ -17,7 +17,7 @@ from asvbot.measure.account import Account, Output
 from asvbot.measure.outputs import difference
 from asvbot.measure.worker import kernel_logs
 from asvbot_ops.harness.derived.traits import NOT_TIMED
-from tests.support.projects import IDENTITY, ROOT, run
+from tests.support.projects import IDENTITY, ROOT, run_asv
 
 pytestmark = [
     pytest.mark.installs,
@@ -54,13 +54,8 @@ def checkout(tmp_path_factory):
         git.run(
             "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "A change", env=IDENTITY
         )
-    # asv would write its machine file into the real home folder.
-    entry = "from asv import machine, main; "
-    entry += "machine.MachineCollection.get_machine_file_path = lambda: 'machine.json'; main.main()"
-    (path / "own_asv.py").write_text(entry)
-    assert run("own_asv", "machine", "--yes", cwd=path).returncode == 0
     cases = r"--bench=convolution\.Convolution.time_\w+\('mkldnn'"
-    return path, run("own_asv", "continuous", "--quick", cases, "HEAD~", "HEAD", cwd=path)
+    return path, run_asv("continuous", "--quick", cases, "HEAD~", "HEAD", cwd=path)
 
 
 def in_mxnet(checkout, *arguments):

@@ -1,13 +1,15 @@
 """Repositories and configs in the forms that projects have them."""
 
+import itertools
 import json
+import sys
 import zipfile
 
 import pytest
 
 from asvbot.git import Repository
 from tests.measure.test_project import snapshot
-from tests.support.projects import assert_refused
+from tests.support.projects import assert_refused, run_asv
 
 SLOWER = {"track_cost": "slower"}
 # The least that asv can install.
@@ -80,8 +82,9 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     commands = [*COPYING["install_command"], "python -m pip install -q six==1.16.0"]
     project.configure(
         **COPYING | {"install_command": commands},
-        matrix={"six": ["1.15.0", "1.14.0"]},
+        matrix={"six": ["1.14.0"]},
         exclude=[{"six": "1.14.0"}],
+        include=[{"python": "{}.{}".format(*sys.version_info), "six": "1.15.0"}],
     )
     project.write({"install.py": INSTALL.format("part/lib.py")})
     project.branch()
@@ -119,3 +122,53 @@ def test_a_renamed_benchmark_is_said_to_be(project):
     assert done.verdicts == {"track_cost": "removed", "track_price": "unchanged"}
     assert done.cases["track_cost"].detail == "It is now named suite.track_price."
     assert done.report.added == ("suite.track_price",)
+
+
+EVERY_FEATURE = """
+    from asv_runner.benchmarks.mark import parameterize, skip_benchmark, skip_for_params
+    timeout = 30
+    def timeraw_import(): return "import itertools
+import json"
+    timeraw_import.repeat = 1
+    def mem_list(): return [0]
+    def peakmem_nothing(): pass
+    def named(): return 1
+    named.benchmark_name, named.pretty_name, named.unit = "other.track_name", "Pretty", "items"
+    @parameterize({"n": [1, 2]})
+    @skip_for_params([(2,)])
+    def track_decorated(n): return n
+    @skip_benchmark
+    def track_never(): return 1
+    class Grid:
+        params, param_names = [[len, "a|b"], [None, 0.5]], ["f", "x"]
+        number, repeat, rounds, warmup_time, sample_time, version = 1, 2, 1, 0, 0.001, "7"
+        def setup_cache(self): return 1
+        def setup(self, cache, f, x):
+            if x is None and f is len: raise NotImplementedError
+        def teardown(self, cache, f, x): pass
+        def time_it(self, cache, f, x): spend(cache)
+    class Child(Grid):
+        params = [[len], [1]]
+"""
+
+
+@pytest.mark.installs
+def test_the_cases_are_those_of_asv_continuous(project):
+    project.configure(**COPYING, branches=["main"])
+    project.write({"install.py": INSTALL.format("lib.py"), ".gitignore": "env\nresults"})
+    project.suite(EVERY_FEATURE, clock=True)
+    head = project.branch()
+    report = project.compare("--threshold=900").report
+    done = run_asv("continuous", "--quick", "main", "feature", cwd=project.path)
+    theirs = {
+        (result["env_name"], name, texts, value != value)
+        for file in project.path.glob(f"results/*/{head[:8]}-*.json")
+        for result in [json.loads(file.read_text())]
+        for name, (values, params, *_) in result["results"].items()
+        for texts, value in zip(itertools.product(*params), values, strict=True)
+    }
+    ours = {
+        (case.environment, case.name, tuple(case.params.values()), case.verdict == "skipped")
+        for case in report.cases
+    }
+    assert ours == theirs and len(ours) >= 11, done.stdout

@@ -41,6 +41,15 @@ def run(*arguments, cwd, env=None):
     )
 
 
+def run_asv(*arguments, cwd):
+    """asv itself, which would write its machine file into the real home folder."""
+    entry = "from asv import machine, main; "
+    entry += "machine.MachineCollection.get_machine_file_path = lambda: 'machine.json'; main.main()"
+    (cwd / "own_asv.py").write_text(entry)
+    assert run("own_asv", "machine", "--yes", cwd=cwd).returncode == 0
+    return run("own_asv", *arguments, cwd=cwd)
+
+
 class Project:
     """`lib` is the measured package. It runs in this Python, unless a test configures otherwise."""
 
