@@ -73,8 +73,7 @@ def _measure(session: Session, lab: Lab) -> tuple[list[Case], list[Family]]:
     witnesses = lab.inspect(trials, trace=reach is not None)
     new = {name for suite in lab.suites.values() for name in suite.edited() | suite.added()}
     affected = reach.affected(trials, new) if reach else set(trials)
-    run = (project.commits, options, session.settings, project.config.build_recipe, session.machine)
-    with journal(run, trials) as note:
+    with journal(session.identity(), trials) as note:
         only_those = options.affected_only or session.settings.affected_only
         timed, families = lab.run_affected_first(trials, affected, only_those, note)
     for name in {case.environment for case in timed.values() if case.verdict is Verdict.UNCHANGED}:

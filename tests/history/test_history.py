@@ -1,12 +1,14 @@
 """Steps and drift, in result files that asv itself wrote."""
 
 import random
+from pathlib import Path
 
 import pytest
 from asv.machine import Machine
 from asv.results import Results
 from asv.runner import BenchmarkResult
 
+from asvbot.history.timelines import timelines
 from asvbot.stats.changes import noise, regressions
 from tests.support.github import REPO
 from tests.support.projects import assert_refused
@@ -71,3 +73,11 @@ def test_history_from_a_projects_own_results(project, github, tmp_path):
     cases = project.compare().cases
     assert [finding.kind for finding in cases["track_cost"].findings] == ["regressed-on-base"]
     assert [finding.kind for finding in cases["track_jumpy"].findings] == ["known-noisy"]
+
+
+def test_a_stored_history_of_format_1_opens_whole():
+    lines = timelines([Path(__file__).with_name("format-1")], ["a" * 40, "b" * 40])
+    assert [(line.machine, line.label, line.unit, line.values) for line in lines] == [
+        ("bench", "suite.time_it(1)", "seconds", (0.001, 0.0015)),
+        ("bench", "suite.time_it(2)", "seconds", (0.002, 0.003)),
+    ]

@@ -52,6 +52,7 @@ def test_builds_with_asvs_default_commands(project):
         p.with_name("bin") / "python" for p in builds if first.base.commit in p.read_text()
     ]
     subprocess.run([python, "-m", "pip", "install", "-q", "six==1.15.0"], check=True)
+    (python.parents[3] / "built-from").unlink()
     project.commit()
     assert [e.package_changes for e in project.compare().report.environments] == [{}, {}]
 

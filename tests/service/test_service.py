@@ -1,8 +1,11 @@
 """The server's routes, and its faults."""
 
+import contextlib
 import http.client
 import json
+import sqlite3
 import urllib.parse
+from pathlib import Path
 
 import pytest
 import requests
@@ -113,3 +116,21 @@ def test_a_worker_with_no_sandbox_refuses_a_fork(project, github, examples, tmp_
         pull.label("benchmark")
         service.settle()
         assert "has no sandbox, so it refuses a fork" in pull.comment
+
+
+def test_a_stored_database_of_format_1_opens_and_its_work_is_done(project, github, tmp_path):
+    project.branch()
+    github.open_pull()
+    with contextlib.closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("format-1.sql").read_text("utf-8"))
+    with Service(github, tmp_path) as service:
+        service.start_server()
+        eventually(lambda: any("`@asvbot cancel`" in c.body for c in github.state.comments))
+        page = requests.get(service.url).text
+        assert page.count("owner/lib#2") == 2 and "cpu-1" in page
+        stored = requests.get(f"{service.url}/reports/done.json").json()
+        assert stored["cases"][0]["pairs"][0]["head"] == [1.5]
+        assert stored["problems"] == ["The GPU job: The build failed."]
+        # With no sandbox it refuses this fork, which shows that it took the jobs.
+        service.start_worker("cpu,gpu", PATH=str(tmp_path))
+        eventually(lambda: requests.get(f"{service.url}/reports/queued").text.count("refuses") == 2)

@@ -3,6 +3,7 @@
 import pytest
 
 from asvbot.config.settings import Settings
+from asvbot.errors import UsageError
 from asvbot.github.events import event_from
 from asvbot.github.pulls import Pull
 from asvbot.model import Finding, Hardware
@@ -101,3 +102,21 @@ def test_settings_come_from_the_base_branch(pull, project):
     assert pull.way.request.hardware == ("cpu",)
     pull.label("Perf")
     assert pull.way.request.hardware == ("cpu", "gpu")
+
+
+def test_a_push_that_leaves_only_prose_takes_the_label_off(pull):
+    pull.send("opened")
+    pull.way.end(case("a", "slower", 1.5))
+    pull.push({"README.md": "Words"}, force=True)
+    assert (pull.checks, pull.remote.labels) == (["skipped"], [])
+    assert "only ignored paths" in pull.comment and "from an earlier run" in pull.comment
+
+
+def test_bad_settings_are_said_once_on_the_pull_request(pull, project):
+    project.git.run("checkout", "--quiet", "main")
+    project.commit({".asvbot/settings.toml": "[bot]\nautomatc = true"})
+    for _ in range(2):
+        with pytest.raises(UsageError):
+            pull.send("opened")
+    (reply,) = pull.replies
+    assert "'bot.automatc'. The nearest valid one is 'bot.automatic'" in reply

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -44,8 +45,11 @@ def plan() -> str:
 def measure() -> str:
     request, hardware = _request(), Hardware(_variable("ASVBOT_HARDWARE"))
     credentials = Access.from_environment().git_credentials(request.clone_url)
+    # What the benchmarks print must not pass for a command to the runner.
+    print(f"::stop-commands::{(resume := secrets.token_hex())}", flush=True)
     # These events carry the default branch's rights to the Actions cache, so nothing is exempt.
     result = request.measure(hardware, credentials, sandbox=True, watch=lambda seconds_left: None)
+    print(f"::{resume}::", flush=True)
     if isinstance(result, str):
         write_whole(_folder() / f"{hardware}.txt", [result])
         return result

@@ -41,6 +41,17 @@ class Session:
     def has_time(self) -> bool:
         return self.deadline is None or time.monotonic() < self.deadline
 
+    def identity(self) -> object:
+        """Equal for two runs whose samples may be pooled."""
+        # Head's commit says what its own suite holds.
+        on_disk = (
+            self.suite.rglob("*.py") if self.project.scratch / "suite" in self.suite.parents else ()
+        )
+        suite = [file.read_bytes() for file in sorted(on_disk)]
+        variables = sorted(child_environment(self.settings.pass_env).items())
+        rules = self.options, self.settings, self.project.config.build_recipe
+        return self.project.commits, rules, self.machine, variables, suite
+
     @contextmanager
     def lab(self) -> Iterator[Lab]:
         with self._lab(self.project, self.options) as lab:

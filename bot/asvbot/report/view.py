@@ -147,7 +147,7 @@ def view_of(report: Report) -> View:
         counts[f"shifts-{verdict}"] = sum(family.verdict is verdict for family in report.families)
     counts["accepted"] = len(having(Verdict.SLOWER)) + sum(f.accepted for f in report.families)
     counts["shifts-slower"] -= sum(family.accepted for family in report.families)
-    counts["left-out"] = sum(case.left_out for case in cases)
+    counts["left-out"] = sum(case.left_out for case in having(Verdict.NOT_RUN))
     counts["not-run"] -= counts["left-out"]
     counts["jobs-failed"] = len(report.problems)
     noted = [case for case in having(Verdict.UNCHANGED) if case.findings]

@@ -28,17 +28,17 @@ class Order:
 
 def settings_of(pull: Pull) -> Settings:
     text = pull.base_file(SETTINGS_PATH)
-    return parse_settings(text or "", f"{SETTINGS_PATH} on {pull.base_branch}")
+    try:
+        return parse_settings(text or "", f"{SETTINGS_PATH} on {pull.base_branch}")
+    except UsageError as error:
+        comment.reply(pull, wording.reply("bad-settings", text=str(error)), pull.head_commit)
+        raise
 
 
 def respond(access: Access, event: Event, link: str = "", attempt: str = "") -> Order:
     """`link` is where a run can be watched. A new `attempt` makes an old event count again."""
     pull, key = Pull.open(access, event.repo, event.number), rules.identity(event, attempt)
-    try:
-        settings = settings_of(pull)
-    except UsageError as error:
-        comment.reply(pull, wording.reply("bad-settings", text=str(error)), pull.head_commit)
-        raise
+    settings = settings_of(pull)
     found = comment.read(pull)
     board = found or Board()
     run = board.memory.run
@@ -126,6 +126,8 @@ def _stop(pull: Pull, board: Board, settings: Settings, why: str, has_comment: b
     if why == "ignored-paths":
         # A required check would otherwise be awaited for ever.
         checks.report(pull, pull.head_commit, "skipped", wording.check_title(why))
+        pull.set_label(settings.bot.regression_label, False)
+        board = board.remembering(is_worse=False)
     if was_open or why not in ("cancelled", "closed"):
         details = {"labels": list(settings.bot.labels), "shown": board.commit}
         board = replace(board, status=wording.status(why, commit=pull.head_commit, **details))
