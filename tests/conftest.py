@@ -23,6 +23,8 @@ def isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASVBOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ASVBOT_PATIENCE", "0")
+        patch.setenv("PIP_COMPILE", "0")
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
         # Hundreds of short processes would each compile the bot again.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         for name in [name for name in os.environ if name.startswith(("GITHUB_", "GH_"))]:

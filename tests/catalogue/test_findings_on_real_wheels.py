@@ -1,16 +1,16 @@
 """`asvbot compare` on the catalogue, between real releases and builds of MXNet."""
 
-import shutil
 
 import pytest
 
-from asvbot.demo.repository import why_not_mxnet
+from asvbot.demo import repository
 from asvbot.report.markdown import render
-from tests.support.projects import ROOT, Project
+from asvbot.report.store import read_report
+from tests.support.projects import Project, run
 
 pytestmark = [
     pytest.mark.installs,
-    pytest.mark.skipif(why_not_mxnet() is not None, reason="MXNet does not run here"),
+    pytest.mark.skipif(repository.why_not_mxnet() is not None, reason="MXNet does not run here"),
 ]
 
 # The fused operator on both backends, as a project that had not been warned would write it.
@@ -26,23 +26,31 @@ OWN_ROWS = """
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """Three commits, tagged by the wheel that each installs."""
-    project = Project(tmp_path_factory.mktemp("wheels") / "repo")
-    ignore = shutil.ignore_patterns("__pycache__", "registry.py")
-    shutil.copytree(ROOT / "benchmarks/asvbot_ops", project.path / "ops", ignore=ignore)
-    project.configure(
-        benchmark_dir="ops",
-        environment_type="uv",
-        pythons=["3.11"],
-        matrix={"env_nobuild": {"OMP_NUM_THREADS": "1", "DNNL_MAX_CPU_ISA": "AVX2"}},
-        build_command=[],
-        install_command=["python -m pip install -r {build_dir}/requirements.txt"],
-        uninstall_command=[],
-    )
-    wheels = {"1.7": "mxnet==1.7.0.post2", "1.8": "mxnet==1.8.0.post0"}
-    for tag, wheel in {**wheels, "native": "mxnet-native==1.8.0.post0"}.items():
-        project.commit({"requirements.txt": f"{wheel}\nnumpy==1.23.5\n", "ops/own.py": OWN_ROWS})
-        project.git.run("tag", tag)
+    folder = tmp_path_factory.mktemp("wheels")
+    project = Project(folder / "unused")
+    # The demo's own repository, whose two environments its test then finds built.
+    project.git = repository.create(folder / "repo", repository.MXNET)
+    project.path = project.git.path
+    project.git.run("tag", "1.7", repository.BASE_BRANCH)
+    project.commit({"asvbot_ops/own.py": OWN_ROWS})
+    project.git.run("tag", "1.8")
+    project.commit({"requirements.txt": "mxnet-native==1.8.0.post0\nnumpy==1.23.5\n"})
+    project.git.run("tag", "native")
     return project
+
+
+def test_the_demo_measures_two_real_releases(tmp_path):
+    done = run(
+        "asvbot", "demo", r"--bench=activation.log_softmax.time_forward\('mkldnn'", cwd=tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+    report = read_report(tmp_path / "asvbot-demo/report.json")
+    assert report.environments[0].package_changes == {"mxnet": ("1.7.0.post2", "1.8.0.post0")}
+    # MXNet 1.8 gave it an MKLDNN kernel, which is several times quicker on any machine.
+    assert [case.verdict for case in report.cases] == ["faster"]
+    assert [finding.kind for finding in report.cases[0].findings] == ["backend-gained"]
+    page = (tmp_path / "asvbot-demo/comment.html").read_text()
+    assert "<code>activation.log_softmax.time_forward('mkldnn', (512, 512))</code></td>" in page
 
 
 def kinds(case):
@@ -60,7 +68,9 @@ def test_a_build_without_mkldnn_has_lost_its_backend(project):
 def upgrade(project):
     batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, -?1\)"
     others = r"--bench=(FusedGRU|floor).time_forward\('(mkldnn|fallback|cudnn)'"
-    return project.compare("1.7", "1.8", batch_norm, others, "--threshold=900")
+    return project.compare(
+        "1.7", "1.8", batch_norm, others, "--threshold=900", env={"DNNL_MAX_CPU_ISA": "AVX2"}
+    )
 
 
 def test_batch_norm_on_the_last_axis_gains_a_kernel(upgrade):

@@ -91,7 +91,9 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     part.commit({"lib.py": "COST = 2"})
     project.git.run(*allowed, "submodule", "--quiet", "update", "--remote")
     project.commit()
-    done = project.compare()
+    (tmp_path / "git").mkdir()
+    (tmp_path / "git/config").write_text('[protocol "file"]\nallow = always')
+    done = project.compare(env={"XDG_CONFIG_HOME": str(tmp_path)})
     assert done.verdicts == SLOWER and len(done.report.environments) == 1
     assert "pins six 1.15.0, but installing head left 1.16.0" in done.stdout
 
@@ -127,8 +129,7 @@ def test_a_renamed_benchmark_is_said_to_be(project):
 EVERY_FEATURE = """
     from asv_runner.benchmarks.mark import parameterize, skip_benchmark, skip_for_params
     timeout = 30
-    def timeraw_import(): return "import itertools
-import json"
+    def timeraw_import(): return "import json"
     timeraw_import.repeat = 1
     def mem_list(): return [0]
     def peakmem_nothing(): pass

@@ -5,6 +5,7 @@ Run as `python -m asvbot.measure.asv_build CONFIG REPOSITORY COMMIT ENV_DIR WHEE
 """
 
 import json
+import logging
 import os
 import shlex
 import signal
@@ -55,9 +56,9 @@ def build(
     for environment in environments:
         environment.create()
         environment.install_project(config, get_repo(config), commit)
-        probe = environment.run(
-            ["-c", _PROBE], env={**os.environ, **environment.env_vars}, cwd=env_dir, dots=False
-        )
+        with log.set_level(logging.INFO):  # The log may be posted, and this prints variables.
+            variables = {**os.environ, **environment.env_vars}
+            probe = environment.run(["-c", _PROBE], env=variables, cwd=env_dir, dots=False)
         entry = {
             "name": environment.name,
             "python": environment.python,

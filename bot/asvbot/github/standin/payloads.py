@@ -108,7 +108,11 @@ class Payloads:
         }
 
     def labels(self, pull: PullRequest) -> list[Json]:
-        fixed = {"color": "ededed", "default": False, "description": None}
+        fixed = {
+            "color": "ededed",
+            "default": False,
+            **_each("archived_at archived_by description", None),
+        }
         return [{**_identity("LA", 1, self._repo_url), **fixed, "name": n} for n in pull.labels]
 
     def changed_file(self, path: str) -> Json:
