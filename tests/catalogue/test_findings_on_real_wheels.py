@@ -25,7 +25,7 @@ OWN_ROWS = """
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    """Three commits, tagged by the wheel that each installs."""
+    """Commits tagged by the wheel that each installs."""
     folder = tmp_path_factory.mktemp("wheels")
     project = Project(folder / "unused")
     # The demo's own repository, whose two environments its test then finds built.

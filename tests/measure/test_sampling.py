@@ -42,6 +42,17 @@ def test_a_threaded_case_keeps_its_cores():
     assert not make_plan(Sides(cores=2), Attributes()).pinned
 
 
+@pytest.mark.parametrize(("slow_slots", "pinned"), [(30, True), (10**6, False)])
+def test_a_busy_spell_is_not_taken_for_child_processes(slow_slots, pinned):
+    class HandingOver(Sides):
+        def slot(self, side, calls, lead_in=0):
+            self.slots.append(side)
+            seconds = 0.01 * (2 if self.pinned and len(self.slots) < slow_slots else 1)
+            return Slot(seconds, 0, 0.01, 0.005, seconds)
+
+    assert make_plan(HandingOver(), Attributes()).pinned == pinned
+
+
 def test_slots_are_sized_by_sample_time_or_number():
     assert make_plan(Sides(), Attributes(sample_time=0.01)).calls == pytest.approx(10_000, rel=0.3)
     assert make_plan(Sides(), Attributes(number=7)).calls == 7

@@ -56,9 +56,10 @@ def build(
     for environment in environments:
         environment.create()
         environment.install_project(config, get_repo(config), commit)
-        with log.set_level(logging.INFO):  # The log may be posted, and this prints variables.
-            variables = {**os.environ, **environment.env_vars}
-            probe = environment.run(["-c", _PROBE], env=variables, cwd=env_dir, dots=False)
+        logging.disable(logging.DEBUG)  # The log may be posted, and this prints variables.
+        variables = {**os.environ, **environment.env_vars}
+        probe = environment.run(["-c", _PROBE], env=variables, cwd=env_dir, dots=False)
+        logging.disable(logging.NOTSET)
         entry = {
             "name": environment.name,
             "python": environment.python,

@@ -16,6 +16,7 @@ _TURNS_PER_BLOCK = 4
 # Turns needed before their spread says how many more to take.
 _FIRST_TURNS = 6
 _MOST_TURNS = 400
+_MOST_PIN_TRIALS = 12
 
 
 class Slot(NamedTuple):
@@ -94,16 +95,19 @@ def _suits_one_core(sides: Sides, calls: int, slots: Mapping[Side, Slot]) -> boo
     if all(slot.own_cpu > 0.9 * max(slot.seconds, slot.cpu) for slot in slots.values()):
         return True
     best: dict[tuple[Side, bool], float] = {}
-    for pinned in (True, False) * 3:
-        sides.pin(pinned)
-        for side in SIDES:
-            slot = _quickest(sides, side, calls)
-            if slot.cpu > 1.25 * slot.seconds:  # Its threads ran at the same time.
-                return False
-            seconds = slot.seconds - slot.waited
-            best[side, pinned] = min(seconds, best.get((side, pinned), math.inf))
-    # Child processes do not show in the CPU time.
-    return all(best[side, True] < 1.5 * best[side, False] for side in SIDES)
+    for attempt in range(1, _MOST_PIN_TRIALS + 1):
+        for pinned in (False, True):
+            sides.pin(pinned)
+            for side in SIDES:
+                slot = _quickest(sides, side, calls)
+                if slot.cpu > 1.25 * slot.seconds:  # Its threads ran at the same time.
+                    return False
+                seconds = slot.seconds - slot.waited
+                best[side, pinned] = min(seconds, best.get((side, pinned), math.inf))
+        # Child processes do not show in the CPU time. A busy spell can look like them for a while.
+        if attempt >= 3 and all(best[side, True] < 1.5 * best[side, False] for side in SIDES):
+            return True
+    return False
 
 
 def sample_pair(
