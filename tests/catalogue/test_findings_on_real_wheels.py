@@ -1,6 +1,5 @@
 """`asvbot compare` on the catalogue, between real releases and builds of MXNet."""
 
-
 import pytest
 
 from asvbot.demo import repository

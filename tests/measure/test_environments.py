@@ -24,7 +24,7 @@ PYPROJECT = """
 
 @pytest.mark.installs
 def test_builds_with_asvs_default_commands(project):
-    project.configure(environment_type="virtualenv", matrix={"env_nobuild": {"POWER": ["0", "1"]}})
+    project.configure(environment_type="virtualenv", matrix={"env_nobuild": {"POWER": ["1"]}})
     project.write({"pyproject.toml": PYPROJECT.format(dependencies=["six"])})
     project.suite(
         """
@@ -40,7 +40,7 @@ def test_builds_with_asvs_default_commands(project):
 
     # The same version number on both sides, and `lib` in the working directory too.
     first = project.compare().report
-    assert (heads(first)["cost", "0"], heads(first)["cost", "1"]) == ((1, 1), (1, 2))
+    assert heads(first)["cost", "1"] == (1, 2)
 
     builds = list((cache.cache_dir() / "environments").glob("*/asv/*/asv-install-status.json"))
     stamps = [path.stat().st_mtime_ns for path in builds]
@@ -54,11 +54,11 @@ def test_builds_with_asvs_default_commands(project):
     subprocess.run([python, "-m", "pip", "install", "-q", "six==1.15.0"], check=True)
     (python.parents[3] / "built-from").unlink()
     project.commit()
-    assert [e.package_changes for e in project.compare().report.environments] == [{}, {}]
+    assert [e.package_changes for e in project.compare().report.environments] == [{}]
 
     project.commit({"pyproject.toml": PYPROJECT.format(dependencies=[])})
     dropped = project.compare().report
-    assert heads(dropped)["has_six", "0"] == (1, 0)
+    assert heads(dropped)["has_six", "1"] == (1, 0)
     assert dropped.environments[0].package_changes["six"][1] is None
 
 

@@ -155,7 +155,7 @@ EVERY_FEATURE = """
 
 @pytest.mark.installs
 def test_the_cases_are_those_of_asv_continuous(project):
-    project.configure(**COPYING, branches=["main"])
+    project.configure(**COPYING, branches=["main"], matrix={"env_nobuild": {"MODE": ["a", "b"]}})
     project.write({"install.py": INSTALL.format("lib.py"), ".gitignore": "env\nresults"})
     project.suite(EVERY_FEATURE, clock=True)
     head = project.branch()
@@ -172,4 +172,4 @@ def test_the_cases_are_those_of_asv_continuous(project):
         (case.environment, case.name, tuple(case.params.values()), case.verdict == "skipped")
         for case in report.cases
     }
-    assert ours == theirs and len(ours) >= 11, done.stdout
+    assert ours == theirs and len(ours) == 22, done.stdout

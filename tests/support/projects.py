@@ -1,12 +1,15 @@
 """Small real repositories, and the real command run on them."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
+from asvbot import cli
 from asvbot.git import Repository
 from asvbot.report.store import read_report
 
@@ -28,17 +31,41 @@ def spend(seconds):
 """
 
 
-def run(*arguments, cwd, env=None):
-    """Runs a module of this Python, with this Python's scripts on PATH as if activated."""
+def _environment(extra):
+    """With this Python's scripts on PATH, as if activated."""
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    return subprocess.run(
-        [sys.executable, "-m", *map(str, arguments)],
-        cwd=cwd,
-        env={**os.environ, "PATH": path, **(env or {})},
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
+    return {**os.environ, "PATH": path, **(extra or {})}
+
+
+def run(*arguments, cwd, env=None):
+    """Runs a module of this Python."""
+    command = [sys.executable, "-m", *map(str, arguments)]
+    options = {"capture_output": True, "text": True, "timeout": 600}
+    return subprocess.run(command, cwd=cwd, env=_environment(env), **options)
+
+
+def _main(arguments, cwd, env, outputs):
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    for descriptor in (1, 2):
+        os.dup2(os.open(f"{outputs}/{descriptor}", os.O_WRONLY | os.O_CREAT), descriptor)
+    sys.argv[1:] = arguments
+    cli.main()
+
+
+def run_asvbot(arguments, cwd, env):
+    """The real command, in a fork of a process that has done its imports: they take a second."""
+    context = multiprocessing.get_context("forkserver")
+    modules = ["compare", "cli.display", "report.terminal", "pull_request"]
+    context.set_forkserver_preload([__name__, *(f"asvbot.{name}" for name in modules)])
+    with tempfile.TemporaryDirectory() as outputs:
+        process = context.Process(target=_main, args=(arguments, cwd, _environment(env), outputs))
+        process.start()
+        process.join(600)
+        process.kill()
+        texts = (Path(outputs, name).read_text() for name in "12")
+        return subprocess.CompletedProcess(arguments, process.exitcode, *texts)
 
 
 def run_asv(*arguments, cwd):
@@ -93,7 +120,7 @@ class Project:
         return self.commit(files)
 
     def asvbot(self, *arguments, env=None):
-        return run("asvbot", *arguments, cwd=self.path, env=env)
+        return run_asvbot(list(map(str, arguments)), self.path, env)
 
     def compare(self, *arguments, env=None):
         """The finished process, with `cases` by their label within the module `suite`."""

@@ -126,7 +126,7 @@ def _judge_cases(trials: Sequence[Trial], sampled: Sequence[Trial], cases_in_run
         confirmed = sum(trial.judgement.verdict.is_alarm for trial in trials)
         for trial in sampled:
             others = confirmed - trial.judgement.verdict.is_alarm
-            trial.judgement = judge(trial.case, cases_in_run, others)
+            trial.judgement = judge(trial.case, cases_in_run, others, trial.judgement.readings)
         if sum(trial.judgement.verdict.is_alarm for trial in trials) <= confirmed:
             break
         sampled = [trial for trial in trials if trial.judgement.verdict is Verdict.INCONCLUSIVE]

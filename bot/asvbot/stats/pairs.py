@@ -21,6 +21,8 @@ class Reading:
     error: float
     # All calls together, which a rare slow one moves.
     total: float
+    less_waits: bool
+    scale: float | None
 
 
 def values(pair: Pair, less_waits: bool) -> tuple[Sequence[float], Sequence[float]]:
@@ -56,9 +58,11 @@ def scale_of(pairs: Sequence[Pair]) -> float | None:
     return base or head or 1.0
 
 
-def read_pairs(pairs: Sequence[Pair]) -> list[Reading]:
-    less_waits, scale = discounts_waits(pairs), scale_of(pairs)
-    return [_read(pair, less_waits, scale) for pair in pairs]
+def read_pairs(pairs: Sequence[Pair], earlier: Sequence[Reading] = ()) -> list[Reading]:
+    """`earlier` has the readings of the first pairs, which stand unless the rules have changed."""
+    rules = discounts_waits(pairs), scale_of(pairs)
+    kept = list(earlier) if earlier and (earlier[0].less_waits, earlier[0].scale) == rules else []
+    return kept + [_read(pair, *rules) for pair in pairs[len(kept) :]]
 
 
 def _read(pair: Pair, less_waits: bool, scale: float | None) -> Reading:
@@ -70,7 +74,7 @@ def _read(pair: Pair, less_waits: bool, scale: float | None) -> Reading:
         changes = list(map(_log_ratio, head, base))
         total = _log_ratio(sum(head), sum(base))
     typical, error = trimmed_mean(changes, cut=len(changes) // 4)
-    return Reading(pair.round, pair.calls * len(base), typical, error, total)
+    return Reading(pair.round, pair.calls * len(base), typical, error, total, less_waits, scale)
 
 
 def _log_ratio(head: float, base: float) -> float:

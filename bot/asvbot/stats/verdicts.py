@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from asvbot.model import Case, Finding, FindingKind, Verdict
 from asvbot.stats import sequential
 from asvbot.stats.families import Member
-from asvbot.stats.pairs import Reading, per_process, read_pairs, scale_of
+from asvbot.stats.pairs import Reading, per_process, read_pairs
 from asvbot.stats.sequential import FEWEST_PAIRS, Estimate, Series
 
 # A slow call that comes once in this many is met in the first round, if time allows.
@@ -25,17 +25,20 @@ class Judgement:
     by_totals: bool = False
     suspects_rare_costs: bool = False
     member: Member | None = None
+    readings: Sequence[Reading] = ()
 
     @property
     def is_open(self) -> bool:
         return self.pairs_to_go > 0
 
 
-def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
+def judge(
+    case: Case, cases_in_run: int, confirmed: int = 0, earlier: Sequence[Reading] = ()
+) -> Judgement:
     """`confirmed` counts the run's other cases that are known to be slower or faster."""
     if not case.pairs:
         return Judgement()
-    readings = read_pairs(case.pairs)
+    readings = read_pairs(case.pairs, earlier)
     typical = typical_series(readings)
     totals = Series([r.total for r in readings], [0.0] * len(readings))
     typical_risk = sequential.typical_risk(cases_in_run)
@@ -63,7 +66,7 @@ def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
     else:
         to_go = _pairs_to_go(typical, case.threshold, typical_risk, confirmed)
 
-    has_ratio = scale_of(case.pairs) is None
+    has_ratio = readings[0].scale is None
     is_member = has_ratio and case.unit == "seconds" and not case.higher_is_better
     return Judgement(
         verdict,
@@ -72,6 +75,7 @@ def judge(case: Case, cases_in_run: int, confirmed: int = 0) -> Judgement:
         by_totals=series is totals,
         suspects_rare_costs=suspicious,
         member=Member.of(case, readings) if is_member else None,
+        readings=readings,
     )
 
 
