@@ -25,7 +25,8 @@ def _hybridized(mx: Any, net: Any, data: Any) -> Any:
             weight.set_data(mx.nd.array(values + name.endswith(("gamma", "var"))))
     net.hybridize(static_alloc=True, static_shape=True)
     on_mkldnn = is_accelerated() and "MKLDNN" in features(mx) and data.context == mx.cpu()
-    if on_mkldnn and not recording and hasattr(net, "optimize_for"):
+    # Before 1.9 the pass cannot be applied to a Gluon model like these.
+    if on_mkldnn and not recording and mx.__version__ >= "1.9":
         net.optimize_for(data, backend="MKLDNN", static_alloc=True, static_shape=True)
     return functools.partial(net, data)
 

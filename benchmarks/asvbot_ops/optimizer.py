@@ -21,11 +21,6 @@ def _sgd(weight: Any, gradient: Any) -> Any:
     return weight
 
 
-@functools.lru_cache(maxsize=None)
-def _function(name: str) -> Any:
-    return registered(name)
-
-
 def _arrays(kinds: str, shape: Shape) -> Arrays:
     """w: a weight. g: a gradient. s: a state. 1: one number. Capitals are float16."""
     arrays = []
@@ -40,7 +35,7 @@ def _arrays(kinds: str, shape: Shape) -> Arrays:
 
 def _update(name: str, kinds: str, in_place: bool = True, **params: Any) -> Operator:
     def step(_nd: Any, *arrays: Any) -> Any:
-        return _function(name)(*arrays, out=arrays[0] if in_place else None, **params)
+        return registered(name)(*arrays, out=arrays[0] if in_place else None, **params)
 
     inputs = functools.partial(_arrays, kinds)
     return Operator(
@@ -57,7 +52,7 @@ def _multi(name: str, kinds: str, extra: Sequence[int] = (), **params: Any) -> O
 
     def step(_nd: Any, *arrays: Any) -> Any:
         weights = list(arrays[: _WEIGHTS * len(kinds) : len(kinds)])
-        return _function(name)(*arrays, out=weights, **params)
+        return registered(name)(*arrays, out=weights, **params)
 
     shapes: Any = {"quick": (128, 128), "full": (2048, 2048)}
     return Operator(name.lstrip("_"), step, inputs=inputs, gradients=(), covers=[name], **shapes)

@@ -75,7 +75,9 @@ def _measure(session: Session, lab: Lab) -> tuple[list[Case], list[Family]]:
     affected = reach.affected(trials, new) if reach else set(trials)
     with journal(session.identity(), trials) as note:
         only_those = options.affected_only or session.settings.affected_only
-        timed, families = lab.run_affected_first(trials, affected, only_those, note)
+        timed, families = lab.sparing_time_for_duels(trials).run_affected_first(
+            trials, affected, only_those, note
+        )
     for name in {case.environment for case in timed.values() if case.verdict is Verdict.UNCHANGED}:
         lab.workshops[name].openings.require_own_builds()
 

@@ -66,7 +66,7 @@ def test_a_build_without_mkldnn_has_lost_its_backend(project):
 @pytest.fixture(scope="module")
 def upgrade(project):
     batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, -?1\)"
-    others = r"--bench=(FusedGRU|floor).time_forward\('(mkldnn|fallback|cudnn)'"
+    others = r"--bench=(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
     return project.compare(
         "1.7", "1.8", batch_norm, others, "--threshold=900", env={"DNNL_MAX_CPU_ISA": "AVX2"}
     )
@@ -81,6 +81,10 @@ def test_batch_norm_inference_is_slower_than_its_fallback(upgrade):
     case = upgrade.cases["normalization.BatchNorm.time_forward('mkldnn', (8, 32, 56, 56), 1)"]
     assert kinds(case) == ["slower-than-fallback"]
     assert not case.is_worse
+
+
+def test_a_derived_row_runs_even_with_the_name_of_an_asv_attribute(upgrade):
+    assert upgrade.verdicts["registry.repeat_.time_forward('mkldnn', (192, 192))"] == "unchanged"
 
 
 def test_the_fused_gru_is_wrong_with_mkldnn_off(upgrade):

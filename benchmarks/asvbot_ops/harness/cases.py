@@ -13,6 +13,12 @@ from .backends import BACKENDS, Backend, Call
 from .backends.base import as_list, dense, size
 from .operator import Operator, Shape
 
+# asv would take a class of such a name for a setting of every benchmark in its module.
+_ASV_ATTRIBUTES = """
+    number repeat rounds processes min_run_count sample_time warmup_time timeout timer unit version
+    params param_names skip_params setup setup_cache teardown pretty_name pretty_source
+""".split()  # noqa: SIM905
+
 
 def prepare(
     operator: Operator,
@@ -45,7 +51,8 @@ def benchmarks(
         methods = {f"time_{each.direction}": each.timed() for each in cases if each.names}
         if operator.in_depth and size() == "full":
             methods.update(cases[0].memory())
-        classes[operator.name] = type(operator.name, (), {**methods, "operator": operator})
+        name = operator.name + "_" * (operator.name.lower() in _ASV_ATTRIBUTES)
+        classes[name] = type(name, (), {**methods, "operator": operator})
     return classes
 
 

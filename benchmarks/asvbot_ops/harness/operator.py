@@ -71,6 +71,8 @@ class Operator:
     # Whether MXNet has a GPU kernel for it, and whether MKLDNN's is its only one on the CPU.
     on_gpu: bool = True
     needs_mkldnn: bool = False
+    # The `fallback` backend would run the same kernel, so the quick size leaves it out.
+    same_without_mkldnn: bool = False
     # Forward runs in training mode.
     training: bool = False
 

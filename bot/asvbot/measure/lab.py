@@ -106,6 +106,12 @@ class Lab:
                 timed[trial] = trial.candidate.case.model_copy(update=update)
         return {trial: timed[trial] for trial in trials}, families
 
+    def sparing_time_for_duels(self, trials: Sequence[Trial]) -> "Lab":
+        """The last doubtful cases would otherwise take all of a budget."""
+        if not any(account.kernels for trial in trials for account in trial.accounts.values()):
+            return self
+        return replace(self, deadline=time.monotonic() + 0.9 * self.seconds_left)
+
     def head_against_itself(self) -> "Lab":
         workshops = {}
         for name, workshop in self.workshops.items():

@@ -16,6 +16,7 @@ _SWITCHES = ("MXNET_MKLDNN_ENABLED", "MXNET_ONEDNN_ENABLED")
 _CUDNN_OFF = ("Convolution", "Deconvolution", "Pooling", "BatchNorm", "Dropout")
 
 
+@functools.lru_cache(maxsize=None)
 def features(mx: Any) -> set[str]:
     return {feature.name for feature in mx.runtime.feature_list() if feature.enabled}
 
@@ -116,7 +117,8 @@ class MXNetCpu(_MXNet):
 
     def runs(self, name: str, operator: Operator, direction: str) -> bool:
         in_size = not self.all_cores or (operator.in_depth and size() == "full")
-        has_path = self.mkldnn or not operator.needs_mkldnn
+        is_redundant = operator.same_without_mkldnn and size() != "full"
+        has_path = self.mkldnn or not (operator.needs_mkldnn or is_redundant)
         return in_size and has_path and bool(operator.mxnet or operator.model)
 
     def _load(self) -> Any:

@@ -34,4 +34,7 @@ def sort_registry() -> tuple[list[Signature], list[Signature], list[Signature]]:
 
 
 def derived_rows() -> list[Operator]:
-    return [row(signature) for signature in sort_registry()[1]]
+    _, derived, left_out = sort_registry()
+    # Only a build with MKLDNN registers its fused operators.
+    has_mkldnn = any(signature.name.startswith("_sg_") for signature in [*derived, *left_out])
+    return [row(signature, has_mkldnn) for signature in derived]

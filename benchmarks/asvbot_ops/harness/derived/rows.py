@@ -34,6 +34,7 @@ _RULES = [
 ]
 
 
+@functools.lru_cache(maxsize=None)
 def registered(name: str) -> Callable[..., Any]:
     """The Python function that MXNet generates for an operator, whichever module it is put in."""
     import mxnet as mx
@@ -44,7 +45,7 @@ def registered(name: str) -> Callable[..., Any]:
     return function
 
 
-def row(signature: Signature) -> Operator:
+def row(signature: Signature, has_mkldnn: bool = True) -> Operator:
     def has(pattern: re.Pattern[str]) -> bool:
         return any(pattern.fullmatch(alias) for alias in signature.aliases)
 
@@ -61,6 +62,7 @@ def row(signature: Signature) -> Operator:
         gradients=(0,) * has_gradient if rule.gradients is None else rule.gradients,
         on_gpu=not has(traits.CPU_ONLY),
         needs_mkldnn=has(traits.MKLDNN_ONLY),
+        same_without_mkldnn=has_mkldnn and not has(traits.WITH_MKLDNN_PATH),
         work=moved if is_elementwise else None,
         tolerance=math.inf if has(traits.NOT_REPEATABLE) else None,
         reorder_is_kernel=has(traits.RUN_AS_REORDER),

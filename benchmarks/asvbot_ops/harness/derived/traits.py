@@ -41,6 +41,12 @@ ELEMENTWISE = _any_of(
     """
 )
 RUN_AS_REORDER = _any_of("Reshape Flatten expand_dims slice _copy _contrib_quantize_asym")
+WITH_MKLDNN_PATH = _any_of(
+    """
+    Concat Flatten LRN Reshape SoftmaxOutput add_n amp_(multi)?cast elemwise_add expand_dims slice
+    _copy _contrib_quantized_.*
+    """
+)
 MKLDNN_ONLY = _any_of(
     """
     _contrib_(BatchNormWithReLU|quantize_asym)

@@ -23,13 +23,13 @@ def load(module_name: str, class_name: str | None, function_name: str) -> Any:
 
 
 def load_to_run(module_name: str, class_name: str | None, function_name: str) -> Any:
-    """Without the text of every parameter, which makes a suite's time grow with its square."""
-    describe_params = _base._unique_param_ids
-    _base._unique_param_ids = lambda params: []
+    """Without its source, which is slow to find, or the text of each of its parameters."""
+    originals = _base._unique_param_ids, _base.get_source_code
+    _base._unique_param_ids, _base.get_source_code = lambda params: [], lambda functions: ""
     try:
         return load(module_name, class_name, function_name)
     finally:
-        _base._unique_param_ids = describe_params
+        _base._unique_param_ids, _base.get_source_code = originals
 
 
 def discover(package: str) -> dict[str, Any]:
