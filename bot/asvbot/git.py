@@ -84,8 +84,10 @@ class Repository:
         return {path: details.split()[2] for details, path in entries}
 
     def read(self, commit: str, path: str) -> str | None:
-        blob = self.object_id(f"{commit}:{path}")
-        return self.run("cat-file", "blob", blob) if blob else None
+        """None for anything but a file: a folder and a submodule too."""
+        with suppress(GitError):
+            return self.run("cat-file", "blob", f"{commit}:{path}")
+        return None
 
     def changed_paths(self, base: str, head: str) -> list[str]:
         listing = self.run("diff", "--name-only", "--no-renames", "-z", base, head, "--")

@@ -47,7 +47,7 @@ def validate(description, holder, value):
     # A discriminator is only a hint, and the validator cannot follow one into a list.
     schema = {key: part for key, part in schema.items() if key != "discriminator"}
     validator = OAS30Validator({**schema, "components": description["components"]})
-    assert [error.message for error in validator.iter_errors(value)] == []
+    assert [(error.json_path, error.message) for error in validator.iter_errors(value)] == []
 
 
 @pytest.mark.installs

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from asvbot.report.store import read_report
-from tests.support.projects import assert_refused
+from tests.support.projects import activated, assert_refused
 from tests.support.tools import eventually, program
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 def start(project, *flags):
     command = [sys.executable, "-m", "asvbot", "compare", *flags]
-    return subprocess.Popen(command, cwd=project.path, stdout=subprocess.DEVNULL)
+    return subprocess.Popen(command, cwd=project.path, env=activated(), stdout=subprocess.DEVNULL)
 
 
 def is_alive(pid):

@@ -31,7 +31,7 @@ def spend(seconds):
 """
 
 
-def _environment(extra):
+def activated(extra=None):
     """With this Python's scripts on PATH, as if activated."""
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     return {**os.environ, "PATH": path, **(extra or {})}
@@ -41,7 +41,7 @@ def run(*arguments, cwd, env=None):
     """Runs a module of this Python."""
     command = [sys.executable, "-m", *map(str, arguments)]
     options = {"capture_output": True, "text": True, "timeout": 600}
-    return subprocess.run(command, cwd=cwd, env=_environment(env), **options)
+    return subprocess.run(command, cwd=cwd, env=activated(env), **options)
 
 
 def _main(arguments, cwd, env, outputs):
@@ -60,7 +60,7 @@ def run_asvbot(arguments, cwd, env):
     modules = ["compare", "cli.display", "report.terminal", "pull_request"]
     context.set_forkserver_preload([__name__, *(f"asvbot.{name}" for name in modules)])
     with tempfile.TemporaryDirectory() as outputs:
-        process = context.Process(target=_main, args=(arguments, cwd, _environment(env), outputs))
+        process = context.Process(target=_main, args=(arguments, cwd, activated(env), outputs))
         process.start()
         process.join(600)
         process.kill()

@@ -16,7 +16,7 @@ THRESHOLD = 0.1
 def duel(challenger: Trial, holder: Trial) -> Trial:
     """A trial whose `base` is the holder's case, and whose `head` is the challenger's."""
     case = challenger.candidate.case
-    case = case.model_copy(update={"threshold": max(THRESHOLD, case.threshold)})
+    case = case.model_copy(update={"threshold": THRESHOLD})
     targets: dict[Side, Target] = {
         "base": holder.candidate.targets["head"],
         "head": challenger.candidate.targets["head"],

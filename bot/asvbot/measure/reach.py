@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 
 from asvbot.config.settings import Settings
 from asvbot.measure.project import Project
@@ -57,12 +56,12 @@ def reach_of(project: Project, settings: Settings) -> Reach | None:
         if ruled or is_ignored or project.is_in_suite(path):
             reach.patterns += ruled
             continue
+        if not path.endswith((".py", *_NATIVE)):
+            return None
         before, after = (project.repository.read(c, path) for c in project.commits.values())
         if path.endswith(".py") and before and after and (names := _changed_bodies(before, after)):
             reach.functions[path] = names
-        elif PurePosixPath(path).suffix in _NATIVE and (
-            names := set(_REGISTRATION.findall(f"{before}\n{after}"))
-        ):
+        elif path.endswith(_NATIVE) and (names := set(_REGISTRATION.findall(f"{before}\n{after}"))):
             reach.patterns.append(re.compile("|".join(sorted(names)), re.IGNORECASE))
         else:
             return None
