@@ -22,7 +22,10 @@ COMMENTS = f"/repos/{REPO}/issues/1/comments"
 @pytest.fixture(scope="module")
 def description(tmp_path_factory):
     folder = tmp_path_factory.mktemp("openapi")
-    return tools.from_npm("@octokit/openapi@24.0.0", "generated/api.github.com.json", folder)
+    found = tools.from_npm("@octokit/openapi@24.0.0", "generated/api.github.com.json", folder)
+    # It is said to be nullable, in a form that the validator reads as never null.
+    del found["components"]["schemas"]["label"]["properties"]["archived_by"]["allOf"]
+    return found
 
 
 def call(github, method, path, token="app-token", **options):
