@@ -59,7 +59,10 @@ def test_the_pull_request_gets_no_token_and_no_say_in_the_rules(project, github)
 def test_a_failed_post_keeps_the_report_and_says_how_to_post_it(project, github):
     project.branch({"lib.py": "COST = 2"})
     github.open_pull()
-    failed = pr(project, github, "read-only-token")
+    summary = project.path.with_name("summary.md")
+    env = github.env("read-only-token") | {"GITHUB_STEP_SUMMARY": str(summary)}
+    failed = project.asvbot("pr", 1, "--repo", REPO, env=env)
+    assert "| `suite.track_cost` |" in summary.read_text()
     assert_refused(failed, 2, "pull-requests: write", "The report is kept")
     command = shlex.split(re.search("again: asvbot (.*)", failed.stderr)[1])
     assert project.asvbot(*command, env=github.env()).returncode == 0

@@ -44,7 +44,7 @@ def _fault_in(report: Report, request: Request, others: list[Report]) -> str | N
     if others and report.base.commit != others[0].base.commit:
         return "The base branch moved between the jobs."
     if others and report.outcome is Outcome.UNMEASURED and not report.undecided:
-        return f"It skipped every case. {report.cases[0].detail}"
+        return f"It skipped every case. {' '.join(case.detail for case in report.cases[:1])}"
     return None
 
 
