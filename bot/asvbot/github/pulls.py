@@ -97,7 +97,12 @@ class Pull:
     def set_label(self, name: str, present: bool) -> None:
         if name and present != (name.lower() in map(str.lower, self.labels)):
             with explained("change the label"), suppress(UnknownObjectException):
-                (self.remote.add_to_labels if present else self.remote.remove_from_labels)(name)
+                if present:
+                    # PyGithub sends a bare list, which GitHub's description does not allow.
+                    url, body = f"{self.remote.issue_url}/labels", {"labels": [name]}
+                    self.client.requester.requestJsonAndCheck("POST", url, input=body)
+                else:
+                    self.remote.remove_from_labels(name)
 
     def base_file(self, path: str) -> str | None:
         with explained(f"read {path} on {self.base_branch}"), suppress(UnknownObjectException):

@@ -34,7 +34,7 @@ class Signals:
 
     def _add_labels(self, request: Request, number: str) -> Reply:
         pull = self.state.pulls[int(number)]
-        pull.labels += [name for name in request.json if name not in pull.labels]
+        pull.labels += [name for name in request.json["labels"] if name not in pull.labels]
         return Reply(200, self.payloads.labels(pull))
 
     def _remove_label(self, _request: Request, number: str, name: str) -> Reply:
