@@ -22,10 +22,17 @@ COMMENTS = f"/repos/{REPO}/issues/1/comments"
 @pytest.fixture(scope="module")
 def description(tmp_path_factory):
     folder = tmp_path_factory.mktemp("openapi")
-    found = tools.from_npm("@octokit/openapi@24.0.0", "generated/api.github.com.json", folder)
-    # It is said to be nullable, in a form that the validator reads as never null.
-    del found["components"]["schemas"]["label"]["properties"]["archived_by"]["allOf"]
-    return found
+    member = "generated/api.github.com.json"
+    return tools.from_npm("@octokit/openapi@24.0.0", member, folder, object_hook=allowing_null)
+
+
+def allowing_null(schema):
+    """GitHub means "this or null" by forms that the validator reads as never null."""
+    if schema.get("nullable") is True and "allOf" in schema:
+        return {"anyOf": [{"nullable": True, "enum": [None]}, *schema["allOf"]], "nullable": True}
+    if schema.get("nullable") is True and "enum" in schema:
+        schema["enum"].append(None)
+    return schema
 
 
 def call(github, method, path, token="app-token", **options):

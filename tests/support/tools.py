@@ -23,10 +23,11 @@ def program(name):
     return found
 
 
-def from_npm(package, member, folder):
+def from_npm(package, member, folder, **options):
     subprocess.run([program("npm"), "pack", "--silent", package], cwd=folder, check=True)
     with tarfile.open(next(folder.glob("*.tgz")), "r|gz") as archive:
-        return json.load(archive.extractfile(next(m for m in archive if m.name.endswith(member))))
+        wanted = next(each for each in archive if each.name.endswith(member))
+        return json.load(archive.extractfile(wanted), **options)
 
 
 def eventually(condition, seconds=90):
