@@ -1,10 +1,11 @@
 """Takes GitHub's deliveries: checks each, stores it, and answers at once."""
 
+import asyncio
 import hashlib
 import hmac
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import parse_qs
 
 from starlette.concurrency import run_in_threadpool
@@ -25,6 +26,8 @@ class Webhook:
     queues: Queues
     secret: bytes
     repos: Sequence[str]
+    # Writers that meet in SQLite sleep ever longer, and the unlucky one waits for all the others.
+    _in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def receive(self, request: Request) -> Response:
         body = await self._signed_body(request)
@@ -35,7 +38,8 @@ class Webhook:
             raise HTTPException(403, "That repository is not allowed.")
         delivery = request.headers.get("X-GitHub-Delivery", "")[:100]
         identity = delivery or hashlib.sha256(body).hexdigest()
-        await run_in_threadpool(self.queues.add_delivery, identity, event)
+        async with self._in_order:
+            await run_in_threadpool(self.queues.add_delivery, identity, event)
         return PlainTextResponse("Queued.\n", 202)
 
     async def _signed_body(self, request: Request) -> bytes:
