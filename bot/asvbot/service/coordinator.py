@@ -50,6 +50,7 @@ class Coordinator:
 
     def _respond(self, stored: str) -> None:
         event = Event.model_validate_json(stored)
+        self.queues.wait_for_a_lull()
         with self._lock(event.repo, event.number):
             order = respond(self.access(event.repo), event, self.public_url)
             if order.cancel:

@@ -1,5 +1,6 @@
 """The queues and what goes on them. Their names and arguments are stored data."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ WAITING, RUNNING = "ENQUEUED", "PENDING"
 # DBOS runs only the work of its own version. Ours stays, so that jobs outlive an upgrade.
 _VERSION = "1"
 _NAME = "asvbot"
+_LULL, _LONGEST_BURST = 0.1, 10
 
 
 def database_url(given: str | None) -> str:
@@ -33,6 +35,7 @@ def database_url(given: str | None) -> str:
 class Queues:
     def __init__(self, url: str) -> None:
         self._url = url
+        self._delivered_at = 0.0
         try:
             self.records = Records(url)
         except (sqlalchemy.exc.ArgumentError, ValueError) as error:
@@ -58,6 +61,13 @@ class Queues:
 
     def add_delivery(self, delivery: str, event: Event) -> None:
         self._add(GITHUB, "respond", f"delivery:{delivery}", event.model_dump_json())
+        self._delivered_at = time.monotonic()
+
+    def wait_for_a_lull(self) -> None:
+        """Work on deliveries would delay the acknowledgements of a burst, which GitHub times."""
+        deadline = time.monotonic() + _LONGEST_BURST
+        while time.monotonic() < min(deadline, self._delivered_at + _LULL):
+            time.sleep(_LULL)
 
     def add_jobs(self, request: Request) -> None:
         for hardware in request.hardware:
