@@ -136,6 +136,8 @@ class Pair(Frozen):
     # Whether each side had a slot with the CPU to itself throughout.
     cpu_bound: bool = False
     pinned: bool = False
+    # Set if calls ran in slices. The samples are then their CPU time divided by this.
+    slowing: Ratio | None = None
 
 
 class Culprit(Frozen):
@@ -208,6 +210,9 @@ class Case(Frozen):
     # Its latest values on the base branch, oldest first, from this machine.
     history: tuple[float, ...] = ()
     pairs: tuple[Pair, ...] = ()
+
+    def with_findings(self, *findings: Finding) -> "Case":
+        return self.model_copy(update={"findings": (*self.findings, *findings)})
 
     @property
     def label(self) -> str:

@@ -3,7 +3,8 @@ from itertools import groupby
 
 import pytest
 
-from asvbot.measure.sampling import Attributes, Effort, Plan, Slot, make_plan, sample_pair
+from asvbot.measure.planning import make_plan
+from asvbot.measure.sampling import Attributes, Effort, Plan, Slot, whole_slots
 
 
 class Sides:
@@ -22,7 +23,7 @@ class Sides:
 
 def sample(sides, attributes, seed=0, calls=1):
     effort = Effort(precision=-1, seconds=0.1)
-    return sample_pair(sides, Plan(calls, True), attributes, effort, 0, random.Random(seed))
+    return whole_slots(sides, Plan(calls, True), attributes, effort, random.Random(seed))
 
 
 def test_sides_take_equal_short_turns_in_a_random_order():
@@ -63,7 +64,7 @@ def test_slots_are_sized_by_sample_time_or_number():
     [((3, 3, None), 3), ((2, 9, 60), 9), ((2, 500, 0.0045), 5), ((8, 9, 0.001), 8)],
 )
 def test_repeat_bounds_the_samples_of_a_process(repeat, turns):
-    assert len(sample(Sides(call=1e-3), Attributes(repeat=repeat)).base) == turns
+    assert len(sample(Sides(call=1e-3), Attributes(repeat=repeat))["base"]) == turns
 
 
 def test_no_warm_up_with_a_fixed_number_makes_no_call_outside_the_samples():

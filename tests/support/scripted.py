@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import dataclass
 
-from asvbot.measure.sampling import Attributes, Plan, Slot, sample_pair
+from asvbot.measure.sampling import Attributes, Plan, Slot, as_pair, whole_slots
 from asvbot.measure.schedule import run_rounds
 from asvbot.measure.suite import Candidate
 from asvbot.measure.trial import Trial
@@ -46,9 +46,8 @@ class Scripted:
                 side: bias + rng.gauss(0, machine.bias) + machine.process_modes * rng.getrandbits(1)
                 for side, bias in shared.items()
             }
-            trial.pairs.append(
-                sample_pair(self, Plan(1, True), Attributes(), effort(trial), number, rng)
-            )
+            slots = whole_slots(self, Plan(1, True), Attributes(), effort(trial), rng)
+            trial.pairs.append(as_pair(slots, Plan(1, True), number))
             yield trial
 
     def pin(self, pinned):

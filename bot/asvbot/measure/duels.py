@@ -42,8 +42,7 @@ def with_fallback_findings(
             if result.verdict is Verdict.SLOWER and result.ratio:
                 detail = f"{result.ratio:.3g}x the time of {contest.against}"
                 finding = Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail)
-                findings = (*cases[trial].findings, finding)
-                marked[trial] = cases[trial].model_copy(update={"findings": findings})
+                marked[trial] = cases[trial].with_findings(finding)
     return marked
 
 

@@ -13,9 +13,9 @@ from asvbot.measure.inspection import inspect_all
 from asvbot.measure.lanes import lanes
 from asvbot.measure.process import BudgetSpent
 from asvbot.measure.progress import Observer
-from asvbot.measure.schedule import groups, run_rounds
+from asvbot.measure.schedule import run_rounds
 from asvbot.measure.suite import Candidate, Suites
-from asvbot.measure.trial import Trial
+from asvbot.measure.trial import Trial, groups
 from asvbot.measure.workshop import Workshop
 from asvbot.model import SIDES, Case, Family, Verdict
 
@@ -53,7 +53,7 @@ class Lab:
         return witnesses
 
     def _inspect(self, trials: Sequence[Trial], trace: bool) -> None:
-        timed = [trial for trial in trials if trial.candidate.targets["head"].entry.inspectable]
+        timed = [trial for trial in trials if trial.entry.inspectable]
         with suppress(BudgetSpent):
             for group in groups(timed):
                 openings = self.workshops[group[0].candidate.case.environment].openings
@@ -76,8 +76,17 @@ class Lab:
     ) -> tuple[list[Case], list[Family]]:
         among = lanes(self.settings.lanes)
         venues = {name: workshop.in_lanes(among) for name, workshop in self.workshops.items()}
+        if len(among) > 1:
+            self._plan(trials)
         watchers = self.observer.progress, after_visit
         return run_rounds(trials, venues, self.seconds_left, self.rng, *watchers, share_of_risk)
+
+    def _plan(self, trials: Sequence[Trial]) -> None:
+        """Learns which cases may run side by side, so that even their first rounds can."""
+        unplanned = [t for t in trials if t.entry.timed and not (t.plan or t.faults)]
+        for group in groups(unplanned):
+            if self.seconds_left > 0:
+                self.workshops[group[0].candidate.case.environment].plan_all(group, self.deadline)
 
     def run_affected_first(
         self,

@@ -19,6 +19,7 @@ class Floor:
         self.is_closed = False
         self._changed = threading.Condition()
         self._present: dict[object, bool] = {}
+        self._waiting_to_be_alone = 0
 
     @contextmanager
     def turn(self, alone: bool, folder: str | None = None) -> Iterator[None]:
@@ -28,11 +29,15 @@ class Floor:
         def is_free() -> bool:
             if alone:
                 return not self._present
-            return key not in self._present and not any(self._present.values())
+            is_taken = self._waiting_to_be_alone or any(self._present.values())
+            return key not in self._present and not is_taken
 
         with self._changed:
+            self._waiting_to_be_alone += alone
             self._changed.wait_for(is_free)
+            self._waiting_to_be_alone -= alone
             if self.is_closed:
+                self._changed.notify_all()
                 raise BudgetSpent
             self._present[key] = alone
         try:

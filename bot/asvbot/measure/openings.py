@@ -70,7 +70,7 @@ class Openings:
     def lone_worker(
         self, side: Side, timeout: float, suite: Path | None = None
     ) -> Iterator[Worker]:
-        worker = Worker(self.builds[side], suite or self.suite, self.scratch, hash_seed=0)
+        worker = Worker(self.builds[side], suite or self.suite, self.scratch, seed=0)
         worker.timeout, worker.deadline = timeout, self.deadline
         try:
             yield worker

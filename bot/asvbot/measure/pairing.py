@@ -1,11 +1,13 @@
 """A pair of fresh worker processes, one for each side, and one case's visit to them."""
 
 import contextlib
+import itertools
 import math
 import random
 import shutil
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from asvbot.measure.lanes import ALL_CORES, hold_this_thread_to
 from asvbot.measure.openings import Opening
 from asvbot.measure.process import Fault, Worker
 from asvbot.measure.sampling import Attributes, Slot
+from asvbot.measure.slicing import SLICE_SECONDS
 from asvbot.model import SIDES, Side
 
 
@@ -40,6 +43,7 @@ class ProcessPair:
     serial: bool = False
     cores: tuple[int, ...] = ALL_CORES
     calls_made: dict[Side, int] = field(default_factory=dict)
+    opened_at: float = 0.0
 
     @classmethod
     def start(
@@ -50,9 +54,9 @@ class ProcessPair:
         rng: random.Random,
         own_peak: bool = False,
     ) -> "ProcessPair":
-        hash_seed = rng.randrange(1_000_000_000, 2_000_000_000)
+        seed = rng.randrange(1_000_000_000, 2_000_000_000)
         order = rng.sample(SIDES, 2)
-        return cls({s: Worker(builds[s], suite, scratch, hash_seed, own_peak) for s in order}, rng)
+        return cls({s: Worker(builds[s], suite, scratch, seed, own_peak) for s in order}, rng)
 
     @property
     def lost(self) -> bool:
@@ -72,7 +76,7 @@ class ProcessPair:
         return self._ask(action, dict.fromkeys(self.rng.sample(SIDES, 2), arguments), serial=True)
 
     def open(self, openings: Mapping[Side, Opening]) -> None:
-        seed = self.rng.getrandbits(32)
+        seed, self.opened_at = self.rng.getrandbits(32), time.monotonic()
         self.calls_made |= dict.fromkeys(openings, 0)
         requests = {side: o.request(self.workers[side], seed) for side, o in openings.items()}
         self._ask("open", requests, self.serial)
@@ -90,10 +94,30 @@ class ProcessPair:
 
     def slot(self, side: Side, calls: int, lead_in: int = 0) -> Slot:
         self.calls_made[side] += calls + lead_in
+        self.workers[side].send("slot", calls=calls, lead_in=lead_in)
+        return self._receive_slot(side)
+
+    def sliced_turns(self, calls: int) -> Generator[dict[Side, Slot], None, None]:
+        """Both sides run slot after slot, and get the core for a slice at a time.
+
+        The side that is ahead keeps calling: alone, the other's last slices would run warm.
+        """
+        done: dict[Side, deque[Slot]] = {side: deque() for side in SIDES}
+        calling: set[Side] = set()
         try:
-            return Slot(**self.workers[side].ask("slot", calls=calls, lead_in=lead_in))
-        except Fault as fault:
-            raise Faults({side: fault}) from fault
+            for side in itertools.cycle(self.rng.sample(SIDES, 2)):
+                if side not in calling:
+                    self.calls_made[side] += calls
+                    self.workers[side].send("slot", calls=calls, lead_in=0)
+                    calling.add(side)
+                if self.workers[side].run_for(self.rng.uniform(*SLICE_SECONDS)):
+                    calling.remove(side)
+                    done[side].append(self._receive_slot(side))
+                    if all(done.values()):
+                        yield {each: slots.popleft() for each, slots in done.items()}
+        finally:
+            for side in calling:
+                self._receive_slot(side)
 
     def pin(self, pinned: bool) -> None:
         core = self.rng.choice(self.cores) if pinned and self.cores else None
@@ -115,6 +139,12 @@ class ProcessPair:
     def set_deadline(self, deadline: float = math.inf) -> None:
         for worker in self.workers.values():
             worker.deadline = deadline
+
+    def _receive_slot(self, side: Side) -> Slot:
+        try:
+            return Slot(**self.workers[side].receive())
+        except Fault as fault:
+            raise Faults({side: fault}) from fault
 
     def _ask(
         self, action: str, requests: Mapping[Side, dict[str, Any]], serial: bool

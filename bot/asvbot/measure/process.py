@@ -20,6 +20,7 @@ import asv_runner
 from asvbot.measure import logs
 from asvbot.measure.environments import Build
 from asvbot.measure.sandbox import confined
+from asvbot.measure.worker import layout
 
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"
 _ASV_RUNNER = Path(asv_runner.__file__).parent
@@ -44,27 +45,28 @@ class Worker:
     """Stopped whenever it has no request, so that its threads cannot slow the other side."""
 
     def __init__(
-        self, build: Build, suite: Path, scratch: Path, hash_seed: int, own_peak: bool = False
+        self, build: Build, suite: Path, scratch: Path, seed: int, own_peak: bool = False
     ) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=build.room(scratch)))
         self.timeout = math.inf
         self.deadline = math.inf
         self.lost = False
         self._sent_at = 0.0
+        self._paused_at: float | None = None
         # With no name, so that the measured code cannot put a link in its place.
         self._log = tempfile.TemporaryFile("a+b", buffering=0, dir=scratch)  # noqa: SIM115
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._channel, theirs = socket.socketpair()
-        places = (build.executable, _LAUNCH, theirs.fileno(), suite, _ASV_RUNNER)
-        command = [*map(str, places), *["--own-peak"] * own_peak]
-        environ = {"PYTHONHASHSEED": str(hash_seed), **build.environ}
+        places = (build.executable, _LAUNCH, f"{theirs.fileno():04}", suite, _ASV_RUNNER)
+        command = [*map(str, places), layout.as_argument(seed), *["--own-peak"] * own_peak]
+        environ = {"PYTHONHASHSEED": str(seed), **build.environ}
         # In a session of its own a stopped worker would outlive us, unless it is in the sandbox.
         grouping: dict[str, Any] = {"process_group": 0}
         if build.confined_to is not None:
             readable = build.confined_to
             command = confined(command, environ, self.folder, readable, [build.room(scratch)])
             environ, grouping = {}, {"start_new_session": True}
-        with theirs:
+        with theirs, layout.fixed_for_children():
             self._process = subprocess.Popen(
                 command,
                 cwd=self.folder,
@@ -89,16 +91,32 @@ class Worker:
         self._signal(signal.SIGCONT)
 
     def receive(self) -> Any:
+        self._resume()
         reply = json.loads(self._read_line())
-        self._signal(signal.SIGSTOP)
-        if hasattr(os, "waitid"):
-            with contextlib.suppress(ChildProcessError):
-                os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        self._stop()
         if "skipped" in reply:
             raise Fault(reply["skipped"][-logs.TAIL_SIZE :], skipped=True)
         if "error" in reply:
             raise Fault(reply["error"][-logs.TAIL_SIZE :].strip())
         return reply["result"]
+
+    def run_for(self, seconds: float) -> bool:
+        """Lets it go on with its request. True if it is time to `receive`, or else it stops."""
+        self._resume()
+        # Not `poll`, which counts in whole milliseconds.
+        if select.select([self._channel], [], [], seconds)[0] or self._process.poll() is not None:
+            return True
+        if time.monotonic() >= min(self.deadline, self._sent_at + self.timeout):
+            return True
+        self._stop()
+        self._paused_at = time.monotonic()
+        return False
+
+    def _resume(self) -> None:
+        if self._paused_at is not None:
+            self._sent_at += time.monotonic() - self._paused_at
+            self._paused_at = None
+            self._signal(signal.SIGCONT)
 
     def forget_output(self) -> None:
         if not self.lost:
@@ -110,6 +128,12 @@ class Worker:
         self._channel.close()
         self._log.close()
         self.lost = True
+
+    def _stop(self) -> None:
+        self._signal(signal.SIGSTOP)
+        if hasattr(os, "waitid"):
+            with contextlib.suppress(ChildProcessError):
+                os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def _signal(self, number: signal.Signals) -> None:
         if not self.lost:

@@ -35,8 +35,9 @@ class Estimate:
         self._done = self._left = self._round = self._open = 0
 
     def start_round(self, open_cases: int, visits_left: int) -> None:
-        self._marks = [self._marks[-1], (time.monotonic(), self._done)]
-        self._round, self._open, self._left = self._round + 1, open_cases, visits_left
+        with self._one_lane:
+            self._marks = [*self._marks[-2:], (time.monotonic(), self._done)]
+            self._round, self._open, self._left = self._round + 1, open_cases, visits_left
 
     def after_visit(self) -> None:
         with self._one_lane:

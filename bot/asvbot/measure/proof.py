@@ -27,8 +27,7 @@ def with_proof(case: Case, trial: Trial, siblings: Siblings) -> Case:
         kernels |= {side: {} for side, fault in trial.faults[-1].items() if fault.skipped}
     head = accounts.get("head")
     case = case.model_copy(update={"kernels": kernels, "work": head and head.work})
-    findings = (*case.findings, *dispatch.findings(case), *_wrong_outputs(trial, siblings))
-    case = case.model_copy(update={"findings": findings})
+    case = case.with_findings(*dispatch.findings(case), *_wrong_outputs(trial, siblings))
     if case.verdict is Verdict.FASTER and case.has(FindingKind.OUTPUT_DIFFERS):
         return _undecided(case, "A time says nothing while the output is wrong.")
     error = next((account.error for account in accounts.values() if account.error), None)

@@ -3,20 +3,17 @@
 import math
 import random
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from asvbot.model import SIDES, Pair, Side
 from asvbot.stats.pairs import read_pairs
 
-# Much longer, and drift gets between two neighbours; much shorter, and switching sides dominates.
-SLOT_SECONDS = 0.0007
 _TURNS_PER_BLOCK = 4
 # Turns needed before their spread says how many more to take.
 _FIRST_TURNS = 6
 _MOST_TURNS = 400
-_MOST_PIN_TRIALS = 12
 
 
 class Slot(NamedTuple):
@@ -27,6 +24,10 @@ class Slot(NamedTuple):
     cpu: float
     own_cpu: float
     elapsed: float
+
+    @property
+    def is_cpu_bound(self) -> bool:
+        return self.cpu > 0.97 * self.seconds
 
 
 class Sides(Protocol):
@@ -45,6 +46,7 @@ class Attributes:
     repeat: tuple[int, int, float | None] | None = None
     warmup_time: float | None = None
     sample_time: float | None = None
+    has_own_timer: bool = False
 
     @property
     def wants_first_call(self) -> bool:
@@ -60,6 +62,8 @@ class Effort:
     seconds: float
     calls: int = 0
     seconds_for_calls: float = 0.0
+    # Totals that run this far ahead of the typical call point to a rare slow one.
+    rare_cost: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -68,56 +72,16 @@ class Plan:
 
     calls: int
     pinned: bool
+    cpu_bound: bool = False
+    slot_seconds: float = 0.0
+    # How many times longer a call takes in slices, once they have been found to suit the case.
+    slowing: float | None = None
+    refusals: int = 0
 
 
-def make_plan(sides: Sides, attributes: Attributes) -> Plan:
-    if attributes.wants_first_call:
-        return Plan(attributes.number or 1, pinned=False)
-    wanted = attributes.sample_time or SLOT_SECONDS
-    calls = attributes.number or 1
-    while True:
-        slots = {side: _quickest(sides, side, calls) for side in SIDES}
-        elapsed = max(slot.elapsed for slot in slots.values())
-        if attributes.number or elapsed >= 0.7 * wanted:
-            return Plan(calls, _suits_one_core(sides, calls, slots))
-        calls = math.ceil(calls * min(100, wanted / elapsed))
-
-
-def _quickest(sides: Sides, side: Side, calls: int) -> Slot:
-    slots = [sides.slot(side, calls)]
-    while len(slots) < 3 and sum(slot.elapsed for slot in slots) < 0.005:
-        slots.append(sides.slot(side, calls))
-    return min(slots, key=lambda slot: slot.elapsed)
-
-
-def _suits_one_core(sides: Sides, calls: int, slots: Mapping[Side, Slot]) -> bool:
-    """One core gives steadier times, but would hide what a case gains or loses from threads."""
-    if all(slot.own_cpu > 0.9 * max(slot.seconds, slot.cpu) for slot in slots.values()):
-        return True
-    best: dict[tuple[Side, bool], float] = {}
-    for attempt in range(1, _MOST_PIN_TRIALS + 1):
-        for pinned in (False, True):
-            sides.pin(pinned)
-            for side in SIDES:
-                slot = _quickest(sides, side, calls)
-                if slot.cpu > 1.25 * slot.seconds:  # Its threads ran at the same time.
-                    return False
-                seconds = slot.seconds - slot.waited
-                best[side, pinned] = min(seconds, best.get((side, pinned), math.inf))
-        # Child processes do not show in the CPU time. A busy spell can look like them for a while.
-        if attempt >= 3 and all(best[side, True] < 1.5 * best[side, False] for side in SIDES):
-            return True
-    return False
-
-
-def sample_pair(
-    sides: Sides,
-    plan: Plan,
-    attributes: Attributes,
-    effort: Effort,
-    number: int,
-    rng: random.Random,
-) -> Pair:
+def whole_slots(
+    sides: Sides, plan: Plan, attributes: Attributes, effort: Effort, rng: random.Random
+) -> dict[Side, list[Slot]]:
     """Samples in turns of one slot a side, and in blocks that are ABABABAB or its mirror.
 
     A side that ran twice in a row, as in ABBA, would find the caches warm only the second time.
@@ -135,11 +99,17 @@ def sample_pair(
             spent += slots[side][-1].elapsed
         turns += 1
         if turns == next_check:
-            (reading,) = read_pairs([_pair(slots, plan, number)])
-            # A few slots can agree by luck, unless they are long ones.
-            precise = reading.error <= effort.precision and (turns >= _FIRST_TURNS or spent > 0.1)
+            precise = is_precise(slots, spent, effort)
             next_check += max(2, turns // 4)
-    return _pair(slots, plan, number)
+    return slots
+
+
+def is_precise(slots: Mapping[Side, Sequence[Slot]], spent: float, effort: Effort) -> bool:
+    # A few slots can agree by luck, unless they are long ones.
+    if len(slots["base"]) < (2 if spent > 0.1 else _FIRST_TURNS):
+        return False
+    (reading,) = read_pairs([as_pair(slots, Plan(1, pinned=False), 0)])
+    return reading.error <= effort.precision
 
 
 def _lead_in(calls: int, rng: random.Random) -> int:
@@ -161,7 +131,7 @@ def _is_enough(
     return precise or spent >= effort.seconds or turns >= _MOST_TURNS
 
 
-def _pair(slots: Mapping[Side, list[Slot]], plan: Plan, number: int) -> Pair:
+def as_pair(slots: Mapping[Side, Sequence[Slot]], plan: Plan, number: int) -> Pair:
     def per_call(totals: Iterable[float]) -> "array[float]":
         return array("d", (float(f"{total / plan.calls:.5g}") for total in totals))
 
@@ -176,5 +146,5 @@ def _pair(slots: Mapping[Side, list[Slot]], plan: Plan, number: int) -> Pair:
         head=per_call(slot.seconds for slot in slots["head"]),
         base_waits=waits["base"],
         head_waits=waits["head"],
-        cpu_bound=all(any(s.cpu > 0.97 * s.seconds for s in slots[side]) for side in SIDES),
+        cpu_bound=all(any(slot.is_cpu_bound for slot in slots[side]) for side in SIDES),
     )

@@ -1,15 +1,16 @@
 """One case's state over the rounds."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from asvbot.measure.account import Account
 from asvbot.measure.process import Fault
 from asvbot.measure.sampling import Plan
-from asvbot.measure.suite import Candidate, verdict_on_faults
+from asvbot.measure.suite import Candidate, Entry, verdict_on_faults
 from asvbot.model import Case, Finding, FindingKind, Pair, Side, Verdict
 from asvbot.stats.pairs import discounts_waits
+from asvbot.stats.sequential import MOST_PAIRS
 from asvbot.stats.verdicts import Judgement, apply
 
 
@@ -39,15 +40,26 @@ class Trial:
         return self.candidate.case.model_copy(update={"pairs": tuple(self.pairs)})
 
     @property
+    def entry(self) -> Entry:
+        return self.candidate.targets["head"].entry
+
+    @property
+    def group(self) -> tuple[str, str, str]:
+        """Equal for trials that may share processes."""
+        return self.candidate.case.environment, self.candidate.case.backend, self.against
+
+    @property
     def shares_machine(self) -> bool:
         """Only a case that needs one core and nothing else may run beside another."""
-        on_one_core = self.plan is not None and self.plan.pinned
-        return on_one_core and discounts_waits(self.pairs) and not self.faults
+        if self.plan is None or not self.plan.pinned or self.faults:
+            return False
+        return self.plan.cpu_bound or discounts_waits(self.pairs)
 
-    def wants_more_than(self, pairs: int) -> bool:
+    def wants_more_than(self, under_way: int) -> bool:
         """An unopened case and a failed one get a single try. One kept for its family gets all."""
-        is_sound = bool(self.pairs) and not self.faults
-        return is_sound and (self.judgement.pairs_to_go > pairs or not self.judgement.is_open)
+        is_sound = (self.shares_machine or bool(self.pairs)) and not self.faults
+        to_go = self.judgement.pairs_to_go or MOST_PAIRS - len(self.judgement.readings)
+        return not under_way or (is_sound and to_go > under_way)
 
     @property
     def cannot_run(self) -> bool:
@@ -64,8 +76,7 @@ class Trial:
             return self.case.model_copy(update={"verdict": verdict, "detail": detail})
         case = apply(self.case, self.judgement)
         if self.threads_left["head"] > 1 and not self.threads_left["base"]:
-            finding = Finding(kind=FindingKind.THREAD_LEFT_RUNNING)
-            case = case.model_copy(update={"findings": (*case.findings, finding)})
+            case = case.with_findings(Finding(kind=FindingKind.THREAD_LEFT_RUNNING))
         if self.faults and set(self.faults[0]) == {"head"} and not case.is_worse:
             detail = f"It failed once on head: {self.faults[0]['head'].detail}"
             return case.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "detail": detail})
@@ -74,3 +85,10 @@ class Trial:
             detail = "The budget ran out." if cut_short else "Too noisy to decide on this machine."
             return case.model_copy(update={"detail": detail})
         return case
+
+
+def groups(trials: Sequence[Trial]) -> list[list[Trial]]:
+    by_group = defaultdict(list)
+    for trial in trials:
+        by_group[trial.group].append(trial)
+    return list(by_group.values())

@@ -6,14 +6,17 @@ import random
 import time
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from asvbot.errors import AsvbotError
 from asvbot.measure.lanes import ALL_CORES, Lane, lanes
 from asvbot.measure.openings import Opening, Openings
 from asvbot.measure.pairing import Faults, ProcessPair
-from asvbot.measure.process import Fault, Worker
+from asvbot.measure.planning import make_plan
+from asvbot.measure.process import BudgetSpent, Fault, Worker
 from asvbot.measure.project import Project
-from asvbot.measure.sampling import Effort, make_plan, sample_pair
+from asvbot.measure.sampling import Attributes, Effort, Plan, as_pair, whole_slots
+from asvbot.measure.slicing import sample_pair
 from asvbot.measure.suite import Listing, Suites
 from asvbot.measure.trial import Trial
 from asvbot.model import SIDES, Pair, Side
@@ -29,6 +32,8 @@ class Workshop:
         self._rng = rng
         self._lane = lanes(1)[0]
         self._pair: ProcessPair | None = None
+        # The group whose cases that pair has opened.
+        self._serves: object = None
 
     def in_lanes(self, among: Sequence[Lane]) -> list["Workshop"]:
         """This workshop and its copies, which share what `setup_cache` has made."""
@@ -57,6 +62,20 @@ class Workshop:
             worker.send("discover")
             return Suites(base, head, former=_listing(worker))
 
+    def plan_all(self, trials: Sequence[Trial], deadline: float) -> None:
+        """Gives each trial its plan or a fault. The pair stays for their first round."""
+        self.openings.deadline = deadline
+        try:
+            for trial in trials:
+                with self._visiting(trial, alone=True) as pair:
+                    self._open(trial, pair)
+                    self._warm_up(trial, pair)
+        except BudgetSpent:
+            self.end_pair()
+        # A fault has to be repeated in a fresh process.
+        if any(trial.faults or trial.is_heavy for trial in trials):
+            self.end_pair()
+
     def visit_all(
         self,
         trials: Sequence[Trial],
@@ -74,7 +93,7 @@ class Workshop:
                 trials, key=lambda t: (not t.faults, not t.shares_machine, _needs_own_peak(t))
             ):
                 alone = not trial.shares_machine
-                with self._lane.floor.turn(alone, trial.candidate.targets["head"].entry.cache_key):
+                with self._lane.floor.turn(alone, trial.entry.cache_key):
                     if len(trial.faults) == known_faults[trial]:
                         self._visit(trial, effort(trial), number, alone)
                 yield trial
@@ -89,7 +108,7 @@ class Workshop:
     def end_pair(self) -> None:
         if self._pair:
             self._pair.end()
-            self._pair = None
+        self._pair = self._serves = None
 
     def _start(self, own_peak: bool = False) -> ProcessPair:
         return ProcessPair.start(
@@ -97,16 +116,36 @@ class Workshop:
         )
 
     def _visit(self, trial: Trial, effort: Effort, number: int, alone: bool) -> None:
+        with self._visiting(trial, alone) as pair:
+            self._open(trial, pair)
+            if not trial.entry.timed:
+                values = {side: array("d", [v]) for side, v in pair.ask_in_turn("value").items()}
+                trial.pairs.append(Pair(round=number, base=values["base"], head=values["head"]))
+                return
+            plan, attributes = self._warm_up(trial, pair)
+            # Slices have both sides in the middle of a call at once, as lanes have two cases.
+            if alone or trial.is_heavy or self._lane.count == 1:
+                slots = whole_slots(pair, plan, attributes, effort, self._rng)
+                trial.pairs.append(as_pair(slots, plan, number))
+                return
+            sampled, next_plan = sample_pair(pair, plan, attributes, effort, number, self._rng)
+            trial.plan = trial.plan if next_plan is plan else next_plan
+            trial.pairs.append(sampled)
+
+    @contextmanager
+    def _visiting(self, trial: Trial, alone: bool) -> Iterator[ProcessPair]:
+        """Notes on the trial its faults, and what it leaves behind."""
         own_peak = _needs_own_peak(trial)
-        if own_peak or (self._pair and self._pair.lost):
+        if own_peak or (self._pair and self._pair.lost) or self._serves not in (None, trial.group):
             self.end_pair()
         pair = self._pair = self._pair or self._start(own_peak)
-        pair.set_deadline(self.openings.deadline)
+        self._serves = trial.group
+        pair.set_deadline(-math.inf if self._lane.floor.is_closed else self.openings.deadline)
         pair.cores = ALL_CORES if alone else self._lane.cores
         # Setting up both sides at once would take the next lane's core.
         pair.serial = bool(trial.faults) or (self._lane.count > 1 and len(pair.cores) < 2)
         try:
-            trial.pairs.append(self._sample(trial, pair, effort, number))
+            yield pair
         except Faults as faults:
             by_side = self._try_other_side(trial, pair, faults.by_side)
             # Two lanes that trip over each other are one failure, not a confirmed one.
@@ -119,27 +158,24 @@ class Workshop:
             for left in leftovers.values()
         )
         trial.threads_left.update(running)
-        if len(trial.pairs) == 1 and not trial.accounts:
+        if len(trial.pairs) <= self._lane.count and not trial.accounts:
             for side, worker in pair.workers.items():
                 self.openings.note_origins(side, worker)
         # A thread left running would be charged to every later case.
         if own_peak or running:
             self.end_pair()
 
-    def _sample(self, trial: Trial, pair: ProcessPair, effort: Effort, number: int) -> Pair:
+    def _open(self, trial: Trial, pair: ProcessPair) -> None:
         pair.calls_made.clear()
         if trial.candidate.base_fault:
             raise Faults({"base": trial.candidate.base_fault})
-        openings = {side: self._opening(trial, side) for side in pair.workers}
-        started = time.monotonic()
-        pair.open(openings)
-        if not trial.candidate.targets["head"].entry.timed:
-            values = {side: array("d", [v]) for side, v in pair.ask_in_turn("value").items()}
-            return Pair(round=number, base=values["base"], head=values["head"])
+        pair.open({side: self._opening(trial, side) for side in pair.workers})
+
+    def _warm_up(self, trial: Trial, pair: ProcessPair) -> tuple[Plan, Attributes]:
         attributes = pair.warm_up()
-        trial.start_seconds = max(trial.start_seconds, time.monotonic() - started)
+        trial.start_seconds = max(trial.start_seconds, time.monotonic() - pair.opened_at)
         trial.plan = trial.plan or make_plan(pair, attributes)
-        return sample_pair(pair, trial.plan, attributes, effort, number, self._rng)
+        return trial.plan, attributes
 
     def _try_other_side(
         self, trial: Trial, pair: ProcessPair, faults: dict[Side, Fault]
@@ -169,7 +205,7 @@ class Workshop:
 
 
 def _needs_own_peak(trial: Trial) -> bool:
-    return trial.candidate.targets["head"].entry.benchmark.type == "peakmemory"
+    return trial.entry.benchmark.type == "peakmemory"
 
 
 def _listing(worker: Worker) -> Listing:

@@ -22,6 +22,8 @@ _WORSE_MARGIN, _BETTER_MARGIN = 1.25, 2.5
 _SPREAD_PER_NOISE, _PAIRS_BORROWED = 1.5, 2
 # An alarm is tested for only after this many pairs beyond the first look.
 _LOOKS = (0, 1, 3, 5, 8, 12, 17, 24)
+# The chance of a verdict for which a case is still worth sampling.
+_LEAST_HOPE = 0.25
 # A change this large is also tested for before the first look, from this many pairs on.
 _LARGE, _PAIRS_FOR_LARGE = math.log(1.5), 5
 
@@ -104,15 +106,21 @@ class Series:
         )
 
     def is_hopeless(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
-        """Whether even the last look, at this much noise, would come nowhere near a verdict."""
-        planned = looks(risk)
-        if len(self.changes) < planned[1]:
-            return False
+        """Whether even the last look, at this much noise, is unlikely to bring a verdict."""
+        planned, pairs = looks(risk), len(self.changes)
+        if not planned[1] <= pairs < planned[-1]:
+            return pairs >= planned[-1]
         now, last = self.estimate, self.at_last_look(risk)
-        could_clear = last.half_width < math.log1p(_WORSE_MARGIN * threshold) + now.error
-        needed = last.reach(_share_per_look(risk) * (1 + confirmed))
-        could_alarm = abs(now.mean) + now.error > needed
-        return len(self.changes) >= planned[-1] or not (could_clear or could_alarm)
+        if not now.error:
+            return False
+        # Where the mean may be by then. A few odd pairs so far may also overstate the noise.
+        mean = statistics.NormalDist(now.mean, math.sqrt(now.error**2 - last.error**2))
+        luck, size = 1 - 1 / math.sqrt(2 * pairs), math.log1p(threshold)
+        most_loss = min(size, math.log1p(_WORSE_MARGIN * threshold) - luck * last.half_width)
+        most_gain = min(size, math.log1p(_BETTER_MARGIN * threshold) - luck * last.half_width)
+        alarm = max(size, luck * last.reach(_share_per_look(risk) * (1 + confirmed)))
+        clears = max(0, mean.cdf(most_loss) - mean.cdf(-most_gain))
+        return clears + mean.cdf(-alarm) + 1 - mean.cdf(alarm) < _LEAST_HOPE
 
     def at_last_look(self, risk: float) -> Estimate:
         """The estimate to expect there, if the noise stays as it is."""

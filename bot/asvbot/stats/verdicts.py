@@ -43,7 +43,7 @@ def judge(
     totals = Series([r.total for r in readings], [0.0] * len(readings))
     typical_risk = sequential.typical_risk(cases_in_run)
     total_risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
-    suspicious = _rare_costs(readings) > math.log1p(2 * case.threshold)
+    suspicious = _rare_costs(readings) > suspicious_excess(case)
 
     verdict, series, to_go = Verdict.INCONCLUSIVE, typical, 0
     alarming = typical.is_alarming(case.threshold, typical_risk, confirmed)
@@ -97,6 +97,11 @@ def apply(case: Case, judgement: Judgement) -> Case:
 
 def typical_series(readings: Sequence[Reading]) -> Series:
     return Series([r.typical for r in readings], [r.error for r in readings])
+
+
+def suspicious_excess(case: Case) -> float:
+    """How far the totals may run ahead of the typical call before the case is judged on them."""
+    return math.log1p(2 * case.threshold)
 
 
 def _rare_costs(readings: Sequence[Reading]) -> float:

@@ -1,10 +1,9 @@
-"""Run as a script: `python launch.py CHANNEL_FD SUITE_DIR ASV_RUNNER_DIR [--own-peak]`."""
+"""Run as a script: `python launch.py CHANNEL_FD SUITE_DIR ASV_RUNNER_DIR SEED [--own-peak]`."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
-import importlib.metadata
 import importlib.util
 import os
 import signal
@@ -25,18 +24,32 @@ def load_package(name: str, folder: str) -> None:
 
 
 def load_asv_runner(folder: str) -> None:
-    """Loads the bot's pinned copy, putting off its import of pympler, which imports NumPy."""
+    """Loads the bot's pinned copy without its two slow imports, of which one imports NumPy."""
     load_package("asv_runner", folder)
-    deferred = types.ModuleType("pympler.asizeof")
-    vars(deferred)["asizeof"] = lambda x: importlib.import_module("pympler.asizeof").asizeof(x)
-    sys.modules["pympler.asizeof"] = deferred
-    # It would parse every installed package's metadata, to find those named asv_bench*.
-    everything = importlib.metadata.distributions
-    plugins = [each for each in everything() if "asv_bench" in str(getattr(each, "_path", ""))]
-    vars(importlib.metadata)["distributions"] = lambda: plugins
+    stand_ins: dict[str, dict[str, object]] = {
+        "pympler.asizeof": {"asizeof": _asizeof},
+        # It would parse every installed package's metadata, to find those named asv_bench*.
+        "importlib.metadata": {"distributions": _plugins},
+    }
+    for name in stand_ins.keys() - sys.modules.keys():
+        sys.modules[name] = types.ModuleType(name)
+        vars(sys.modules[name]).update(stand_ins[name], is_stand_in=True)
     importlib.import_module("asv_runner.discovery")
-    vars(importlib.metadata)["distributions"] = everything
-    del sys.modules["pympler.asizeof"]
+    for name in stand_ins:
+        if hasattr(sys.modules.get(name), "is_stand_in"):
+            del sys.modules[name]
+
+
+def _asizeof(value: object) -> object:
+    return importlib.import_module("pympler.asizeof").asizeof(value)
+
+
+def _plugins() -> list[object]:
+    del sys.modules["importlib.metadata"]
+    names = (name for folder in sys.path if os.path.isdir(folder) for name in os.listdir(folder))
+    if not any("asv_bench" in name for name in names):
+        return []
+    return list(importlib.import_module("importlib.metadata").distributions())
 
 
 def forget_inherited_peak_memory() -> None:
@@ -56,7 +69,7 @@ def die_with_parent(by: int) -> None:
 
 
 def main() -> None:
-    channel, suite, asv_runner, *flags = sys.argv[1:]
+    channel, suite, asv_runner, seed, *flags = sys.argv[1:]
     die_with_parent(signal.SIGKILL)
     if "--own-peak" in flags:
         forget_inherited_peak_memory()
@@ -66,8 +79,9 @@ def main() -> None:
         score.write("1000")
     here = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
-    load_asv_runner(asv_runner)
     load_package("_asvbot_worker", here)
+    importlib.import_module("_asvbot_worker.layout").shift(int(seed))
+    load_asv_runner(asv_runner)
     importlib.import_module("_asvbot_worker.server").serve(int(channel), suite)
 
 

@@ -63,6 +63,7 @@ class RunningCase:
             "repeat": repeat,
             "warmup_time": warmup_time,
             "sample_time": _get_first_attr(benchmark._attr_sources, "sample_time", None),
+            "has_own_timer": not self._on_wall_clock,
         }
 
     def call_within(self, context: ContextManager[Any]) -> None:
@@ -100,15 +101,18 @@ class RunningCase:
         if not 0 <= seconds < math.inf:
             raise ValueError(f"The benchmark's timer measured {seconds}.")
         waited = sum(waits[thread] - waits_before[thread] for thread in waits)
-        wall_clock = getattr(self._benchmark, "timer", None) is timeit.default_timer
         return {
             "seconds": seconds,
             # Our threads also wait for each other; only time with none of them running is lost.
-            "waited": max(0.0, min(waited, seconds - cpu)) if wall_clock else 0.0,
+            "waited": max(0.0, min(waited, seconds - cpu)) if self._on_wall_clock else 0.0,
             "cpu": cpu,
             "own_cpu": own_cpu,
             "elapsed": time.perf_counter() - started,
         }
+
+    @property
+    def _on_wall_clock(self) -> bool:
+        return getattr(self._benchmark, "timer", None) is timeit.default_timer
 
     def _set_up(self) -> None:
         """asv's `do_setup`, but keeping the reason for a skip."""
