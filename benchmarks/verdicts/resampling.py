@@ -1,6 +1,7 @@
 """The false-alarm rate over many more runs than there is time to make."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from asvbot.measure.sampling import Effort
@@ -38,8 +39,11 @@ def false_alarms(reports: Sequence[Report], runs: int) -> int:
     """How many of `runs` raise any alarm, each made of rounds from the unchanged `reports`."""
     rounds = []
     for report in reports:
-        for number in range(min(len(case.pairs) for case in report.cases)):
-            rounds.append({case.name: case.pairs[number] for case in report.cases})
+        by_number: dict[int, dict[str, Pair]] = defaultdict(dict)
+        for case in report.cases:
+            for pair in case.pairs:
+                by_number[pair.round][case.name] = pair
+        rounds += [each for each in by_number.values() if len(each) == len(report.cases)]
     rng = random.Random(0)
     count = 0
     for _ in range(runs):

@@ -43,7 +43,34 @@ def test_a_threaded_case_keeps_its_cores():
     assert not make_plan(Sides(cores=2), Attributes()).pinned
 
 
-@pytest.mark.parametrize(("slow_slots", "pinned"), [(30, True), (10**6, False)])
+@pytest.mark.parametrize(
+    ("call", "overlap", "pinned"),
+    [(3e-4, 1.2e-4, True), (3e-4, 3e-4, False), (1e-2, 1.2e-4, True), (1e-2, 4e-3, False)],
+)
+def test_handing_a_call_to_an_engine_thread_is_not_running_in_parallel(call, overlap, pinned):
+    class WithEngine(Sides):
+        def slot(self, side, calls, lead_in=0):
+            cpu = calls * (call + overlap)
+            seconds = cpu if self.pinned else calls * call
+            return Slot(seconds, 0, cpu, cpu / 4, seconds)
+
+    assert make_plan(WithEngine(), Attributes()).pinned == pinned
+
+
+def test_a_visit_that_starts_wildly_gets_more_time():
+    class Wild(Sides):
+        def slot(self, side, calls, lead_in=0):
+            seconds = 1e-3 * (1 + self.swing * rng.random())
+            return Slot(seconds, 0, seconds, seconds, 1e-3)
+
+    turns, rng = [], random.Random(0)
+    for Wild.swing in (0.01, 2):
+        effort = Effort(precision=0.001, seconds=0.02)
+        turns.append(len(whole_slots(Wild(), Plan(1, True), Attributes(), effort, rng)["base"]))
+    assert turns[0] <= 11 and turns[1] >= 29
+
+
+@pytest.mark.parametrize(("slow_slots", "pinned"), [(24, True), (10**6, False)])
 def test_a_busy_spell_is_not_taken_for_child_processes(slow_slots, pinned):
     class HandingOver(Sides):
         def slot(self, side, calls, lead_in=0):

@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from asvbot.measure.efforts import QUICK_START
 from asvbot.measure.trial import Trial, groups
 from asvbot.model import Family, Verdict
 from asvbot.stats import families
 from asvbot.stats.sequential import MOST_PAIRS
 from asvbot.stats.verdicts import judge
 
-# Below this, a trial adds little to the start of a pair of processes that is needed anyway.
-_QUICK_START = 1.0
 # Visits that may prove needless should take no longer than the start that they may save.
 _MOST_SPARES = 60
 
@@ -125,7 +124,7 @@ def _needed_and_spare(
     if len(spare) > _MOST_SPARES:
         spare = heapq.nlargest(_MOST_SPARES, spare, key=lambda trial: len(trial.judgement.readings))
     slowest = max((trial.start_seconds for trial in needed), default=0)
-    riders = [trial for trial in spare if trial.start_seconds < max(_QUICK_START, 2 * slowest)]
+    riders = [trial for trial in spare if trial.start_seconds < max(QUICK_START, 2 * slowest)]
     return needed and needed + riders, spare
 
 

@@ -2,7 +2,6 @@
 
 import bisect
 import math
-import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -12,6 +11,8 @@ from asvbot.stats.verdicts import CALLS_FOR_RARE_COSTS, suspicious_excess
 
 _SHORTEST_VISIT, _LONGEST_VISIT = 0.025, 0.25
 _SECONDS_FOR_RARE_COSTS = 0.12
+# Below this, a trial adds little to the start of a pair of processes that is needed anyway.
+QUICK_START = 1.0
 
 
 def start_costs(group: Sequence[Trial]) -> dict[str, float]:
@@ -31,14 +32,12 @@ def start_costs(group: Sequence[Trial]) -> dict[str, float]:
 def effort_for(start_costs: Mapping[str, float], trial: Trial) -> Effort:
     judgement, pairs = trial.judgement, len(trial.pairs)
     precision, seconds = trial.candidate.case.threshold / 3, _SHORTEST_VISIT
-    needs_longer = judgement.is_open
     if (estimate := judgement.estimate) and len(judgement.readings) > 1:
         # More slots cannot remove the spread between processes, and a large change needs few.
         spread = estimate.error * math.sqrt(len(judgement.readings))
-        precision = max(precision, spread / 3, abs(estimate.mean) / 10)
-        errors = [reading.error for reading in judgement.readings[-3:]]
-        needs_longer &= statistics.fmean(errors) > spread / 3
-    if needs_longer:
+        is_costly = trial.start_seconds > QUICK_START
+        precision = max(precision, spread / (6 if is_costly else 3), abs(estimate.mean) / 10)
+    if judgement.is_open:
         # The more that fresh processes cost, the more it pays to get a precise figure from each.
         share = min(_LONGEST_VISIT, start_costs[trial.candidate.case.module])
         seconds = max(2 * seconds if pairs > 1 else seconds, share)

@@ -14,6 +14,7 @@ _TURNS_PER_BLOCK = 4
 # Turns needed before their spread says how many more to take.
 _FIRST_TURNS = 6
 _MOST_TURNS = 400
+_OVERTIME = 3
 
 
 class Slot(NamedTuple):
@@ -89,8 +90,8 @@ def whole_slots(
     sides.pin(plan.pinned)
     slots: dict[Side, list[Slot]] = {side: [] for side in SIDES}
     order = list(SIDES)
-    spent, turns, next_check, precise = 0.0, 0, 2, False
-    while not _is_enough(turns, spent, precise, plan, attributes, effort):
+    spent, turns, next_check, settled = 0.0, 0, 2, False
+    while not _is_enough(turns, spent, settled, plan, attributes, effort):
         if turns % _TURNS_PER_BLOCK == 0:
             rng.shuffle(order)
         lead_in = _lead_in(plan.calls, rng) if not attributes.number else 0
@@ -98,18 +99,23 @@ def whole_slots(
             slots[side].append(sides.slot(side, plan.calls, lead_in))
             spent += slots[side][-1].elapsed
         turns += 1
-        if turns == next_check:
-            precise = is_precise(slots, spent, effort)
-            next_check += max(2, turns // 4)
+        if turns >= next_check or spent >= effort.seconds:
+            settled = is_settled(slots, spent, effort)
+            next_check = turns + max(2, turns // 4)
     return slots
 
 
-def is_precise(slots: Mapping[Side, Sequence[Slot]], spent: float, effort: Effort) -> bool:
-    # A few slots can agree by luck, unless they are long ones.
-    if len(slots["base"]) < (2 if spent > 0.1 else _FIRST_TURNS):
-        return False
+def is_settled(slots: Mapping[Side, Sequence[Slot]], spent: float, effort: Effort) -> bool:
+    """Whether they are precise, or as good as the time allows."""
+    if spent >= _OVERTIME * effort.seconds:
+        return True
     (reading,) = read_pairs([as_pair(slots, Plan(1, pinned=False), 0)])
-    return reading.error <= effort.precision
+    if spent >= effort.seconds:
+        # One wild pair would take many more to outweigh.
+        return reading.error <= _OVERTIME * effort.precision
+    # A few slots can agree by luck, unless they are long ones.
+    is_long = len(slots["base"]) >= (3 if spent > 0.1 else _FIRST_TURNS)
+    return is_long and reading.error <= effort.precision
 
 
 def _lead_in(calls: int, rng: random.Random) -> int:
@@ -118,17 +124,17 @@ def _lead_in(calls: int, rng: random.Random) -> int:
 
 
 def _is_enough(
-    turns: int, spent: float, precise: bool, plan: Plan, attributes: Attributes, effort: Effort
+    turns: int, spent: float, settled: bool, plan: Plan, attributes: Attributes, effort: Effort
 ) -> bool:
     if attributes.repeat:
         least, most, seconds = attributes.repeat
         if turns < max(1, least) or turns >= most or spent / 2 > (seconds or math.inf):
             return turns >= max(1, least)
-    elif turns < 4 and spent < 1 and not precise:
+    elif turns < (4 if spent < 0.25 else 2 if spent < 1 or effort.calls else 1):
         return False
     if turns * plan.calls < effort.calls and spent < effort.seconds_for_calls:
         return False
-    return precise or spent >= effort.seconds or turns >= _MOST_TURNS
+    return settled or turns >= _MOST_TURNS
 
 
 def as_pair(slots: Mapping[Side, Sequence[Slot]], plan: Plan, number: int) -> Pair:

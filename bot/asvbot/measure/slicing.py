@@ -18,7 +18,7 @@ from asvbot.measure.sampling import (
     Sides,
     Slot,
     as_pair,
-    is_precise,
+    is_settled,
     whole_slots,
 )
 from asvbot.model import SIDES, Pair, Side
@@ -89,9 +89,8 @@ def _sliced_slots(sides: SlicedSides, plan: Plan, effort: Effort) -> dict[Side, 
         for count, turn in enumerate(turns, 1):
             for side, slot in turn.items():
                 slots[side].append(slot._replace(seconds=slot.cpu, waited=0.0))
-            spent += max(slot.elapsed for slot in turn.values())
-            is_long_enough = count >= 3 or spent > 0.1
-            if is_long_enough and (spent >= effort.seconds or is_precise(slots, spent, effort)):
+                spent += slot.cpu
+            if (count >= 3 or spent > 0.1) and is_settled(slots, spent, effort):
                 break
     return slots
 
