@@ -213,3 +213,24 @@ def test_the_waiting_side_is_stopped_and_both_share_one_core(project, tmp_path):
     project.branch({"lib.py": "COST = 2"})
     assert project.compare().verdicts == {"time_look": "unchanged"}
     assert set((tmp_path / "seen").read_text().splitlines()) == {"T True"}
+
+
+def test_a_plugins_kind_of_benchmark_runs(project):
+    plugin = """
+        import re
+        from asv_runner.benchmarks.track import TrackBenchmark
+        class Counted(TrackBenchmark):
+            name_regex = re.compile("^count_")
+        export_as_benchmark = [Counted]
+    """
+    project.write(
+        {
+            "asv_bench_count-1.dist-info/METADATA": "Name: asv_bench_count",
+            "asv_bench_count/__init__.py": "",
+            "asv_bench_count/benchmarks/__init__.py": "",
+            "asv_bench_count/benchmarks/count.py": plugin,
+        }
+    )
+    project.suite("def count_cost(): return lib.COST")
+    project.branch({"lib.py": "COST = 2"})
+    assert [(case.base, case.head) for case in project.compare().report.cases] == [(1, 2)]

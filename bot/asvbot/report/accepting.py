@@ -34,8 +34,7 @@ def applied(report: Report, accepted: Mapping[str, float]) -> Report:
     """Sets every row's `accepted`, whatever the file claimed."""
 
     def marked(row: Case | Family) -> Case | Family:
-        size = _size(row) if row.verdict is Verdict.SLOWER else None
-        holds = size is not None and size <= accepted.get(_key(row), 0)
+        holds = row.verdict is Verdict.SLOWER and _size(row) <= accepted.get(_key(row), 0)
         return row if holds == row.accepted else row.model_copy(update={"accepted": holds})
 
     rows = {name: tuple(map(marked, getattr(report, name))) for name in ("cases", "families")}

@@ -16,7 +16,6 @@ from asvbot.report.view import Row, View, view_of
 
 _STYLES = {"slower": "red", "broken": "red", "faster": "green", "fixed": "green", "unchanged": ""}
 _OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}
-_MARKS = {"fallback": "†", "unproven": "‡"}
 # Past this many, unchanged cases would scroll the others away.
 _MOST_UNCHANGED = 30
 
@@ -53,6 +52,7 @@ def _parts(view: View) -> Iterator[RenderableType]:
 
 
 def _table(rows: list[Row]) -> Table:
+    say: Any = templating.environment().get_template("phrases.j2").module
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("case", overflow="fold")
     for heading in ("base", "head", "change", "95% interval"):
@@ -61,7 +61,7 @@ def _table(rows: list[Row]) -> Table:
     for row in rows:
         label = f"{row.label} [{row.environment}]" if row.environment else row.label
         values = [f"{value} {row.unit}" for value in (row.base, row.head)]
-        values[1] = values[1].strip() + _MARKS.get(row.mark, "")
+        values[1] = values[1].strip() + say.mark(row.mark)
         cells = [Text(one_line(text)) for text in (label, *values, row.change, row.interval)]
         table.add_row(*cells, Text(row.verdict, _STYLES.get(row.verdict, "yellow")))
     return table
