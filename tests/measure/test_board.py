@@ -3,6 +3,7 @@
 import math
 import random
 from array import array
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from asvbot.measure.board import Board
@@ -62,13 +63,14 @@ def test_lanes_take_different_backends_before_they_double_up():
     assert [board.take().trials[0].case.backend for _ in range(2)] == ["a", "b"]
 
 
-def test_a_heavy_case_waits_for_the_other_lanes_and_then_holds_them_off():
+def test_a_heavy_case_gets_its_turn_with_no_other_lane_at_work():
     light, heavy = trial("light", "a"), trial("heavy", "b", is_heavy=True)
     board = Board([light, heavy], 1.0)
-    first, second = board.take(), board.take()
-    assert first.trials == second.trials == [light]
-    play(board, first)
-    play(board, second)
-    own = board.take()
-    assert own.trials == [heavy]
-    assert own.needs_every_lane
+    running = board.take()
+    with ThreadPoolExecutor(1) as other_lane:
+        for expected in (heavy, light):
+            waiting = other_lane.submit(board.take)
+            assert not wait([waiting], timeout=0.1).done
+            play(board, running)
+            running = waiting.result()
+            assert running.trials == [expected]

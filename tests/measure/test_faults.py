@@ -154,3 +154,21 @@ def test_an_interruption_leaves_no_process(project, tmp_path, number):
         os.kill(bot.pid, number)
     assert bot.returncode == 128 + number
     assert not [pid for pid in workers if Path("/proc", pid.stem).exists()]
+
+
+def test_a_case_that_another_spoils_is_retried_where_that_one_has_not_run(project):
+    project.suite(
+        """
+        state = []
+        def time_a_spoiling():
+            state.append(1)
+            spend(1e-3)
+        def time_b_spoilt():
+            assert not state
+            spend(1e-3)
+        time_a_spoiling.timer = time_b_spoilt.timer = timer
+        """,
+        clock=True,
+    )
+    project.branch()
+    assert project.compare().cases["time_b_spoilt"].pairs

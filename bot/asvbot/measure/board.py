@@ -90,16 +90,15 @@ class Board:
         )
         offers = []
         for group in groups(self._wanted):
-            is_solitary = any(t.is_heavy for t in group) or not any(t.shares_machine for t in group)
-            if not (is_solitary and self._running):
-                needed, spare = _needed_and_spare(group, under_way)
-                age = self._last_served.get(group[0].group, -1)
-                offers.append((not needed, age, needed or spare, is_solitary))
-        offers = [offer for offer in offers if offer[2]]
+            needed, spare = _needed_and_spare(group, under_way)
+            if needed or spare:
+                turn = not needed, self._last_served.get(group[0].group, -1)
+                offers.append((turn, Round(self._number, needed or spare, _is_solitary(group))))
         if not offers:
             return None
-        *_, trials, is_solitary = min(offers, key=lambda offer: offer[:2])
-        return Round(self._number, trials, is_solitary)
+        _, round_ = min(offers, key=lambda offer: offer[0])
+        # No other round starts meanwhile, or a budget could run out before this one's turn.
+        return None if round_.needs_every_lane and self._running else round_
 
     def _judge(self) -> None:
         trials, share = self._trials, self._share_of_risk
@@ -109,6 +108,10 @@ class Board:
         self._families, needed = families.judge([t.judgement.member for t in runnable], share)
         wanted = (t for at, t in enumerate(runnable) if t.judgement.is_open or at in needed)
         self._wanted = [trial for trial in wanted if len(trial.judgement.readings) < MOST_PAIRS]
+
+
+def _is_solitary(group: Sequence[Trial]) -> bool:
+    return any(trial.is_heavy for trial in group) or not any(t.shares_machine for t in group)
 
 
 def _needed_and_spare(

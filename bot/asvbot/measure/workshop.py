@@ -72,8 +72,7 @@ class Workshop:
                     self._warm_up(trial, pair)
         except BudgetSpent:
             self.end_pair()
-        # A fault has to be repeated in a fresh process.
-        if any(trial.faults or trial.is_heavy for trial in trials):
+        if any(trial.is_heavy for trial in trials):
             self.end_pair()
 
     def visit_all(
@@ -87,6 +86,8 @@ class Workshop:
         self.openings.deadline = deadline
         # A fault in another lane is retried in the next round, where its case goes first.
         known_faults = {trial: len(trial.faults) for trial in trials}
+        if self._serves and any(known_faults.values()):
+            self.end_pair()
         try:
             # Those that have failed go first, where no other case can be the cause.
             for trial in sorted(
