@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from asvbot.measure.sampling import Attributes, Plan, Sides, Slot
+from asvbot.measure.sampling import Attributes, Plan, Sides, Slot, is_cpu_bound
 from asvbot.model import SIDES, Side
 
 # Much longer, and drift gets between two neighbours; much shorter, and switching sides dominates.
@@ -26,8 +26,7 @@ def make_plan(sides: Sides, attributes: Attributes) -> Plan:
         calls = math.ceil(calls * min(100, wanted / elapsed))
     seen = {side: [slot] for side, slot in slots.items()}
     pinned = _suits_one_core(sides, calls, seen)
-    computes = all(any(slot.is_cpu_bound for slot in own) for own in seen.values())
-    return Plan(calls, pinned, computes, min(slot.seconds for slot in slots.values()))
+    return Plan(calls, pinned, is_cpu_bound(seen), min(slot.seconds for slot in slots.values()))
 
 
 def _quickest(sides: Sides, side: Side, calls: int) -> Slot:

@@ -26,10 +26,6 @@ class Slot(NamedTuple):
     own_cpu: float
     elapsed: float
 
-    @property
-    def is_cpu_bound(self) -> bool:
-        return self.cpu > 0.97 * self.seconds
-
 
 class Sides(Protocol):
     """One case, open in two processes."""
@@ -137,6 +133,11 @@ def _is_enough(
     return settled or turns >= _MOST_TURNS
 
 
+def is_cpu_bound(slots: Mapping[Side, Sequence[Slot]]) -> bool:
+    """Whether each side had a slot with the CPU to itself throughout."""
+    return all(any(slot.cpu > 0.97 * slot.seconds for slot in own) for own in slots.values())
+
+
 def as_pair(slots: Mapping[Side, Sequence[Slot]], plan: Plan, number: int) -> Pair:
     def per_call(totals: Iterable[float]) -> "array[float]":
         return array("d", (float(f"{total / plan.calls:.5g}") for total in totals))
@@ -152,5 +153,5 @@ def as_pair(slots: Mapping[Side, Sequence[Slot]], plan: Plan, number: int) -> Pa
         head=per_call(slot.seconds for slot in slots["head"]),
         base_waits=waits["base"],
         head_waits=waits["head"],
-        cpu_bound=all(any(slot.is_cpu_bound for slot in slots[side]) for side in SIDES),
+        cpu_bound=is_cpu_bound(slots),
     )

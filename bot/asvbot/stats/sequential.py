@@ -98,11 +98,12 @@ class Series:
     def is_unchanged(self, threshold: float, higher_is_better: bool = False) -> bool:
         now = self.estimate
         loss = -now.mean if higher_is_better else now.mean
+        worse, better = _margins(threshold)
         return (
             len(self.changes) >= FEWEST_PAIRS
             and abs(loss) <= math.log1p(threshold)
-            and loss + now.half_width < math.log1p(_WORSE_MARGIN * threshold)
-            and now.half_width - loss < math.log1p(_BETTER_MARGIN * threshold)
+            and loss + now.half_width < worse
+            and now.half_width - loss < better
         )
 
     def is_hopeless(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
@@ -116,8 +117,9 @@ class Series:
         # Where the mean may be by then. A few odd pairs so far may also overstate the noise.
         mean = statistics.NormalDist(now.mean, math.sqrt(now.error**2 - last.error**2))
         luck, size = 1 - 1 / math.sqrt(2 * pairs), math.log1p(threshold)
-        most_loss = min(size, math.log1p(_WORSE_MARGIN * threshold) - luck * last.half_width)
-        most_gain = min(size, math.log1p(_BETTER_MARGIN * threshold) - luck * last.half_width)
+        worse, better = _margins(threshold)
+        most_loss = min(size, worse - luck * last.half_width)
+        most_gain = min(size, better - luck * last.half_width)
         alarm = max(size, luck * last.reach(_share_per_look(risk) * (1 + confirmed)))
         clears = max(0, mean.cdf(most_loss) - mean.cdf(-most_gain))
         return clears + mean.cdf(-alarm) + 1 - mean.cdf(alarm) < _LEAST_HOPE
@@ -163,6 +165,11 @@ def looks(risk: float) -> tuple[int, ...]:
     enough = (n for n in range(FEWEST_PAIRS + 1, MOST_PAIRS) if _chance_of_agreeing(n, 0) <= risk)
     first = next(enough)
     return tuple(sorted({min(MOST_PAIRS, first + later) for later in _LOOKS}))
+
+
+def _margins(threshold: float) -> tuple[float, float]:
+    """The loss and the gain that "unchanged" rules out."""
+    return math.log1p(_WORSE_MARGIN * threshold), math.log1p(_BETTER_MARGIN * threshold)
 
 
 def _share_per_look(risk: float) -> float:
