@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
-from asvbot.measure.machine import this_machine
+from asvbot.measure.build.machine import this_machine
 from asvbot.report.store import read_report
 from verdicts import resampling, scaling, summary, tools
 from verdicts.neighbour import neighbours

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asvbot.bisection import narrow
+from asvbot.explain.bisection import narrow
 from tests.support.github import REPO
 from tests.support.reports import Rendered
 

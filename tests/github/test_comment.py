@@ -1,6 +1,6 @@
 import pytest
 
-from asvbot import pull_request
+from asvbot.commands import pull_request
 from asvbot.errors import AsvbotError
 from asvbot.github import comment
 from asvbot.github.pulls import Pull

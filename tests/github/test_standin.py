@@ -8,7 +8,7 @@ import pytest
 import requests
 from openapi_schema_validator import OAS30Validator
 
-from asvbot import pull_request
+from asvbot.commands import pull_request
 from asvbot.github import checks, comment, issues
 from asvbot.github.pulls import Pull, recently_changed
 from asvbot.report.store import write_report

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from asvbot.measure import cache
-from asvbot.measure.child_env import child_environment
+from asvbot.measure.build import cache
+from asvbot.measure.build.child_env import child_environment
 from tests.support.projects import assert_refused
 
 PYPROJECT = """

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from asvbot import pull_request
+from asvbot.commands import pull_request
 from asvbot.errors import UsageError, first_problem
 from asvbot.github.client import Access
 from asvbot.github.events import event_from

@@ -12,7 +12,7 @@ from asvbot.model import SIDES, Hardware, Outcome, Report, Size
 from asvbot.report.store import require_writable, write_report, write_whole
 
 if TYPE_CHECKING:
-    from asvbot.compare import Comparison
+    from asvbot.commands.compare import Comparison
 
 
 def exit_for(report: Report) -> typer.Exit:
@@ -112,7 +112,7 @@ def calibrate(
 
     Example: asvbot calibrate --budget 60
     """
-    from asvbot.calibrate import calibration
+    from asvbot.commands.calibrate import calibration
 
     require_writable(json)
     options = Options(config, None, bench or (), backend or (), size, threshold, budget)
@@ -138,8 +138,8 @@ def backends(
 
     Example: asvbot backends --bench Convolution --html backends.html
     """
-    from asvbot.backends import survey
     from asvbot.cli.display import ProgressDisplay, results_console
+    from asvbot.commands.backends import survey
     from asvbot.report.terminal import print_matrix
 
     require_writable(markdown, html)
@@ -156,7 +156,7 @@ def measure(
     base: str | None, head: str, options: Options, progress_file: Path | None = None
 ) -> "Comparison":
     from asvbot.cli.display import ProgressDisplay
-    from asvbot.compare import compare
+    from asvbot.commands.compare import compare
 
     with ProgressDisplay(progress_file) as display:
         return compare(base, head, options, display)

@@ -64,7 +64,7 @@ def publish(
 
     Example: GITHUB_TOKEN=... asvbot publish report.json --repo OWNER/NAME --pr 12
     """
-    from asvbot import pull_request
+    from asvbot.commands import pull_request
     from asvbot.github.client import Access
 
     typer.echo(one_line(pull_request.publish(Access.from_environment(), repo, pr, report)))
@@ -87,7 +87,7 @@ def pr(
 
     Example: GITHUB_TOKEN=... asvbot pr 12 --repo OWNER/NAME
     """
-    from asvbot import pull_request
+    from asvbot.commands import pull_request
     from asvbot.github.client import Access
 
     options = Options(

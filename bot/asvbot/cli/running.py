@@ -106,7 +106,7 @@ def worker(
         raise UsageError("A worker needs a backend, and a name other than 'server'.")
     with _service():
         from asvbot.github.client import Access
-        from asvbot.measure.sandbox import require_sandbox
+        from asvbot.measure.build.sandbox import require_sandbox
         from asvbot.service.queues import Queues, database_url
         from asvbot.service.worker import Worker, log
 

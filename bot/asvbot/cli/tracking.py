@@ -83,8 +83,8 @@ def history(
 
     Example: asvbot history --record --html site
     """
-    from asvbot import timeline
     from asvbot.cli.display import ProgressDisplay
+    from asvbot.commands import history as timeline
     from asvbot.github.client import Access
 
     require_writable(html and html / "index.html")

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from asvbot import pull_request
+from asvbot.commands import pull_request
 from asvbot.config.options import Options
 from asvbot.demo import repository
 from asvbot.github.client import Access

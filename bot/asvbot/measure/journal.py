@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from asvbot.measure.cache import cache_dir
+from asvbot.measure.build.cache import cache_dir
 from asvbot.measure.trial import Trial
 from asvbot.model import Frozen, Pair, Side
 

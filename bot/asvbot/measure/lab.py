@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from asvbot.config.settings import Settings
 from asvbot.errors import AsvbotError
-from asvbot.measure.environments import BuildPair
+from asvbot.measure.build.environments import BuildPair
 from asvbot.measure.inspection import inspect_all
 from asvbot.measure.lanes import lanes
 from asvbot.measure.process import BudgetSpent

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from asvbot.errors import AsvbotError
-from asvbot.measure.environments import Build
+from asvbot.measure.build.environments import Build
+from asvbot.measure.build.project import Project
 from asvbot.measure.process import BudgetSpent, Fault, Worker
-from asvbot.measure.project import Project
 from asvbot.measure.suite import Entry, Target
 from asvbot.measure.worker import kernel_logs
 from asvbot.model import Side

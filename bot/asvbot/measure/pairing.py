@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asvbot.measure.environments import Build
+from asvbot.measure.build.environments import Build
 from asvbot.measure.lanes import ALL_CORES, hold_this_thread_to
 from asvbot.measure.openings import Opening
 from asvbot.measure.process import Fault, Worker

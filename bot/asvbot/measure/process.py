@@ -17,9 +17,9 @@ from typing import Any
 
 import asv_runner
 
-from asvbot.measure import logs
-from asvbot.measure.environments import Build
-from asvbot.measure.sandbox import confined
+from asvbot.measure.build import logs
+from asvbot.measure.build.environments import Build
+from asvbot.measure.build.sandbox import confined
 from asvbot.measure.worker import layout
 
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"

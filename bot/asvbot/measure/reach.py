@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from asvbot.config.settings import Settings
-from asvbot.measure.project import Project
+from asvbot.measure.build.project import Project
 from asvbot.measure.trial import Trial
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef

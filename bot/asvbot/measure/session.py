@@ -13,14 +13,14 @@ from asvbot.config.asv_config import find_config, load_config
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
-from asvbot.measure.child_env import child_environment
-from asvbot.measure.environments import build_both
+from asvbot.measure.build.child_env import child_environment
+from asvbot.measure.build.environments import build_both
+from asvbot.measure.build.machine import this_machine
+from asvbot.measure.build.project import Project, open_project
+from asvbot.measure.build.sandbox import require_sandbox
 from asvbot.measure.lab import Lab
-from asvbot.measure.machine import this_machine
 from asvbot.measure.openings import Openings
 from asvbot.measure.progress import Observer
-from asvbot.measure.project import Project, open_project
-from asvbot.measure.sandbox import require_sandbox
 from asvbot.measure.selection import select
 from asvbot.measure.workshop import Workshop
 from asvbot.model import Machine, Revision

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from asvbot.errors import AsvbotError
+from asvbot.measure.build.project import Project
 from asvbot.measure.lanes import ALL_CORES, Lane, lanes
 from asvbot.measure.openings import Opening, Openings
 from asvbot.measure.pairing import Faults, ProcessPair
 from asvbot.measure.planning import make_plan
 from asvbot.measure.process import BudgetSpent, Fault, Worker
-from asvbot.measure.project import Project
 from asvbot.measure.sampling import Attributes, Effort, Plan, as_pair, whole_slots
 from asvbot.measure.slicing import sample_pair
 from asvbot.measure.suite import Listing, Suites

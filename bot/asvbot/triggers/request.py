@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from asvbot.commands.job import Job, Watch
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError
-from asvbot.job import Job, Watch
 from asvbot.model import Frozen, Hardware, Report, Size
 
 

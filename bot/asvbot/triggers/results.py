@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from asvbot import pull_request
+from asvbot.commands import pull_request
 from asvbot.config.settings import Settings
 from asvbot.github import checks, comment
 from asvbot.github.board import Board, Run

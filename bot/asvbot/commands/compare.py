@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from asvbot import explain
 from asvbot.config.options import Options
 from asvbot.config.settings import Settings
 from asvbot.errors import AsvbotError
+from asvbot.explain import causes as explain
 from asvbot.history import asv_results, notes
-from asvbot.measure.cache import cache_dir
+from asvbot.measure.build.cache import cache_dir
+from asvbot.measure.build.project import Project
 from asvbot.measure.duels import with_fallback_findings
 from asvbot.measure.journal import journal
 from asvbot.measure.lab import Lab
 from asvbot.measure.progress import Observer
-from asvbot.measure.project import Project
 from asvbot.measure.proof import siblings_of, with_proof
 from asvbot.measure.reach import reach_of
 from asvbot.measure.session import Session, open_session

@@ -12,8 +12,8 @@ from asvbot.config.asv_config import AsvConfig
 from asvbot.config.options import Options
 from asvbot.errors import UsageError
 from asvbot.git import Repository
-from asvbot.measure import fetching
-from asvbot.measure.cache import cache_dir
+from asvbot.measure.build import fetching
+from asvbot.measure.build.cache import cache_dir
 from asvbot.model import SIDES, Revision, Side
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.measure import logs
-from asvbot.measure.project import Project
-from asvbot.measure.sandbox import confined
+from asvbot.measure.build import logs
+from asvbot.measure.build.project import Project
+from asvbot.measure.build.sandbox import confined
 from asvbot.model import Side
 
 _NEWS_EVERY = 15
@@ -54,7 +54,7 @@ class Builder:
         self._result.write_text("")
         folder.mkdir(exist_ok=True)
         places = (config.path, project.repository.path, project.commits[side], folder, wheel or "")
-        command = [sys.executable, "-Pm", "asvbot.measure.asv_build", *map(str, places)]
+        command = [sys.executable, "-Pm", "asvbot.measure.build.asv_build", *map(str, places)]
         command.append(str(self._result))
         if sandbox:
             readable = [*project.folders, *filter(None, [wheel])]

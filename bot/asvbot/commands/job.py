@@ -13,7 +13,7 @@ from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.git import Repository
-from asvbot.measure.child_env import child_environment
+from asvbot.measure.build.child_env import child_environment
 from asvbot.model import Hardware, Report
 from asvbot.report.store import read_report
 

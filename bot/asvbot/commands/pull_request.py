@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from asvbot.commands.job import Job
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github import comment
 from asvbot.github.board import Board
 from asvbot.github.client import Access
 from asvbot.github.pulls import Pull
-from asvbot.job import Job
-from asvbot.measure.cache import cache_dir
+from asvbot.measure.build.cache import cache_dir
 from asvbot.model import Outcome, Report
 from asvbot.report import accepting, markdown
 from asvbot.report.store import read_report, write_report

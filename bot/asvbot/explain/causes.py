@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from asvbot.bisection import Bisection
 from asvbot.errors import AsvbotError
+from asvbot.explain.bisection import Bisection
+from asvbot.explain.profiles import profile
+from asvbot.measure.build.project import Project
 from asvbot.measure.lab import Lab
 from asvbot.measure.pairing import Faults
 from asvbot.measure.process import Fault
-from asvbot.measure.profiles import profile
-from asvbot.measure.project import Project
 from asvbot.measure.session import Session
 from asvbot.measure.suite import Candidate
 from asvbot.model import Case, Cause, Verdict

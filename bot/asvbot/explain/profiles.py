@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
+from asvbot.measure.build.project import Project
 from asvbot.measure.openings import Openings
 from asvbot.measure.pairing import ProcessPair
-from asvbot.measure.project import Project
 from asvbot.measure.reach import ends_with, functions_in
 from asvbot.measure.suite import Candidate
 from asvbot.model import SIDES, Frame, Frozen

@@ -1,7 +1,7 @@
 """Has asv build one commit in every environment of its matrix.
 
 A process of its own, because asv runs the config's plugins and hands on its whole environment.
-Run as `python -m asvbot.measure.asv_build CONFIG REPOSITORY COMMIT ENV_DIR WHEEL RESULT_FILE`.
+Run as `python -m asvbot.measure.build.asv_build CONFIG REPOSITORY COMMIT ENV_DIR WHEEL RESULT_FILE`.
 """
 
 import json

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from asvbot.compare import history_folders
+from asvbot.commands.compare import history_folders
 from asvbot.config.asv_config import find_config, load_config
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
@@ -17,9 +17,9 @@ from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.github import issues
 from asvbot.github.client import Access
 from asvbot.history.timelines import Timeline, timelines
-from asvbot.measure.child_env import child_environment
+from asvbot.measure.build.child_env import child_environment
+from asvbot.measure.build.project import open_project
 from asvbot.measure.progress import Observer
-from asvbot.measure.project import open_project
 from asvbot.measure.session import settings_for
 from asvbot.report import figures, templating
 from asvbot.stats import changes

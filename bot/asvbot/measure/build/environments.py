@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from asvbot.config.options import Options
-from asvbot.measure import cache
-from asvbot.measure.builder import Builder
-from asvbot.measure.project import Project
+from asvbot.measure.build import cache
+from asvbot.measure.build.builder import Builder
+from asvbot.measure.build.project import Project
 from asvbot.model import SIDES, Environment, Side
 
 # asv installs these for its own use; their versions say nothing about the project.

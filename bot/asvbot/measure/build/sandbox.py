@@ -18,7 +18,7 @@ _SYSTEM = """
     /etc/uv /etc/xdg/pip
 """.split()  # noqa: SIM905
 _ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --clearenv"
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 
 
 def confined(

@@ -1,0 +1,1 @@
+"""Takes confirmed slowdowns, and gives their function and commit. It changes no verdict."""
