@@ -4,10 +4,11 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from asvbot.measure.trial import Trial
+
 from asvbot.measure.sampling import Effort
 from asvbot.measure.schedule import run_rounds
 from asvbot.measure.suite import Candidate
-from asvbot.measure.trial import Trial
 from asvbot.model import Case, Pair, Report
 
 Round = Mapping[str, Pair]

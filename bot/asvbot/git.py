@@ -31,13 +31,16 @@ class Repository:
     @classmethod
     def containing(cls, path: Path) -> "Repository":
         try:
-            return cls(Path(cls(path).run("rev-parse", "--show-toplevel").rstrip("\n")))
+            top = cls(path).run("rev-parse", "--show-toplevel", errors="surrogateescape")
+            return cls(Path(top.rstrip("\n")))
         except GitError as error:
             raise UsageError(
                 f"{path} is not in a git repository that can be read. {error}"
             ) from error
 
-    def run(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    def run(
+        self, *arguments: str, env: Mapping[str, str] | None = None, errors: str = "replace"
+    ) -> str:
         inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_OVERRIDES}
         try:
             done = subprocess.run(
@@ -46,7 +49,7 @@ class Repository:
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
-                errors="replace",
+                errors=errors,
             )
         except FileNotFoundError as error:
             raise UsageError("git is not installed, or is not on PATH.") from error
@@ -102,6 +105,13 @@ class Repository:
     def first_parents(self, *revisions: str) -> list[str]:
         """Oldest first."""
         return self.run("rev-list", "--first-parent", "--reverse", *revisions, "--").split()
+
+    def untracked(self) -> list[str]:
+        """What a checkout lacks of the working tree: ignored paths and submodules too."""
+        others = self.run("ls-files", "-z", "--others", "--directory", errors="surrogateescape")
+        staged = self.run("ls-files", "-z", "--stage", errors="surrogateescape").split("\0")
+        submodules = [entry.partition("\t")[2] for entry in staged if entry.startswith("160000")]
+        return [*filter(None, others.split("\0")), *submodules]
 
     def has_uncommitted_changes(self) -> bool:
         return bool(self.run("--no-optional-locks", "status", "--porcelain", "-uno"))

@@ -4,9 +4,9 @@ import math
 from array import array
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
 # Packed doubles: as Python floats, the samples of a large suite would take four times the memory.
@@ -24,18 +24,33 @@ else:
         ),
     ]
 
+
+def storable(text: Any) -> Any:
+    """Python keeps a byte that is not UTF-8 as a character that no file can hold."""
+    return text.encode(errors="backslashreplace").decode() if isinstance(text, str) else text
+
+
+# From a command line, a file name or another program.
+Text = Annotated[str, BeforeValidator(storable)]
 Ratio = Annotated[float, Field(gt=0)]
 Side = Literal["base", "head"]
 SIDES: tuple[Side, Side] = ("base", "head")
 
 # A case's environment, its name, and its parameters other than the backend.
 Operation = tuple[str, str, tuple[tuple[str, str], ...]]
-# Cases that differ in this parameter never share a process, and stand side by side in tables.
+# Cases that differ only in this parameter stand side by side in tables.
 BACKEND_PARAM = "backend"
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class CaseId(NamedTuple):
+    """The same on both sides, and in every process and run."""
+
+    environment: str
+    label: str
 
 
 class Verdict(StrEnum):
@@ -62,6 +77,7 @@ _UNDECIDED = {Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.NOT_RUN}
 class FindingKind(StrEnum):
     RARE_SLOW_CALLS = "rare-slow-calls"
     THREAD_LEFT_RUNNING = "thread-left-running"
+    FAILS_SOMETIMES = "fails-sometimes"
     BACKEND_LOST = "backend-lost"
     BACKEND_GAINED = "backend-gained"
     KERNEL_CHANGED = "kernel-changed"
@@ -75,6 +91,7 @@ class FindingKind(StrEnum):
 # Any other kind, even one from a later release, counts against head.
 _REMARKS = (
     FindingKind.RARE_SLOW_CALLS,
+    FindingKind.FAILS_SOMETIMES,
     FindingKind.BACKEND_GAINED,
     FindingKind.KERNEL_CHANGED,
     FindingKind.NEW_REORDERS,
@@ -136,7 +153,7 @@ class Pair(Frozen):
     # Whether each side had a slot with the CPU to itself throughout.
     cpu_bound: bool = False
     pinned: bool = False
-    # Set if calls ran in slices. The samples are then their CPU time divided by this.
+    # Only in older reports: calls ran in slices, and the samples are their CPU time over this.
     slowing: Ratio | None = None
 
 
@@ -197,7 +214,7 @@ class Case(Frozen):
     base: float | None = None
     head: float | None = None
     findings: tuple[Finding, ...] = ()
-    detail: str = ""
+    detail: Text = ""
     # How often one call runs each kernel, on the sides that were inspected.
     kernels: Mapping[Side, Mapping[str, int]] = {}
     work: Work | None = None
@@ -218,6 +235,10 @@ class Case(Frozen):
     def label(self) -> str:
         """asv's full name for the case, which `--bench` searches."""
         return f"{self.name}({', '.join(self.params.values())})" if self.params else self.name
+
+    @property
+    def id(self) -> CaseId:
+        return CaseId(self.environment, self.label)
 
     @property
     def module(self) -> str:
@@ -242,6 +263,11 @@ class Case(Frozen):
         return any(finding.kind == kind for finding in self.findings)
 
     @property
+    def is_flaky_on_head(self) -> bool:
+        """It got a verdict, but failed in some of head's processes and in none of base's."""
+        return any(f.kind == FindingKind.FAILS_SOMETIMES and not f.on_base for f in self.findings)
+
+    @property
     def is_worse(self) -> bool:
         worse_verdict = self.verdict in (Verdict.SLOWER, Verdict.BROKEN) and not self.accepted
         return worse_verdict or any(finding.is_worse for finding in self.findings)
@@ -262,14 +288,14 @@ class Family(Frozen):
 
 class Revision(Frozen):
     commit: str
-    ref: str = ""
+    ref: Text = ""
 
 
 class Machine(Frozen):
-    name: str
-    os: str = ""
+    name: Text
+    os: Text = ""
     arch: str = ""
-    cpu: str = ""
+    cpu: Text = ""
     cores: str = ""
     ram: str = ""
 
@@ -305,8 +331,8 @@ class Report(Frozen):
     # As OWNER/NAME#N, where it was measured for one.
     pull_request: str = ""
     # Parts of the run that have no cases to show, such as a machine's job that failed.
-    problems: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    problems: tuple[Text, ...] = ()
+    warnings: tuple[Text, ...] = ()
     machines: tuple[Machine, ...] = ()
     environments: tuple[Environment, ...] = ()
     benchmarks: tuple[Benchmark, ...] = ()
@@ -315,8 +341,8 @@ class Report(Frozen):
     # Benchmarks that base's own suite does not have.
     added: tuple[str, ...] = ()
     # The filters in force, as flags. Empty when the whole suite ran.
-    selection: str = ""
-    command: str = ""
+    selection: Text = ""
+    command: Text = ""
     seconds: float = 0.0
     families: tuple[Family, ...] = ()
     cases: tuple[Case, ...]
@@ -324,7 +350,8 @@ class Report(Frozen):
     @property
     def undecided(self) -> bool:
         rows = {case.verdict for case in self.cases} | {each.verdict for each in self.families}
-        return bool(rows & _UNDECIDED or self.problems)
+        is_flaky = any(case.is_flaky_on_head for case in self.cases)
+        return bool(rows & _UNDECIDED or self.problems or is_flaky)
 
     @property
     def outcome(self) -> Outcome:

@@ -13,9 +13,9 @@ import pytest
 
 from asvbot.demo.repository import why_not_mxnet
 from asvbot.git import Repository
-from asvbot.measure.account import Account, Output
-from asvbot.measure.outputs import difference
-from asvbot.measure.worker import kernel_logs
+from asvbot.measure.inspection.account import Account, Output
+from asvbot.measure.inspection.outputs import difference
+from asvbot.measure.process.worker import kernel_logs
 from asvbot_ops.harness.derived.traits import NOT_TIMED
 from tests.support.projects import IDENTITY, ROOT, run_asv
 

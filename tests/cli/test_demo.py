@@ -22,4 +22,7 @@ def test_the_wheel_holds_the_templates_the_worker_and_the_catalogue(tmp_path):
     assert run("build", "--outdir", tmp_path, cwd=ROOT).returncode == 0
     names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
     templates = {f"asvbot/templates/{path.name}" for path in (ROOT / "templates").iterdir()}
-    assert names >= templates | {"asvbot/measure/worker/launch.py", "asvbot_ops/harness/cases.py"}
+    assert names >= templates | {
+        "asvbot.measure.process.worker/launch.py",
+        "asvbot_ops/harness/cases.py",
+    }

@@ -1,9 +1,9 @@
 """Which cases a diff reaches."""
 
 import pytest
+from asvbot.measure.reach import reach_of
 
 from asvbot.config.options import Options
-from asvbot.measure.reach import reach_of
 from asvbot.measure.session import open_session
 
 FILES = {

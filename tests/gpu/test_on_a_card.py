@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from asvbot.measure.worker import kernel_logs
+from asvbot.measure.process.worker import kernel_logs
 from asvbot_ops import convolution, loss, reduction
 from asvbot_ops.harness.backends import BACKENDS
 from asvbot_ops.harness.backends.base import as_list

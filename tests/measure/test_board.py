@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from asvbot.measure.board import Board
+from asvbot.measure.trial import Trial
+
 from asvbot.measure.sampling import Plan
 from asvbot.measure.suite import Candidate
-from asvbot.measure.trial import Trial
 from asvbot.model import Case, Pair
 
 ON_ONE_CORE = Plan(1, pinned=True, cpu_bound=True)

@@ -1,7 +1,6 @@
 import itertools
 
 import pytest
-
 from asvbot.measure.lanes import ALL_CORES, lanes
 
 # Each call notes its case, its process, and when it began and ended.

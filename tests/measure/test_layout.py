@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from asvbot.measure.worker import layout
+from asvbot.measure.process.worker import layout
 
 SUITE = """
     import ctypes, subprocess, sys

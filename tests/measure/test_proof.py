@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from asvbot.measure.account import Account, Output
-from asvbot.measure.outputs import difference
-from asvbot.measure.worker.kernel_logs import kernels_in
+from asvbot.measure.inspection.account import Account, Output
+from asvbot.measure.inspection.outputs import difference
+from asvbot.measure.process.worker.kernel_logs import kernels_in
 from tests.support.projects import ROOT, assert_refused
 from tests.support.reports import Rendered
 

@@ -2,8 +2,8 @@ import random
 from itertools import groupby
 
 import pytest
-
 from asvbot.measure.planning import make_plan
+
 from asvbot.measure.sampling import Attributes, Effort, Plan, Slot, whole_slots
 
 

@@ -7,10 +7,10 @@ import statistics
 from dataclasses import dataclass, field
 
 import pytest
-
 from asvbot.measure.lanes import lanes
-from asvbot.measure.sampling import Attributes, Effort, Plan, Slot
 from asvbot.measure.slicing import sample_pair
+
+from asvbot.measure.sampling import Attributes, Effort, Plan, Slot
 from asvbot.model import SIDES, Verdict
 from asvbot.stats.pairs import read_pairs
 

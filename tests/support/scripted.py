@@ -4,10 +4,11 @@ import math
 import random
 from dataclasses import dataclass
 
+from asvbot.measure.trial import Trial
+
 from asvbot.measure.sampling import Attributes, Plan, Slot, as_pair, whole_slots
 from asvbot.measure.schedule import run_rounds
 from asvbot.measure.suite import Candidate
-from asvbot.measure.trial import Trial
 from asvbot.model import Case
 
 CALL = 0.0005

@@ -33,6 +33,11 @@ def prepare(
     return call
 
 
+def preload(backend: str) -> None:
+    """asvbot calls it once for many cases, and forks their processes afterwards."""
+    BACKENDS.get(backend, Backend()).preload()
+
+
 def benchmarks(
     *operators: Operator, backends: Mapping[str, Backend] | None = None
 ) -> dict[str, type]:
@@ -110,6 +115,7 @@ class _Cases:
             params=[names, shapes, *map(list, operator.variants.values())],
             param_names=["backend", "shape", *operator.variants],
             version=self.version,
+            asvbot_preload=preload,
             **attributes,
         )
         described: Callable[..., Any] = function

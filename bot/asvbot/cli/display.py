@@ -4,6 +4,7 @@ import sys
 import time
 from datetime import timedelta
 from pathlib import Path
+from traceback import format_exception
 from types import TracebackType
 
 from rich.console import Console
@@ -11,7 +12,9 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from asvbot.measure.progress import Progress
+from asvbot.cli.log import Log
+from asvbot.errors import UsageError
+from asvbot.measure.schedule.progress import Progress
 from asvbot.report.escaping import one_line
 from asvbot.report.store import write_whole
 
@@ -24,9 +27,9 @@ def results_console() -> Console:
 class ProgressDisplay:
     """Draws only when told to, between cases: a timer's redraw would land in the samples."""
 
-    def __init__(self, file: Path | None = None) -> None:
+    def __init__(self, file: Path | None = None, verbose: bool = False) -> None:
         """`file` gets the seconds left, for a supervisor."""
-        self._file = file
+        self._file, self._verbose, self._log = file, verbose, Log()
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._interval = 0.25 if self._console.is_terminal else 10.0
@@ -41,12 +44,23 @@ class ProgressDisplay:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._live.stop()
+        if error:
+            self._log.write("".join(format_exception(error)))
+        if self._log.path.exists() and not isinstance(error, UsageError):
+            self._console.print(one_line(f"Log: {self._log.path}"), style="dim")
 
     def stage(self, description: str) -> None:
+        self._log.write(description)
         self._console.print(one_line(description), style="dim")
 
     def warn(self, message: str) -> None:
+        self._log.write(message)
         self._console.print(one_line(message), style="yellow")
+
+    def note(self, detail: str) -> None:
+        entry = self._log.write(detail)
+        if self._verbose:
+            self._console.print(entry)
 
     def progress(self, progress: Progress) -> None:
         if time.monotonic() - self._drawn_at < self._interval:

@@ -40,6 +40,7 @@ HtmlFile = Annotated[
     Path | None, Option(metavar="FILE", dir_okay=False, help="Write a page that works offline.")
 ]
 Explain = Annotated[bool, Option("--explain", help="Profile and bisect each slowdown.")]
+Verbose = Annotated[bool, Option("--verbose", help="Show the log: what each case does.")]
 Sandbox = Annotated[bool, Option("--sandbox", help="Confine builds and benchmarks in bubblewrap.")]
 Wheel = Annotated[
     Path | None,

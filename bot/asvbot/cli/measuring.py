@@ -1,5 +1,7 @@
 """The commands that measure in the current repository."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,9 +9,9 @@ import typer
 
 from asvbot.cli import flags
 from asvbot.config.options import Options
-from asvbot.errors import ExitStatus
+from asvbot.errors import AsvbotError, ExitStatus
 from asvbot.model import SIDES, Hardware, Outcome, Report, Size
-from asvbot.report.store import require_writable, write_report, write_whole
+from asvbot.report.store import require_writable, write_whole
 
 if TYPE_CHECKING:
     from asvbot.commands.compare import Comparison
@@ -57,6 +59,7 @@ def compare(
     base_wheel: flags.Wheel = None,
     head_wheel: flags.Wheel = None,
     sandbox: flags.Sandbox = False,
+    verbose: flags.Verbose = False,
     rules_from: Annotated[str | None, typer.Option(hidden=True)] = None,
     supervisor: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
@@ -65,9 +68,8 @@ def compare(
     Example: asvbot compare main HEAD --bench Convolution --json report.json
     """
     from asvbot.cli.display import results_console
+    from asvbot.cli.outputs import Outputs
     from asvbot.cli.supervised import supervised
-    from asvbot.report.full_page import full_page
-    from asvbot.report.markdown import render
     from asvbot.report.terminal import print_report
 
     require_writable(json, markdown, html)
@@ -81,21 +83,23 @@ def compare(
         also=also or (),
         rules_from=rules_from,
         wheels={side: wheel.resolve() for side, wheel in wheels if wheel},
+        verbose=verbose,
     )
+    outputs = Outputs(json, markdown, html)
     with supervised(supervisor):
-        comparison = measure(base, head, options, supervisor and supervisor / "progress")
-    report = comparison.report
-    # First, so that a file that cannot be written does not cost the result.
-    print_report(report, results_console())
-    if json:
-        write_report(report, json)
-    if markdown:
-        write_whole(markdown, [render(report, comparison.templates.get).text])
-    if html:
-        write_whole(html, [full_page(report)])
-    if not supervisor:
-        typer.echo(comparison.save_for_asv(results_dir), err=True)
-    raise exit_for(report)
+        comparison = measure(
+            base, head, options, outputs.keep, supervisor and supervisor / "progress"
+        )
+
+    def show() -> None:
+        print_report(comparison.report, results_console())
+
+    def save_for_asv() -> None:
+        if not supervisor:
+            typer.echo(comparison.save_for_asv(results_dir), err=True)
+
+    outputs.write(comparison, show, save_for_asv)
+    raise exit_for(comparison.report)
 
 
 def calibrate(
@@ -107,19 +111,21 @@ def calibrate(
     threshold: flags.Threshold = None,
     budget: flags.Budget = None,
     json: flags.JsonFile = None,
+    verbose: flags.Verbose = False,
 ) -> None:
     """Compare a commit with itself, to learn what this machine can detect.
 
     Example: asvbot calibrate --budget 60
     """
+    from asvbot.cli.outputs import Outputs
     from asvbot.commands.calibrate import calibration
 
     require_writable(json)
-    options = Options(config, None, bench or (), backend or (), size, threshold, budget)
-    report = measure(commit, commit, options).report
-    if json:
-        write_report(report, json)
-    typer.echo(calibration(report).text())
+    options = Options(
+        config, None, bench or (), backend or (), size, threshold, budget, verbose=verbose
+    )
+    comparison = measure(commit, commit, options)
+    Outputs(json).write(comparison, lambda: typer.echo(calibration(comparison.report).text()))
 
 
 def backends(
@@ -133,30 +139,40 @@ def backends(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the table.")
     ] = None,
     html: flags.HtmlFile = None,
+    verbose: flags.Verbose = False,
 ) -> None:
     """Time every backend of one commit, side by side.
 
     Example: asvbot backends --bench Convolution --html backends.html
     """
     from asvbot.cli.display import ProgressDisplay, results_console
+    from asvbot.cli.outputs import problems_of
     from asvbot.commands.backends import survey
     from asvbot.report.terminal import print_matrix
 
     require_writable(markdown, html)
     options = Options(config, None, bench or (), backend or (), size, budget=budget)
-    with ProgressDisplay() as display:
+    with ProgressDisplay(verbose=verbose) as display:
         matrix = survey(commit, options, display)
-    for file, template in ((markdown, "backends.md.j2"), (html, "backends.html.j2")):
+
+    def write(file: Path | None, template: str) -> None:
         if file:
             write_whole(file, [matrix.render(template)])
-    print_matrix(matrix, results_console())
+
+    writers = [partial(write, markdown, "backends.md.j2"), partial(write, html, "backends.html.j2")]
+    if problems := problems_of([*writers, lambda: print_matrix(matrix, results_console())]):
+        raise AsvbotError("\n".join(problems))
 
 
 def measure(
-    base: str | None, head: str, options: Options, progress_file: Path | None = None
+    base: str | None,
+    head: str,
+    options: Options,
+    keep: Callable[["Comparison"], None] = lambda comparison: None,
+    progress_file: Path | None = None,
 ) -> "Comparison":
     from asvbot.cli.display import ProgressDisplay
     from asvbot.commands.compare import compare
 
-    with ProgressDisplay(progress_file) as display:
-        return compare(base, head, options, display)
+    with ProgressDisplay(progress_file, options.verbose) as display:
+        return compare(base, head, options, display, keep)

@@ -82,6 +82,7 @@ def pr(
     json: flags.JsonFile = None,
     explain: flags.Explain = False,
     sandbox: flags.Sandbox = False,
+    verbose: flags.Verbose = False,
 ) -> None:
     """Measure a pull request and post the result. This runs the pull request's code.
 
@@ -100,6 +101,7 @@ def pr(
         budget,
         sandbox=sandbox,
         explain=explain,
+        verbose=verbose,
     )
     access = Access.from_environment()
     require_writable(json)

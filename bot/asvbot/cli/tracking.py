@@ -26,19 +26,29 @@ def bisect(
     json: Annotated[
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the culprit.")
     ] = None,
+    verbose: flags.Verbose = False,
 ) -> None:
     """Find the commit, and the function, that slowed a benchmark.
 
     Example: asvbot bisect v1.2 main --bench Convolution --json culprit.json
     """
     from asvbot.cli.display import results_console
+    from asvbot.cli.outputs import Outputs
     from asvbot.report.terminal import print_report
 
     require_writable(json)
     options = Options(
-        config, None, bench or (), backend or (), size, threshold, budget, explain=True
+        config,
+        None,
+        bench or (),
+        backend or (),
+        size,
+        threshold,
+        budget,
+        explain=True,
+        verbose=verbose,
     )
-    report = measure(base, head, options).report
+    report = measure(base, head, options, Outputs().keep).report
     print_report(report, results_console())
     found = [(c, c.cause.culprit) for c in report.cases if c.cause and c.cause.culprit]
     found.sort(key=lambda pair: -pair[0].magnitude)

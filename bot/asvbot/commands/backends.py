@@ -1,57 +1,62 @@
 """One commit, with every backend timed against the plain one."""
 
 import statistics
+from collections.abc import Mapping
+from dataclasses import replace
 
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.measure.duels import duel
-from asvbot.measure.progress import Observer
-from asvbot.measure.proof import Siblings, siblings_of, with_proof
+from asvbot.measure.fallbacks import against
+from asvbot.measure.inspection.findings import Siblings, by_operation, with_findings
+from asvbot.measure.run import Run, open_run
+from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
-from asvbot.measure.trial import Trial
-from asvbot.model import Case, Verdict
+from asvbot.measure.suite.matching import Candidate
+from asvbot.model import Case, Operation, Verdict
 from asvbot.report.matrix import Matrix, matrix_of
 
 _BASELINES = ("fallback", "numpy")
 
 
 def survey(commit: str, options: Options, observer: Observer) -> Matrix:
-    with open_session(commit, commit, options, observer) as session, session.lab() as lab:
-        trials = [
-            trial
-            for trial in lab.trials()
-            if trial.candidate.case.backend and trial.candidate.targets["head"].entry.inspectable
-        ]
-        if not trials:
+    with open_session(commit, commit, options, observer) as session, open_run(session) as run:
+        candidates = [c for c in run.candidates if c.case.backend and c.entry.is_inspectable]
+        if not candidates:
             raise UsageError("No timed case has a parameter named `backend`.")
-        siblings = siblings_of([*trials, *lab.inspect(trials)])
-        running = [trial for trial in trials if not trial.cannot_run]
-        rivals = siblings_of(running)
-        holders = {trial: _baseline(rivals[trial]) for trial in running}
-        # A baseline is timed in its rivals' duels, or else against itself.
-        challengers = [t for t in running if holders[t] is not t or len(rivals[t]) == 1]
-        results, _ = lab.head_against_itself().run([duel(t, holders[t]) for t in challengers])
-        timed = dict(zip(challengers, results, strict=True))
-
-        cases = []
-        for trial in trials:
-            case = timed.get(trial) or trial.result(out_of_budget=False)
-            if holders.get(trial) is trial:
-                case = _as_baseline(case, [timed[t] for t in rivals[trial].values() if t in timed])
-            cases.append(with_proof(case, trial, siblings[trial]))
+        inspections = replace(run, candidates=candidates).inspect()
+        running = by_operation(inspections[c] for c in candidates if not inspections[c].faults)
+        baselines = {operation: _baseline(row) for operation, row in running.items()}
+        timed = _time(running, baselines, run)
+        siblings, cases = by_operation(inspections.values()), []
+        for candidate in candidates:
+            inspection = inspections[candidate]
+            case = timed.get(candidate) or candidate.failing(inspection.faults)
+            cases.append(with_findings(case, inspection, siblings[case.operation]))
     if not any(case.head for case in cases):
         raise AsvbotError(f"No case was timed. The first says: {cases[0].detail}")
-    baselines = {t.candidate.case.operation: h.candidate.case.backend for t, h in holders.items()}
-    return matrix_of(cases, baselines, session.project.head.commit, session.machine)
+    names = {operation: baseline.case.backend for operation, baseline in baselines.items()}
+    return matrix_of(cases, names, session.project.head.commit, session.machine)
 
 
-def _baseline(rivals: Siblings) -> Trial:
-    return next((rivals[name] for name in _BASELINES if name in rivals), [*rivals.values()][-1])
+def _baseline(row: Siblings) -> Candidate:
+    return next((row[name] for name in _BASELINES if name in row), [*row.values()][-1]).candidate
 
 
-def _as_baseline(case: Case, duels: list[Case]) -> Case:
-    times = [each.base for each in duels if each.base]
-    if not times:
-        return case
-    figures = {"head": statistics.median(times), "ratio": None, "interval": None, "detail": ""}
-    return case.model_copy(update={**figures, "verdict": Verdict.UNCHANGED})
+def _time(
+    rows: Mapping[Operation, Siblings], baselines: Mapping[Operation, Candidate], run: Run
+) -> dict[Candidate, Case]:
+    """A baseline is timed beside each other backend, or else beside itself."""
+    others = {
+        operation: [e.candidate for e in row.values() if e.candidate is not baselines[operation]]
+        or [baselines[operation]]
+        for operation, row in rows.items()
+    }
+    pairs = {each: baselines[operation] for operation in rows for each in others[operation]}
+    results = run.on_head_alone().measure([against(*pair) for pair in pairs.items()])
+    timed = dict(zip(pairs, results, strict=True))
+    for operation, baseline in baselines.items():
+        times = [time for each in others[operation] if (time := timed[each].base)]
+        figures = {"head": statistics.median(times), "verdict": Verdict.UNCHANGED} if times else {}
+        detail = "" if times else timed[others[operation][0]].detail
+        timed[baseline] = baseline.case.model_copy(update={**figures, "detail": detail})
+    return timed

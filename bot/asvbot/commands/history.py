@@ -19,7 +19,7 @@ from asvbot.github.client import Access
 from asvbot.history.timelines import Timeline, timelines
 from asvbot.measure.build.child_env import child_environment
 from asvbot.measure.build.project import open_project
-from asvbot.measure.progress import Observer
+from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import settings_for
 from asvbot.report import figures, templating
 from asvbot.stats import changes
@@ -65,7 +65,7 @@ def history(
 ) -> History:
     config = load_config(options.config or find_config(Path.cwd()))
     with tempfile.TemporaryDirectory(prefix="asvbot-") as scratch:
-        project = open_project(config, branch, None, Path(scratch), options)
+        project = open_project(config, branch, None, Path(scratch))
     settings = settings_for(project, options, observer)
     folders = [results_dir] if results_dir else history_folders(project, settings)
     commits = project.repository.first_parents(project.base_tip)

@@ -66,9 +66,10 @@ class Job:
         text = clone.read(self._branch, SETTINGS_PATH) or ""
         settings = parse_settings(text, f"{SETTINGS_PATH} on {self.base_branch}")
         options = replace(options, config=options.config or _config(settings, options.hardware))
-        folder = clone.path.parent
+        folder, limit = clone.path.parent, settings.bot.time_limit
         flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]
         flags += [f"--rules-from={self._branch}", *["--sandbox"] * options.sandbox]
+        flags += ["--verbose"] * options.verbose
         refs = ["--", self.base or self._branch, self.commit]
         with subprocess.Popen(
             [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],
@@ -76,25 +77,32 @@ class Job:
             env=child_environment(settings.pass_env),
             stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
         ) as process:
-            status = _wait(process, folder / "progress", watch, settings.bot.time_limit)
-        if not (folder / "report.json").exists():
-            said = _read(folder / "error")
-            kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
-            raise kind(said or f"The comparison ended with status {status} and no report.")
-        return read_report(folder / "report.json")
+            status = _wait(process, folder / "progress", watch, limit)
+        if (folder / "report.json").exists():  # Even past the limit: it is saved before causes.
+            return read_report(folder / "report.json")
+        if status is None:
+            raise AsvbotError(
+                f"The run passed its time limit, {limit:g} s (`time_limit` under [bot])."
+            )
+        said = _read(folder / "error")
+        kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
+        raise kind(said or f"The comparison ended with status {status} and no report.")
 
 
 def _config(settings: Settings, hardware: Hardware | None) -> Path | None:
     return (hardware is Hardware.GPU and settings.bot.gpu_config) or settings.bot.config
 
 
-def _wait(process: subprocess.Popen[bytes], progress: Path, watch: Watch, limit: float) -> int:
+def _wait(
+    process: subprocess.Popen[bytes], progress: Path, watch: Watch, limit: float
+) -> int | None:
+    """The exit status, or None at the limit."""
     deadline = time.monotonic() + limit
     while time.monotonic() < deadline:
         with suppress(subprocess.TimeoutExpired):
             return process.wait(timeout=1)
         watch(float(left) if (left := _read(progress)) else None)
-    raise AsvbotError(f"The run passed its time limit, {limit:g} s (`time_limit` under [bot]).")
+    return None
 
 
 def _read(path: Path) -> str:

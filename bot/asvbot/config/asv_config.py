@@ -3,7 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -25,6 +25,9 @@ class AsvConfig(Frozen):
     branches: list[str | None]
     benchmark_dir: str
     results_dir: str
+    env_dir: str
+    html_dir: str
+    launch_method: Literal["auto", "spawn", "forkserver"] | None
     environment_type: str
     default_benchmark_timeout: float
     regressions_thresholds: dict[re.Pattern[str], float]
@@ -46,9 +49,9 @@ class AsvConfig(Frozen):
     @property
     def build_recipe(self) -> str:
         """The keys that decide what an environment comes to hold."""
-        unrelated = {"path", "repo", "branches", "benchmark_dir", "results_dir"}
-        timing = {"default_benchmark_timeout", "regressions_thresholds"}
-        return repr(self.model_dump(exclude=unrelated | timing))
+        unrelated = {"path", "repo", "branches", "benchmark_dir", "results_dir", "html_dir"}
+        timing = {"default_benchmark_timeout", "regressions_thresholds", "launch_method"}
+        return repr(self.model_dump(exclude=unrelated | timing | {"env_dir"}))
 
 
 def find_config(start: Path) -> Path:

@@ -28,6 +28,7 @@ class Options:
     rules_from: str | None = None
     # Wheels of the project that stand in for building it.
     wheels: Mapping[Side, Path] = field(default_factory=dict)
+    verbose: bool = False
 
     def __post_init__(self) -> None:
         for pattern in self.bench:

@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from asvbot.errors import AsvbotError
+from asvbot.measure.run import open_run_between
 from asvbot.measure.session import Session
-from asvbot.model import Case, Culprit, Verdict
-
-_Key = tuple[str, str]
+from asvbot.model import Case, CaseId, Culprit, Verdict
 
 
 def narrow(count: int, share_at: Callable[[int], float | None]) -> tuple[int, int]:
@@ -37,7 +36,7 @@ class Bisection:
 
     session: Session
     slower: Sequence[Case]
-    _timed: dict[str, dict[_Key, Case]] = field(default_factory=dict)
+    _timed: dict[str, dict[CaseId, Case]] = field(default_factory=dict)
 
     def culprit(self, case: Case) -> Culprit:
         project = self.session.project
@@ -49,8 +48,9 @@ class Bisection:
 
     def _share(self, whole: Case, commit: str) -> float | None:
         if commit not in self._timed:
-            self._timed[commit] = self._time(commit) if self.session.has_time else {}
-        part = self._timed[commit].get(_key(whole))
+            has_time = self.session.deadline.seconds_left > 0
+            self._timed[commit] = self._time(commit) if has_time else {}
+        part = self._timed[commit].get(whole.id)
         if part and not (part.ratio and whole.ratio):
             return {Verdict.SLOWER: 1.0, Verdict.UNCHANGED: 0.0}.get(part.verdict)
         if not (part and part.interval and part.ratio and whole.ratio):
@@ -60,22 +60,23 @@ class Bisection:
             return None
         return math.log(part.ratio) / math.log(whole.ratio)
 
-    def _time(self, commit: str) -> dict[_Key, Case]:
-        session, wanted = self.session, {_key(case): case for case in self.slower}
-        options = replace(session.options, bench=[f"^{re.escape(c.label)}$" for c in self.slower])
+    def _time(self, commit: str) -> dict[CaseId, Case]:
+        session, wanted = self.session, {case.id: case for case in self.slower}
+        bench = [f"^{re.escape(case.label)}$" for case in self.slower]
         try:
-            with session.lab_between(session.project.base.commit, commit, options) as lab:
-                trials = [trial for trial in lab.trials() if _key(trial.case) in wanted]
-                for trial in trials:
-                    # The question is which half of the slowdown this commit is in.
-                    half = math.exp(abs(math.log(wanted[_key(trial.case)].ratio or 1)) / 2) - 1
-                    case = trial.case.model_copy(update={"threshold": half or trial.case.threshold})
-                    trial.candidate = replace(trial.candidate, case=case)
-                return {_key(case): case for case in lab.run(trials)[0]}
+            with open_run_between(session, session.project.base.commit, commit, bench) as run:
+                candidates = [
+                    replace(each, case=_held_to_half(each.case, wanted[each.case.id]))
+                    for each in run.candidates
+                    if each.case.id in wanted
+                ]
+                return {case.id: case for case in run.measure(candidates)}
         except AsvbotError as error:
             session.observer.warn(f"Passing over {commit[:8]}: {error}")
             return {}
 
 
-def _key(case: Case) -> _Key:
-    return case.environment, case.label
+def _held_to_half(case: Case, whole: Case) -> Case:
+    """The question is which half of the slowdown a commit is in."""
+    half = math.exp(abs(math.log(whole.ratio or 1)) / 2) - 1
+    return case.model_copy(update={"threshold": half or case.threshold})

@@ -7,27 +7,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pydantic import TypeAdapter
-
 from asvbot.measure.build.project import Project
-from asvbot.measure.openings import Openings
-from asvbot.measure.pairing import ProcessPair
-from asvbot.measure.reach import ends_with, functions_in
-from asvbot.measure.suite import Candidate
-from asvbot.model import SIDES, Frame, Frozen
+from asvbot.measure.inspection.calls import with_logs
+from asvbot.measure.process.worker.messages import EndProfile, Function, Profile, WarmUp
+from asvbot.measure.process.worker.tracing import ends_with
+from asvbot.measure.run import Run
+from asvbot.measure.suite.matching import Candidate
+from asvbot.measure.suite.reach import functions_in
+from asvbot.model import SIDES, Frame, Side
 
 _TURNS, _TURN_SECONDS, _MOST_SECONDS = 40, 0.01, 5
 _MOST_HOTSPOTS, _MOST_FRAMES, _DEEPEST = 3, 300, 30
 
 # A file as it is imported, and a name in it.
 Name = tuple[str, str]
-
-
-class _Entry(Frozen):
-    name: Name
-    own: float
-    total: float
-    callees: tuple[tuple[Name, float], ...]
 
 
 @dataclass
@@ -39,7 +32,7 @@ class _Side:
     )
 
     @classmethod
-    def of(cls, entries: Sequence[_Entry]) -> "_Side":
+    def of(cls, entries: Sequence[Function]) -> "_Side":
         side = cls()
         for entry in entries:
             side.own[entry.name] += entry.own
@@ -58,26 +51,29 @@ class _Side:
         return {callee: share * each for callee, each in self.callees[name].items()}
 
 
-def profile(
-    candidate: Candidate, openings: Openings, project: Project, rng: random.Random
-) -> tuple[tuple[Frame, ...], tuple[Frame, ...]]:
+def profile(candidate: Candidate, run: Run) -> tuple[tuple[Frame, ...], tuple[Frame, ...]]:
     """The hotspots and the flame graph. Raises what a worker does."""
-    pair = ProcessPair.start(openings.logging(), openings.suite, openings.scratch, rng)
-    try:
-        pair.open({side: openings.of(candidate.targets[side], side) for side in SIDES})
-        pair.warm_up()
-        ends_at = time.monotonic() + _MOST_SECONDS
-        for _ in range(_TURNS):
-            if time.monotonic() < ends_at:
-                pair.ask_in_turn("profile", seconds=_TURN_SECONDS)
-        replies = pair.ask_both("profile_result")
-    finally:
-        pair.end()
-    base, head = (_Side.of(TypeAdapter(list[_Entry]).validate_python(replies[s])) for s in SIDES)
+    functions = _functions(candidate, run)
+    base, head = (_Side.of(functions[side]) for side in SIDES)
     roots = base.roots(), head.roots()
     least = max(sum(side.values()) for side in roots) / 200
     flames = list(_flames(base, head, *roots, (), least))[:_MOST_FRAMES]
-    return tuple(_hotspots(base, head, project)), tuple(flames)
+    return tuple(_hotspots(base, head, run.session.project)), tuple(flames)
+
+
+def _functions(candidate: Candidate, run: Run) -> Mapping[Side, Sequence[Function]]:
+    with with_logs(run.launchers).open(candidate.case.environment, run.deadline) as launcher:
+        launcher.prepare([candidate.targets])
+        with launcher.start(candidate.targets, random.Random()) as pair:
+            pair.ask_in_turn(lambda _: WarmUp())
+            ends_at = time.monotonic() + _MOST_SECONDS
+            for _ in range(_TURNS):
+                if time.monotonic() < ends_at:
+                    pair.ask_in_turn(lambda _: Profile(_TURN_SECONDS))
+            functions = pair.ask_both(lambda _: EndProfile())
+    for fault in pair.faults.values():
+        raise fault
+    return functions
 
 
 def _hotspots(base: _Side, head: _Side, project: Project) -> Iterator[Frame]:

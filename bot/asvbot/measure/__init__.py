@@ -1,1 +1,1 @@
-"""From two commits to samples: environments, worker processes and their schedule."""
+"""Takes two commits and a selection, and gives measured cases. `run.py` is the way in."""

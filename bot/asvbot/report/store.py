@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -59,16 +60,23 @@ def require_writable(*paths: Path | None) -> None:
             raise UsageError(f"Cannot write {path}: check {nearest}.")
 
 
+def is_replaceable(path: Path) -> bool:
+    """Devices, pipes and links, /dev/stdout among them, must be written to and not replaced."""
+    return not path.is_symlink() and (path.is_file() or not path.exists())
+
+
 def write_whole(path: Path, pieces: Iterable[str]) -> None:
     """An interruption leaves the file as it was."""
-    # Devices, pipes and links, /dev/stdout among them, must be written to and not replaced.
-    in_place = path.is_symlink() or (path.exists() and not path.is_file())
-    draft = path if in_place else path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".{path.name}.{os.getpid()}") if is_replaceable(path) else path
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8") as file:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
             file.writelines(pieces)
-        if not in_place:
+        if draft != path:
             draft.replace(path)
     except OSError as error:
         raise AsvbotError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            if draft != path:
+                draft.unlink()

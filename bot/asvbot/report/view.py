@@ -1,6 +1,7 @@
 """What templates are given. docs/templates.md lists the fields, which overrides rely on."""
 
 import itertools
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from asvbot.report import figures
 from asvbot.report.causes import CauseView, cause_view
 from asvbot.report.references import ReferenceLine, reference_lines
 from asvbot.stats.dispatch import runs_as_named
-from asvbot.stats.resolution import smallest_visible_change
+from asvbot.stats.resolution import resolution_of
 
 T = TypeVar("T")
 
@@ -99,6 +100,8 @@ class View:
     warnings: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()
     omitted: int = 0
+    least_share: str = ""
+    fewest_calls: int | None = None
 
     @property
     def size(self) -> int:
@@ -154,7 +157,8 @@ def view_of(report: Report) -> View:
     counts["wrong-on-base"] = sum(
         case.has(FindingKind.OUTPUT_DIFFERS) and not case.is_worse for case in cases
     )
-    resolutions = [r for case in cases if (r := smallest_visible_change(case))]
+    counts["flaky"] = sum(case.is_flaky_on_head for case in cases)
+    seen = resolution_of(cases)
     changes = (e.package_changes.items() for e in report.environments)
     return View(
         outcome=report.outcome.value,
@@ -182,8 +186,10 @@ def view_of(report: Report) -> View:
         machines=tuple(machine.model_dump() for machine in report.machines[:10]),
         selection=report.selection,
         command=report.command,
-        resolution=figures.percent(statistics.median(resolutions)) if resolutions else "",
-        coarsest_resolution=figures.percent(max(resolutions)) if resolutions else "",
+        resolution=figures.percent(statistics.median(seen.losses)) if seen else "",
+        coarsest_resolution=figures.percent(max(seen.losses)) if seen else "",
+        least_share=f"{math.ceil(100 * seen.share_of_processes)}%" if seen else "",
+        fewest_calls=seen.calls if seen else None,
     )
 
 

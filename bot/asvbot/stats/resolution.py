@@ -1,17 +1,36 @@
-"""How small a change a finished case could have shown."""
+"""What a run's `unchanged` verdicts rule out, each nineteen times in twenty or better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from asvbot.model import Case, Verdict
 
-# In thresholds: a little past the loss that `unchanged` rules out.
-_SURELY_SEEN = 1.5
+WRONG_ALL_CLEAR_RATE = 0.05
+# In thresholds: a little past the margin, to allow for stopping at a lucky moment.
+SURELY_SEEN = 1.5
 
 
-def smallest_visible_change(case: Case) -> float | None:
-    """As a fraction. A true loss of this size would not have passed as unchanged."""
-    if case.interval is None:
+@dataclass(frozen=True)
+class Resolution:
+    # A steady loss, as a fraction, for each case.
+    losses: Sequence[float]
+    # The least share of processes in which a large cost would have been met, in every case.
+    share_of_processes: float
+    # The most calls that every timed case made in one process.
+    calls: int | None
+
+
+def resolution_of(cases: Sequence[Case]) -> Resolution | None:
+    unchanged = [case for case in cases if case.verdict is Verdict.UNCHANGED and case.pairs]
+    if not unchanged:
         return None
-    low, high = case.interval
-    uncertainty = (high / low) ** 0.5 - 1
-    if case.verdict is Verdict.INCONCLUSIVE:
-        uncertainty = (1 + uncertainty) ** 2 - 1
-    return max(_SURELY_SEEN * case.threshold, min(uncertainty, 99.0))
+    calls = [
+        max(pair.calls * len(pair.head) for pair in case.pairs)
+        for case in unchanged
+        if case.unit == "seconds"
+    ]
+    return Resolution(
+        [SURELY_SEEN * case.threshold for case in unchanged],
+        1 - WRONG_ALL_CLEAR_RATE ** (1 / min(len(case.pairs) for case in unchanged)),
+        min(calls, default=None),
+    )

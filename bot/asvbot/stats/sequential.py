@@ -14,18 +14,15 @@ from asvbot.stats.trimming import trimmed_mean
 FALSE_ALARM_RATE = 0.01
 TYPICAL_SHARE, TOTAL_SHARE, FAMILY_SHARE = 0.8, 0.1, 0.1
 
-FEWEST_PAIRS = 3
+# A cost that strikes half of the processes misses this many one time in 64.
+FEWEST_PAIRS = 6
 MOST_PAIRS = 32
 # "Unchanged" rules out a change of this many thresholds. A missed loss is the worse fault.
 _WORSE_MARGIN, _BETTER_MARGIN = 1.25, 2.5
-# The noise within pairs predicts the spread between them about as well as two more pairs would.
-_SPREAD_PER_NOISE, _PAIRS_BORROWED = 1.5, 2
 # An alarm is tested for only after this many pairs beyond the first look.
 _LOOKS = (0, 1, 3, 5, 8, 12, 17, 24)
 # The chance of a verdict for which a case is still worth sampling.
 _LEAST_HOPE = 0.25
-# A change this large is also tested for before the first look, from this many pairs on.
-_LARGE, _PAIRS_FOR_LARGE = math.log(1.5), 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +47,9 @@ class Estimate:
             return math.inf
         return _t_quantile(self.degrees_of_freedom, risk) * self.error
 
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.mean, self.error, self.degrees_of_freedom, self.is_trimmed)
+
     @property
     def ratio(self) -> float:
         return _exp(self.mean)
@@ -61,49 +61,58 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Series:
-    """One change for each pair of processes, with its standard error within that pair."""
+    """One change for each pair of processes, with its standard error within that pair.
+
+    A change above 0 is a loss.
+    """
 
     changes: Sequence[float]
     errors: Sequence[float]
 
     @cached_property
+    def plain(self) -> Estimate:
+        """Of every pair. An all-clear rests on this, as a slow process costs its users too."""
+        return self._estimate(len(self.changes), 0)
+
+    @cached_property
     def estimate(self) -> Estimate:
         """The mean, unless a few odd processes blur it far more than they blur the middle."""
-        pairs = len(self.changes)
-        plain, trimmed = self._estimate(pairs, 0), self._estimate(pairs, _most_trimmed(pairs))
-        return self._steadied(trimmed if trimmed.half_width < 0.9 * plain.half_width else plain)
+        trimmed = self._estimate(len(self.changes), _most_trimmed(len(self.changes)))
+        return trimmed if trimmed.half_width < 0.9 * self.plain.half_width else self.plain
 
     def is_alarming(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
         """Whether it passes the threshold, and any look so far has ruled out chance.
 
-        Each alarm already `confirmed` in the run lowers the bar, as in Benjamini and Hochberg's
-        method. A run with no change never gets its first, so its risk stays what it was.
+        Each change already `confirmed` in the same direction lowers the bar, as in Benjamini and
+        Hochberg's method. A run with no such change has none, so its risk stays what it was.
         """
         now = self.estimate
         if abs(now.mean) <= max(math.log1p(threshold), now.half_width):
             return False
-        planned = looks(risk)
-        early = range(_PAIRS_FOR_LARGE, planned[0]) if abs(now.mean) > _LARGE else range(0)
-        for pairs in (*early, *planned):
+        for pairs in looks(risk):
             if pairs > len(self.changes):
                 break
             cuts = {0, _safe_cut(pairs, risk)}
             share = _share_per_look(risk) * (1 + confirmed) / len(cuts)
-            share /= len(early) if pairs in early else 1
             for then in (self._estimate(pairs, cut) for cut in cuts):
                 if then.mean * now.mean > 0 and abs(then.mean) > then.reach(share):
                     return True
         return False
 
-    def is_unchanged(self, threshold: float, higher_is_better: bool = False) -> bool:
-        now = self.estimate
-        loss = -now.mean if higher_is_better else now.mean
-        worse, better = _margins(threshold)
+    def rules_out_loss(self, threshold: float) -> bool:
+        now = self.plain
         return (
             len(self.changes) >= FEWEST_PAIRS
-            and abs(loss) <= math.log1p(threshold)
-            and loss + now.half_width < worse
-            and now.half_width - loss < better
+            and now.mean <= math.log1p(threshold)
+            and now.mean + now.half_width < _margins(threshold)[0]
+        )
+
+    def is_unchanged(self, threshold: float) -> bool:
+        gain = -self.plain.mean
+        return (
+            self.rules_out_loss(threshold)
+            and gain <= math.log1p(threshold)
+            and gain + self.plain.half_width < _margins(threshold)[1]
         )
 
     def is_hopeless(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
@@ -134,19 +143,6 @@ class Series:
         last = self.at_last_look(risk)
         return _exp(last.reach(_share_per_look(risk)) + 0.84 * last.error) - 1
 
-    def _steadied(self, own: Estimate) -> Estimate:
-        """Lends a few pairs' spread, which is a poor guess, the evidence of their many slots.
-
-        Nothing is lent where the pairs differ by far more than their slots explain.
-        """
-        expected = (_SPREAD_PER_NOISE * statistics.median(self.errors)) ** 2 / len(self.changes)
-        if not expected or own.degrees_of_freedom < 2:
-            return own
-        borrowed = int(_PAIRS_BORROWED * min(1, 2 * expected / own.error**2))
-        degrees = own.degrees_of_freedom + borrowed
-        variance = (own.degrees_of_freedom * own.error**2 + borrowed * expected) / degrees
-        return Estimate(own.mean, math.sqrt(variance), degrees, own.is_trimmed)
-
     def _estimate(self, pairs: int, cut: int) -> Estimate:
         mean, error = trimmed_mean(self.changes[:pairs], cut)
         # Pairs that agree better than their own noise allows have only been lucky.
@@ -162,7 +158,7 @@ def typical_risk(cases_in_run: int) -> float:
 @cache
 def looks(risk: float) -> tuple[int, ...]:
     """The numbers of pairs after which an alarm is tested for."""
-    enough = (n for n in range(FEWEST_PAIRS + 1, MOST_PAIRS) if _chance_of_agreeing(n, 0) <= risk)
+    enough = (n for n in range(FEWEST_PAIRS, MOST_PAIRS) if _chance_of_agreeing(n, 0) <= risk)
     first = next(enough)
     return tuple(sorted({min(MOST_PAIRS, first + later) for later in _LOOKS}))
 
@@ -173,8 +169,7 @@ def _margins(threshold: float) -> tuple[float, float]:
 
 
 def _share_per_look(risk: float) -> float:
-    """The early looks at a large change divide one more share between them."""
-    return risk / (len(_LOOKS) + 1)
+    return risk / len(_LOOKS)
 
 
 def _chance_of_agreeing(pairs: int, exceptions: int) -> float:

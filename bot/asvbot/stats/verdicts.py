@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from asvbot.model import Case, Finding, FindingKind, Verdict
@@ -11,8 +11,8 @@ from asvbot.stats.families import Member
 from asvbot.stats.pairs import Reading, per_process, read_pairs
 from asvbot.stats.sequential import FEWEST_PAIRS, Estimate, Series
 
-# A slow call that comes once in this many is met in the first round, if time allows.
-CALLS_FOR_RARE_COSTS = 64
+# In one process of each side, to meet a rare slow call: this many if they are quick, or that many.
+CALLS_FOR_RARE_COSTS, FEWEST_CALLS_FOR_RARE_COSTS = 64, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,9 @@ class Judgement:
     verdict: Verdict = Verdict.INCONCLUSIVE
     # A guess at how many more pairs the case needs. 0: more would not help.
     pairs_to_go: int = FEWEST_PAIRS
-    # None where values of 0 or less leave no ratio.
+    # Of the loss so far, in thresholds.
+    lean: float = 0.0
+    # Of head over base. None where values of 0 or less leave no ratio.
     estimate: Estimate | None = None
     by_totals: bool = False
     suspects_rare_costs: bool = False
@@ -33,46 +35,48 @@ class Judgement:
 
 
 def judge(
-    case: Case, cases_in_run: int, confirmed: int = 0, earlier: Sequence[Reading] = ()
+    case: Case,
+    cases_in_run: int,
+    confirmed: Mapping[Verdict, int] | None = None,
+    earlier: Sequence[Reading] = (),
 ) -> Judgement:
-    """`confirmed` counts the run's other cases that are known to be slower or faster."""
+    """`confirmed` counts the run's other cases that are known to be slower, and faster."""
     if not case.pairs:
         return Judgement()
-    readings = read_pairs(case.pairs, earlier)
-    typical = typical_series(readings)
-    totals = Series([r.total for r in readings], [0.0] * len(readings))
-    typical_risk = sequential.typical_risk(cases_in_run)
-    total_risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
-    suspicious = _rare_costs(readings) > suspicious_excess(case)
+    readings, threshold = read_pairs(case.pairs, earlier), case.threshold
+    sign = -1 if case.higher_is_better else 1
+    series = Series([sign * r.typical for r in readings], [r.error for r in readings])
+    risk = sequential.typical_risk(cases_in_run)
 
-    verdict, series, to_go = Verdict.INCONCLUSIVE, typical, 0
-    alarming = typical.is_alarming(case.threshold, typical_risk, confirmed)
-    if alarming and typical.estimate.mean > 0:
-        verdict = Verdict.FASTER if case.higher_is_better else Verdict.SLOWER
-    elif suspicious and totals.estimate.mean > -math.log1p(case.threshold):
-        # Until the totals are settled, a typical call that is no slower proves nothing.
-        series = totals
-        if totals.is_alarming(case.threshold, total_risk, confirmed):
-            verdict = Verdict.SLOWER
-        elif totals.is_unchanged(case.threshold):
-            verdict = Verdict.UNCHANGED
-        else:
-            to_go = _pairs_to_go(totals, case.threshold, total_risk, confirmed)
-    elif alarming:
-        verdict = Verdict.SLOWER if case.higher_is_better else Verdict.FASTER
-        series = totals if suspicious and totals.estimate.interval[1] < 1 else typical
-    elif typical.is_unchanged(case.threshold, case.higher_is_better):
+    def alike(series: Series) -> int:
+        return (confirmed or {}).get(_direction(series), 0)
+
+    is_alarming = series.is_alarming(threshold, risk, alike(series))
+    suspicious = _rare_costs(readings) > math.log1p(2 * threshold)
+    # Until the totals are settled, a typical call that is no slower proves nothing.
+    by_totals = suspicious and not (is_alarming and series.estimate.mean > 0)
+    if by_totals:
+        series = Series([r.total for r in readings], [0.0] * len(readings))
+        risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
+        is_alarming = series.is_alarming(threshold, risk, alike(series))
+
+    verdict, estimate, to_go = Verdict.INCONCLUSIVE, series.plain, 0
+    if is_alarming and (series.estimate.mean > 0 or series.rules_out_loss(threshold)):
+        verdict, estimate = _direction(series), series.estimate
+    elif series.is_unchanged(threshold):
         verdict = Verdict.UNCHANGED
-    else:
-        to_go = _pairs_to_go(typical, case.threshold, typical_risk, confirmed)
+    elif not series.is_hopeless(threshold, risk, alike(series)):
+        is_suspect = len(readings) > 1 and abs(estimate.mean) > math.log1p(threshold)
+        to_go = max(1, (sequential.looks(risk)[0] if is_suspect else FEWEST_PAIRS) - len(readings))
 
     has_ratio = readings[0].scale is None
     is_member = has_ratio and case.unit == "seconds" and not case.higher_is_better
     return Judgement(
         verdict,
         to_go,
-        estimate=series.estimate if has_ratio else None,
-        by_totals=series is totals,
+        lean=estimate.mean / math.log1p(threshold),
+        estimate=(estimate if sign > 0 else -estimate) if has_ratio else None,
+        by_totals=by_totals,
         suspects_rare_costs=suspicious,
         member=Member.of(case, readings) if is_member else None,
         readings=readings,
@@ -99,22 +103,17 @@ def typical_series(readings: Sequence[Reading]) -> Series:
     return Series([r.typical for r in readings], [r.error for r in readings])
 
 
-def suspicious_excess(case: Case) -> float:
-    """How far the totals may run ahead of the typical call before the case is judged on them."""
-    return math.log1p(2 * case.threshold)
+def _direction(losses: Series) -> Verdict:
+    return Verdict.SLOWER if losses.estimate.mean > 0 else Verdict.FASTER
 
 
 def _rare_costs(readings: Sequence[Reading]) -> float:
-    """How far the totals run ahead of the typical call, in the pairs with the most calls."""
-    thorough = min(CALLS_FOR_RARE_COSTS, max(reading.calls for reading in readings))
-    excess = sorted(r.total - r.typical for r in readings if r.calls >= thorough / 2)
-    # One interruption can land on head by chance; it is forgiven once others contradict it.
-    return statistics.fmean(excess[:-1] if len(excess) > 2 else excess)
-
-
-def _pairs_to_go(series: Series, threshold: float, risk: float, confirmed: int) -> int:
-    if series.is_hopeless(threshold, risk, confirmed):
-        return 0
-    pairs = len(series.changes)
-    is_suspect = pairs > 1 and abs(series.estimate.mean) > math.log1p(threshold)
-    return max(1, (sequential.looks(risk)[0] if is_suspect else FEWEST_PAIRS) - pairs)
+    """How far the totals run ahead of the typical call."""
+    worst = max(readings, key=lambda reading: reading.total - reading.typical)
+    later = [r for r in readings if r.round > worst.round]
+    # One interruption can land on head by chance. It is forgiven once two later pairs, which
+    # made calls enough to meet a rare slow one again, have not.
+    if sum(r.calls >= min(0.8 * worst.calls, CALLS_FOR_RARE_COSTS) for r in later) >= 2:
+        readings = [reading for reading in readings if reading is not worst]
+    weights = [min(r.calls, CALLS_FOR_RARE_COSTS) for r in readings]
+    return statistics.fmean([r.total - r.typical for r in readings], weights)

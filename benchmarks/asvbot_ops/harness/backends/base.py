@@ -47,6 +47,9 @@ class Backend:
         """A call that ends only when the work has. Raises NotImplementedError to skip."""
         return functools.partial(operator.others[name], *map(dense, arrays), **variant)
 
+    def preload(self) -> None:
+        """Imports the library, if that is slow, and does nothing that a fork would lose."""
+
     def to_numpy(self, output: Any) -> Any:
         return np.asarray(output)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import sys
@@ -121,6 +122,10 @@ class MXNetCpu(_MXNet):
         has_path = self.mkldnn or not (operator.needs_mkldnn or is_redundant)
         return in_size and has_path and bool(operator.mxnet or operator.model)
 
+    def preload(self) -> None:
+        with contextlib.suppress(NotImplementedError):  # Each case says why it skips.
+            self._load()
+
     def _load(self) -> Any:
         variables = dict.fromkeys(_SWITCHES, str(int(self.mkldnn)))
         if self.all_cores:
@@ -151,6 +156,10 @@ class MXNetGpu(_MXNet):
         free_before = mx.context.gpu_memory_info()[0]
         prepare()()
         return int(free_before - mx.context.gpu_memory_info()[0])
+
+    def preload(self) -> None:
+        with contextlib.suppress(NotImplementedError):
+            _import_with({})  # A fork cannot use a CUDA that its parent has started.
 
     def _functions(self, mx: Any) -> Any:
         return mx.nd if self.cudnn else _WithoutCudnn(mx.nd)

@@ -1,9 +1,10 @@
 """Has asv build one commit in every environment of its matrix.
 
 A process of its own, because asv runs the config's plugins and hands on its whole environment.
-Run as `python -m asvbot.measure.build.asv_build CONFIG REPOSITORY COMMIT ENV_DIR WHEEL RESULT_FILE`.
+Its arguments: CONFIG REPOSITORY COMMIT ENV_DIR WHEEL RESULT_FILE.
 """
 
+import ctypes
 import json
 import logging
 import os
@@ -12,6 +13,7 @@ import signal
 import sys
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import uv
 from asv.console import log
@@ -21,14 +23,18 @@ from asv.repo import get_repo
 from asv.util import ProcessError, UserError
 
 from asvbot.config.asv_config import read_with_asv
-from asvbot.measure.worker.launch import die_with_parent
+from asvbot.measure.build import logs
 
+_PR_SET_PDEATHSIG = 1
 # Asking the environment itself works for every environment type, those of plugins too.
 _PROBE = """
 import json, os, sys
 folders = [name for path in sys.path if os.path.isdir(path) for name in os.listdir(path)]
 packages = [name[:-10].partition("-")[::2] for name in folders if name.endswith(".dist-info")]
+is_editable = any("editable" in name or name.endswith(".egg-link") for name in folders) or any(
+    path.startswith(os.path.join(sys.prefix, "project")) for path in sys.path)
 print(json.dumps({"executable": sys.executable, "environ": dict(os.environ),
+                  "is_editable": is_editable,
                   "packages": {name.lower(): version for name, version in packages[::-1]}}))
 """
 
@@ -49,35 +55,45 @@ def build(
         for plugin in config.plugins:
             plugin_manager.import_plugin(plugin)
         get_environment_class_by_name(config.environment_type.partition(":")[0])
-        environments = list(get_environments(config, None))
+        # Of an entry that it cannot provide, asv only warns.
+        with mock.patch.object(log, "warning", wraps=log.warning) as warning:
+            environments = list(get_environments(config, None))
     except (UserError, EnvironmentUnavailable, ImportError) as error:
         return {"config_error": str(error)}
-    builds = []
-    for environment in environments:
+    return {
+        "builds": [_install(environment, config, commit) for environment in environments],
+        "unavailable": [call.args[0] for call in warning.call_args_list],
+    }
+
+
+def _install(environment: Any, config: Any, commit: str) -> dict[str, Any]:
+    entry = {
+        "name": environment.name,
+        "python": environment.python,
+        "requirements": environment.requirements,
+        "variables": environment.env_vars,
+    }
+    try:
         environment.create()
         environment.install_project(config, get_repo(config), commit)
         logging.disable(logging.DEBUG)  # The log may be posted, and this prints variables.
         variables = {**os.environ, **environment.env_vars}
-        probe = environment.run(["-c", _PROBE], env=variables, cwd=env_dir, dots=False)
+        probe = environment.run(["-c", _PROBE], env=variables, cwd=config.env_dir, dots=False)
+    except (UserError, ProcessError, OSError) as error:
+        print(f"\n{error}", flush=True)
+        return {"entry": entry, "error": logs.tail_of(sys.stdout.fileno())}
+    finally:
         logging.disable(logging.NOTSET)
-        entry = {
-            "name": environment.name,
-            "python": environment.python,
-            "requirements": environment.requirements,
-            "variables": environment.env_vars,
-        }
-        installed = environment.can_install_project()
-        builds.append(
-            {"entry": entry, "installed": installed, **json.loads(probe.splitlines()[-1])}
-        )
-    return {"builds": builds}
+    installed = environment.can_install_project()
+    return {"entry": entry, "installed": installed, **json.loads(probe.splitlines()[-1])}
 
 
 def main() -> None:
     *arguments, result_file = sys.argv[1:]
     sys.dont_write_bytecode = True  # Plugins are imported from the user's working tree.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(uv.find_uv_bin())])
-    die_with_parent(signal.SIGINT)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
     log.enable(verbose=True)  # Or a compiler's output would come only at its end.
     try:
         Path(result_file).write_text(json.dumps(build(*arguments)), encoding="utf-8")

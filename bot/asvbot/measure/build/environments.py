@@ -4,136 +4,173 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from asvbot.config.options import Options
-from asvbot.measure.build import cache
-from asvbot.measure.build.builder import Builder
+from asvbot.errors import AsvbotError
+from asvbot.measure.build import cache, sharing
+from asvbot.measure.build.builder import Builder, Built
 from asvbot.measure.build.project import Project
-from asvbot.model import SIDES, Environment, Side
+from asvbot.model import SIDES, Case, Environment, Side, Verdict
 
 # asv installs these for its own use; their versions say nothing about the project.
 _TOOLING = {"pip", "wheel", "build", "asv_runner", "pympler", "pyproject_hooks"}
 
 
 @dataclass(frozen=True)
+class Recipe:
+    """How to build, beyond what asv's config says."""
+
+    environ: Mapping[str, str]
+    sandbox: bool
+    # Wheels of the project that stand in for building it.
+    wheels: Mapping[Side, Path]
+
+    def wheel_content(self, side: Side) -> str | None:
+        if side not in self.wheels:
+            return None
+        with self.wheels[side].open("rb") as wheel:
+            return hashlib.file_digest(wheel, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
 class Build:
     """One commit, ready to run in one environment."""
 
-    entry: Environment
     executable: str
     environ: Mapping[str, str]
     packages: Mapping[str, str]
     # Where the project is imported from when asv cannot install it (`existing` environments).
-    source: Path | None
-    side: Side
+    checkout: Path | None
     # What its processes may read, if they are to run in the sandbox.
     confined_to: tuple[Path, ...] | None
 
-    def room(self, scratch: Path) -> Path:
-        """Where this build's processes keep their files."""
-        (folder := scratch / f"{self.side}-room").mkdir(exist_ok=True)
-        return folder
-
-    def replaced_pins(self) -> Iterator[str]:
-        for requirement, pin in self.entry.requirements.items():
-            name = requirement.removeprefix("pip+")
-            version = self.packages.get(_normalised(name))
-            if version and re.fullmatch(r"[\d.]+", pin) and not f"{version}.".startswith(f"{pin}."):
-                yield f"The matrix pins {name} {pin}, but installing {self.side} left {version}."
-
 
 @dataclass(frozen=True)
-class BuildPair:
-    environment: Environment
-    builds: Mapping[Side, Build]
+class Installs:
+    environments: Sequence[Environment]
+    # By the name of the environment.
+    builds: Mapping[str, Mapping[Side, Build]]
+    # A row for each environment that could not be built on both sides.
+    failures: Sequence[Case]
+    unshared: Sequence[sharing.Unshared]
+
+    def redraw(self) -> None:
+        for files in self.unshared:
+            files.redraw()
+
+    def replaced_pins(self) -> Iterator[str]:
+        for environment in self.environments:
+            for side, build in self.builds[environment.name].items():
+                for requirement, pin in environment.requirements.items():
+                    name = requirement.removeprefix("pip+")
+                    version = build.packages.get(_normalised(name))
+                    is_exact = version and re.fullmatch(r"[\d.]+", pin)
+                    if is_exact and not f"{version}.".startswith(f"{pin}."):
+                        yield f"The matrix pins {name} {pin}, but installing {side} left {version}."
 
 
 @contextmanager
-def build_both(
-    project: Project, environ: Mapping[str, str], options: Options, tell: Callable[[str], None]
-) -> Iterator[list[BuildPair]]:
-    """One pair for each entry of the matrix, kept from other runs while in use."""
+def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> Iterator[Installs]:
+    """Every entry of the matrix on both sides, kept from other runs while in use."""
     commits = project.commits
-    keys = {side: _key(project, side, options) for side in SIDES}
+    keys = {side: _key(project, side, recipe) for side in SIDES}
     with ExitStack() as held:
         slots: dict[Side, cache.Slot] = {}
         for side, other in zip(SIDES, reversed(SIDES), strict=True):
             # What a stranger's code has built must never serve a later run.
-            is_disposable = options.sandbox and commits[side] != project.trusted
+            is_disposable = recipe.sandbox and commits[side] != project.trusted
             key = uuid.uuid4().hex[: len(keys[side])] if is_disposable else keys[side]
             slots[side] = cache.claim(key, commits[side], spare=commits[other])
             held.callback(slots[side].discard if is_disposable else slots[side].lock.release)
         cache.evict()
-        pairs = _build(project, slots, environ, options, tell)
+        pairs, failures = _build(project, slots, recipe, tell)
         twins = slots["base"].created_by and slots["base"].created_by == slots["head"].created_by
-        differ = any(pair.environment.package_changes for pair in pairs)
+        differ = any(_package_changes(project, pair) for pair in pairs)
         if differ and keys["base"] == keys["head"] and not twins:
             # One side is older than some release of a dependency, which is not head's doing.
             for slot in slots.values():
                 slot.empty()
-            pairs = _build(project, slots, environ, options, tell)
-        yield pairs
+            pairs, failures = _build(project, slots, recipe, tell)
+        roots = {side: slot.path / "asv" for side, slot in slots.items()}
+        environments, builds = [], {}
+        for pair in pairs:
+            changes = {"package_changes": _package_changes(project, pair)}
+            environments.append(pair["head"].entry.model_copy(update=changes))
+            builds[pair["head"].entry.name] = {
+                side: _as_build(pair[side], project, side, roots[side], recipe.sandbox)
+                for side in SIDES
+            }
+        yield Installs(environments, builds, failures, _share(project, pairs, roots))
 
 
-def _key(project: Project, side: Side, options: Options) -> str:
-    wheel = options.wheels.get(side)
-    content = wheel and hashlib.sha256(wheel.read_bytes()).hexdigest()
-    recipe = repr((project.config.build_recipe, content, options.sandbox))
-    return cache.content_key(recipe, project.repository.files(project.commits[side]))
+def _key(project: Project, side: Side, recipe: Recipe) -> str:
+    text = repr((project.config.build_recipe, recipe.wheel_content(side), recipe.sandbox))
+    return cache.content_key(text, project.repository.files(project.commits[side]))
 
 
 def _build(
-    project: Project,
-    slots: Mapping[Side, cache.Slot],
-    environ: Mapping[str, str],
-    options: Options,
-    tell: Callable[[str], None],
-) -> list[BuildPair]:
+    project: Project, slots: Mapping[Side, cache.Slot], recipe: Recipe, tell: Callable[[str], None]
+) -> tuple[list[dict[Side, Built]], list[Case]]:
     run = uuid.uuid4().hex
     with ExitStack() as running:
         builders = {}
         for side, slot in slots.items():
             slot.record(project.commits[side], run)
-            wheel = options.wheels.get(side)
-            builders[side] = Builder(project, side, slot.path, environ, wheel, options.sandbox)
+            wheel = recipe.wheels.get(side)
+            builders[side] = Builder(
+                project, side, slot.path, recipe.environ, wheel, recipe.sandbox
+            )
             running.callback(builders[side].end)
-        results = {side: builders[side].builds(tell) for side in SIDES}
-    pairs = []
-    for built in zip(results["base"], results["head"], strict=True):
-        base, head = (
-            _as_build(each, project, side, slots[side].path if options.sandbox else None)
-            for side, each in zip(SIDES, built, strict=True)
-        )
-        changes = _package_changes(project.config.project, base, head)
-        environment = head.entry.model_copy(update={"package_changes": changes})
-        pairs.append(BuildPair(environment, {"base": base, "head": head}))
-    return pairs
+        results = {side: builders[side].result(tell) for side in SIDES}
+    pairs, failures = [], []
+    for base, head in zip(results["base"].builds, results["head"].builds, strict=True):
+        if base.error or head.error:
+            verdict = Verdict.NOT_RUN if base.error else Verdict.BROKEN
+            name, detail = f"environment {head.entry.name}", base.error or head.error
+            failures.append(Case(name=name, verdict=verdict, detail=detail))
+        else:
+            pairs.append(dict(zip(SIDES, (base, head), strict=True)))
+    if not pairs:
+        raise AsvbotError(failures[0].detail)
+    for reason in results["head"].unavailable:
+        failures.append(Case(name="an environment", verdict=Verdict.NOT_RUN, detail=reason))
+    return pairs, failures
 
 
-def _as_build(built: dict[str, Any], project: Project, side: Side, confined: Path | None) -> Build:
-    environ, source = built["environ"], None
-    readable = [confined / "asv", *project.suite_folders] if confined else []
-    if not built["installed"]:
-        checkout = project.checkout(side, with_submodules=not confined)
+def _as_build(built: Built, project: Project, side: Side, root: Path, sandbox: bool) -> Build:
+    environ, readable, source = dict(built.environ), [root], None
+    if not built.installed:
+        checkout = project.checkout(side, with_submodules=not sandbox)
         source = checkout / (project.config.repo_subdir or "")
-        environ["PYTHONPATH"] = os.pathsep.join([str(source / "src"), str(source)])
+        paths = [str(source / "src"), str(source), environ.get("PYTHONPATH")]
+        environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         readable.append(checkout)
-    entry, executable = Environment(**built["entry"]), built["executable"]
-    confined_to = tuple(readable) if confined else None
-    return Build(entry, executable, environ, built["packages"], source, side, confined_to)
+    confined_to = tuple(readable) if sandbox else None
+    return Build(built.executable, environ, built.packages, source, confined_to)
+
+
+def _share(
+    project: Project, pairs: Sequence[Mapping[Side, Built]], roots: Mapping[Side, Path]
+) -> list[sharing.Unshared]:
+    builds = [built for pair in pairs for built in pair.values()]
+    runs_in_build_folder = any(built.is_editable for built in builds)
+    left_out = ["*/asv-build-cache"] + ["*/project"] * (not runs_in_build_folder)
+    unshared = sharing.share(roots, left_out)
+    if not all(built.installed for built in builds):
+        unshared += sharing.share({side: project.checkout(side) for side in SIDES})
+    return unshared
 
 
 def _package_changes(
-    project_name: str, base: Build, head: Build
+    project: Project, pair: Mapping[Side, Built]
 ) -> dict[str, tuple[str | None, str | None]]:
-    names = (base.packages.keys() | head.packages.keys()) - _TOOLING - {_normalised(project_name)}
-    versions = {name: (base.packages.get(name), head.packages.get(name)) for name in sorted(names)}
-    return {name: pair for name, pair in versions.items() if pair[0] != pair[1]}
+    base, head = (pair[side].packages for side in SIDES)
+    names = (base.keys() | head.keys()) - _TOOLING - {_normalised(project.config.project)}
+    versions = {name: (base.get(name), head.get(name)) for name in sorted(names)}
+    return {name: both for name, both in versions.items() if both[0] != both[1]}
 
 
 def _normalised(package: str) -> str:

@@ -1,7 +1,6 @@
 """Works out what to compare: the repository, the two commits, and each one's suite."""
 
 import hashlib
-import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,12 +8,11 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from asvbot.config.asv_config import AsvConfig
-from asvbot.config.options import Options
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.measure.build import fetching
 from asvbot.measure.build.cache import cache_dir
-from asvbot.model import SIDES, Revision, Side
+from asvbot.model import Revision, Side
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,8 @@ class Project:
     scratch: Path
     # The working tree. `repository` is a copy of its own where head is uncommitted.
     root: Path
-    # The commit whose build may be kept for later runs, and where the suites are checked out.
+    # The commit whose build may be kept for later runs.
     trusted: str
-    suite_folders: tuple[Path, ...]
-    # Other commits than the run's own, measured with its suite.
-    is_side_run: bool = False
 
     @property
     def commits(self) -> Mapping[Side, str]:
@@ -67,46 +62,35 @@ class Project:
         }
 
     def is_in_suite(self, path: str) -> bool:
-        return (self.root / path).is_relative_to(self._suite_on_disk())
+        return (self.root / path).is_relative_to(self.suite_on_disk)
 
     def checkout(self, side: Side, with_submodules: bool = False) -> Path:
-        path = self.scratch / side
+        path = self.scratch / side / "checkout"
         if not path.exists():
             self.repository.check_out(self.commits[side], path)
         if with_submodules and (path / ".gitmodules").exists():
             Repository(path).update_submodules(beside=Repository(self.root))
         return path
 
-    def suite(self) -> Path:
-        """Head's suite, or the one on disk where the project's commits do not hold it."""
-        if self._suite_id("head"):
-            return self.checkout("head") / self._suite_in_repository()
-        folder = self._suite_on_disk()
-        if self._suite_id("base") or not folder.is_dir():
-            raise UsageError(f"benchmark_dir, {folder}, is not in head ({self.head.commit[:8]}).")
-        # A copy, so that Python leaves no bytecode in the user's folder.
-        return shutil.copytree(folder, self.scratch / "suite" / folder.name, dirs_exist_ok=True)
-
-    def former_suite(self) -> Path | None:
-        """Base's own suite, if head has changed it."""
-        if self.is_side_run or self._suite_id("base") in (None, self._suite_id("head")):
-            return None
-        return self.checkout("base") / self._suite_in_repository()
-
-    def _suite_on_disk(self) -> Path:
+    @property
+    def suite_on_disk(self) -> Path:
         return (self.config.folder / self.config.benchmark_dir).resolve()
 
-    def _suite_in_repository(self) -> Path:
-        return self._suite_on_disk().relative_to(self.root)
-
-    def _suite_id(self, side: Side) -> str | None:
-        if not self._suite_on_disk().is_relative_to(self.root):
+    def suite_id(self, side: Side) -> str | None:
+        """Of its content. None where the side's commit does not hold it."""
+        if not self.suite_on_disk.is_relative_to(self.root):
             return None
-        return self.repository.object_id(f"{self.commits[side]}:{self._suite_in_repository()}")
+        path = "/".join(self.suite_on_disk.relative_to(self.root).parts)
+        return self.repository.object_id(f"{self.commits[side]}:{path}")
 
 
 def open_project(
-    config: AsvConfig, base: str | None, head: str | None, scratch: Path, options: Options
+    config: AsvConfig,
+    base: str | None,
+    head: str | None,
+    scratch: Path,
+    uncommitted: bool = False,
+    rules_from: str | None = None,
 ) -> Project:
     """With no `head`, base stands for it."""
     repository = _repository(config)
@@ -114,7 +98,7 @@ def open_project(
     head = head or base
     fetching.complete(repository, base, head if repository.find_commit(head) else "HEAD")
     base_tip, head_commit = repository.commit(base), repository.commit(head)
-    if options.uncommitted:
+    if uncommitted:
         if head != "HEAD":
             raise UsageError("--uncommitted measures the working tree, so it takes no HEAD.")
         copy = cache_dir() / "uncommitted" / hashlib.sha256(bytes(root)).hexdigest()[:16]
@@ -130,11 +114,10 @@ def open_project(
         repository,
         Revision(commit=merge_base, ref=base.removeprefix("refs/heads/")),
         Revision(commit=head_commit, ref=head),
-        repository.commit(options.rules_from) if options.rules_from else base_tip,
+        repository.commit(rules_from) if rules_from else base_tip,
         scratch,
         root,
         trusted=merge_base,
-        suite_folders=tuple(scratch / name for name in (*SIDES, "suite")),
     )
 
 

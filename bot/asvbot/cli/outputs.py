@@ -1,0 +1,66 @@
+"""What a comparison writes. One output that fails costs none of the others."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from asvbot.commands.compare import Comparison
+from asvbot.errors import AsvbotError
+from asvbot.measure.build.cache import cache_dir
+from asvbot.report.escaping import one_line
+from asvbot.report.full_page import full_page
+from asvbot.report.markdown import render
+from asvbot.report.store import is_replaceable, write_report, write_whole
+
+_UNFINISHED = "The run was stopped after these verdicts, before causes or further columns."
+
+
+@dataclass(frozen=True)
+class Outputs:
+    json: Path | None = None
+    markdown: Path | None = None
+    html: Path | None = None
+
+    def keep(self, comparison: Comparison) -> None:
+        """So that a run that is stopped later still leaves its result."""
+        report = comparison.report
+        report = report.model_copy(update={"warnings": (*report.warnings, _UNFINISHED)})
+        early = Comparison(report, comparison.project, comparison.templates)
+        # A pipe can be written only once.
+        files = [file if file and is_replaceable(file) else None for file in vars(self).values()]
+        if problems_of(Outputs(*files)._writers(early)) or not files[0]:
+            typer.echo(one_line(_keep_in_cache(early)), err=True)
+
+    def write(self, comparison: Comparison, *further: Callable[[], None]) -> None:
+        if problems := problems_of([*self._writers(comparison), *further]):
+            raise AsvbotError("\n".join([*problems, _keep_in_cache(comparison)]))
+
+    def _writers(self, comparison: Comparison) -> Iterator[Callable[[], None]]:
+        report, overrides = comparison.report, comparison.templates.get
+        if json := self.json:
+            yield lambda: write_report(report, json)
+        if markdown := self.markdown:
+            yield lambda: write_whole(markdown, [render(report, overrides).text])
+        if html := self.html:
+            yield lambda: write_whole(html, [full_page(report)])
+
+
+def problems_of(writers: Iterable[Callable[[], None]]) -> list[str]:
+    problems = []
+    for write in writers:
+        try:
+            write()
+        except (AsvbotError, OSError) as error:
+            problems.append(str(error))
+        except (Exception, SystemExit) as error:  # rich exits when its pipe has closed.
+            problems.append(f"An output failed: {error!r}")
+    return problems
+
+
+def _keep_in_cache(comparison: Comparison) -> str:
+    report = comparison.report
+    file = cache_dir() / "reports" / f"{report.base.commit[:12]}-{report.head.commit[:12]}.json"
+    problems = problems_of([lambda: write_report(report, file)])
+    return problems[0] if problems else f"The report, with its samples, is kept in {file}"

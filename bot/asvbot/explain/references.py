@@ -1,0 +1,26 @@
+"""Head against a further commit, for `--also`."""
+
+from asvbot.errors import AsvbotError
+from asvbot.measure.run import open_run_between
+from asvbot.measure.session import Session
+from asvbot.model import Against, Report, Revision, storable
+
+
+def with_reference(report: Report, reference: Revision, session: Session) -> Report:
+    try:
+        with open_run_between(session, reference.commit, report.head.commit) as run:
+            timed = {case.id: case for case in run.measure(run.candidates)}
+    except AsvbotError as error:
+        warning = storable(f"{reference.ref} could not be measured: {error}")
+        return report.model_copy(update={"warnings": (*report.warnings, warning)})
+    cases = []
+    for case in report.cases:
+        if other := timed.get(case.id):
+            figures = {
+                key: getattr(other, key) for key in ("verdict", "ratio", "interval", "pairs")
+            }
+            against = Against(commit=reference.commit, **figures)
+            case = case.model_copy(update={"against": (*case.against, against)})
+        cases.append(case)
+    references = (*report.references, reference)
+    return report.model_copy(update={"cases": tuple(cases), "references": references})

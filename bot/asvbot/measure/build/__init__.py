@@ -1,0 +1,1 @@
+"""Takes a project and two commits, and gives each side its builds and its copy of the suite."""

@@ -1,0 +1,92 @@
+"""Head against base: inspects every case, samples those that the diff reaches, then the rest."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from asvbot.measure.fallbacks import with_fallback_findings
+from asvbot.measure.inspection.calls import Inspection
+from asvbot.measure.inspection.findings import by_operation, with_findings
+from asvbot.measure.run import Run
+from asvbot.measure.schedule.journal import journal
+from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.suite.matching import Candidate
+from asvbot.measure.suite.reach import Reach, reach_of
+from asvbot.model import SIDES, Case, Family, Verdict
+
+_LEFT_OUT = "The diff does not reach it, and it was not timed."
+
+
+def compare_cases(run: Run) -> tuple[dict[Candidate, Case], list[Family]]:
+    reach = reach_of(run.session.project, run.session.settings)
+    inspections = run.inspect(traced=list(reach.functions) if reach else ())
+    states = [CaseState(each) for each in run.candidates if not inspections[each].is_skipped]
+    affected = _affected(run, reach, inspections)
+    has_kernels = any(a.kernels for each in inspections.values() for a in each.accounts.values())
+    with journal(_identity(run), states) as after_visit:
+        # The last doubtful cases would otherwise leave no time for the fallbacks.
+        sooner = replace(run, deadline=run.deadline.share(0.9 if has_kernels else 1))
+        families = _sample_affected_first(sooner, states, affected, after_visit)
+        timed = {state.candidate: _result(state, state.candidate in affected) for state in states}
+        for name in {
+            case.environment for case in timed.values() if case.verdict is Verdict.UNCHANGED
+        }:
+            run.launchers.origins[name].require_own_builds(run.launchers.sites[name])
+        siblings, cases = by_operation(inspections.values()), {}
+        for candidate in run.candidates:
+            inspection = inspections[candidate]
+            case = timed.get(candidate) or candidate.failing(inspection.faults)
+            cases[candidate] = with_findings(case, inspection, siblings[case.operation])
+        return with_fallback_findings(cases, inspections, run), families
+
+
+def _affected(
+    run: Run, reach: Reach | None, inspections: Mapping[Candidate, Inspection]
+) -> set[Candidate]:
+    if reach is None:
+        return set(run.candidates)
+    traces = {
+        candidate: inspection.accounts["base"]
+        for candidate, inspection in inspections.items()
+        if len(inspection.accounts) == len(SIDES)
+    }
+    new = {name for suite in run.suites for name in suite.edited() | suite.added()}
+    return reach.affected(run.candidates, traces, new)
+
+
+def _sample_affected_first(
+    run: Run,
+    states: Sequence[CaseState],
+    affected: set[Candidate],
+    after_visit: Callable[[CaseState], None],
+) -> list[Family]:
+    session, observer = run.session, run.session.observer
+    first = [state for state in states if state.candidate in affected]
+    rest = [state for state in states if state.candidate not in affected]
+    if kept := sum(len(state.pairs) for state in states):
+        observer.stage(f"Resuming an interrupted run, with its {kept} pairs")
+    if rest:
+        observer.stage(f"The diff reaches {len(first)} of {len(states)} cases")
+    if not rest or session.options.affected_only or session.settings.affected_only:
+        return run.sample(first, 1.0, after_visit)
+    families = run.sample(first, 0.5, after_visit)
+    worse = sum(state.result().is_worse for state in first)
+    observer.stage(f"{worse} of them got worse. Now timing the others")
+    return families + run.sample(rest, 0.5, after_visit)
+
+
+def _result(state: CaseState, is_affected: bool) -> Case:
+    if is_affected or state.pairs or state.failures:
+        return state.result()
+    update = {"verdict": Verdict.NOT_RUN, "left_out": True, "detail": _LEFT_OUT}
+    return state.candidate.case.model_copy(update=update)
+
+
+def _identity(run: Run) -> object:
+    """Equal for two runs whose samples may be pooled."""
+    session, recipe = run.session, run.session.recipe
+    config, wheels = session.project.config, [recipe.wheel_content(side) for side in SIDES]
+    packages = [build.packages for pair in run.installs.builds.values() for build in pair.values()]
+    options = replace(session.options, wheels={}, verbose=False)
+    rules = options, session.settings, config.build_recipe, config.launch_method
+    code = session.project.commits, wheels, packages, session.workspaces["head"].fingerprint()
+    return code, rules, session.machine, sorted(recipe.environ.items())

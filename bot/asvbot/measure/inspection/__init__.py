@@ -1,0 +1,1 @@
+"""Takes cases, calls each one untimed, and gives its kernels and whether its output is right."""

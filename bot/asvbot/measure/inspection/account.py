@@ -1,0 +1,34 @@
+"""What one untimed call of a case showed, on one side."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from asvbot.model import Frozen, Work
+
+
+class Output(Frozen):
+    shape: tuple[int, ...]
+    dtype: str
+
+
+class Account(Frozen):
+    """Most of it comes from a suite's `asvbot_inspect`, which docs/extending.md explains."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    kernels: Mapping[str, int] = {}
+    # Their values are in `folder`, as 0.npy, 1.npy and so on.
+    outputs: tuple[Output, ...] = ()
+    folder: Path = Path()
+    tolerance: Annotated[float, Field(ge=0)] | None = None
+    references: tuple[str, ...] = ("numpy", "fallback")
+    fallback: str | None = "fallback"
+    reorder_is_kernel: bool = False
+    work: Work | None = None
+    error: str = ""
+    # If it was traced: the changed files that it ran, and their functions that ran in its imports.
+    files: tuple[str, ...] = ()
+    at_import: tuple[tuple[str, str], ...] = ()

@@ -1,0 +1,85 @@
+"""Adds to each timed case what its inspection showed: its kernels, and whether it is right."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from asvbot.measure.inspection.account import Account
+from asvbot.measure.inspection.calls import Inspection
+from asvbot.measure.inspection.outputs import difference
+from asvbot.model import Case, Finding, FindingKind, Operation, Side, Verdict
+from asvbot.stats import dispatch
+
+# One operation's inspections, by backend.
+Siblings = Mapping[str, Inspection]
+
+
+def by_operation(inspections: Iterable[Inspection]) -> dict[Operation, dict[str, Inspection]]:
+    rows: dict[Operation, dict[str, Inspection]] = defaultdict(dict)
+    for inspection in inspections:
+        case = inspection.candidate.case
+        rows[case.operation][case.backend] = inspection
+    return rows
+
+
+def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Case:
+    accounts = inspection.accounts
+    kernels = {side: _kernels(account) for side, account in accounts.items()}
+    if accounts and not case.pairs:
+        # A side that skips the case, as a build without the library does, runs no kernel.
+        kernels |= {side: {} for side, fault in inspection.faults.items() if fault.skipped}
+    head = accounts.get("head")
+    case = case.model_copy(update={"kernels": kernels, "work": head and head.work})
+    case = case.with_findings(*dispatch.findings(case), *_wrong_outputs(inspection, siblings))
+    if case.verdict is Verdict.FASTER and case.has(FindingKind.OUTPUT_DIFFERS):
+        return _undecided(case, "A time says nothing while the output is wrong.")
+    error = next((account.error for account in accounts.values() if account.error), None)
+    if error and case.verdict in (Verdict.FASTER, Verdict.UNCHANGED):
+        return _undecided(case, f"Its output could not be checked:\n{error}")
+    return case
+
+
+def _undecided(case: Case, detail: str) -> Case:
+    return case.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "detail": detail})
+
+
+def _kernels(account: Account) -> Mapping[str, int]:
+    if not account.reorder_is_kernel:
+        return account.kernels
+    return {k.replace(dispatch.REORDER, "oneDNN copy "): n for k, n in account.kernels.items()}
+
+
+def _wrong_outputs(inspection: Inspection, siblings: Siblings) -> Iterator[Finding]:
+    base, head = inspection.accounts.get("base"), inspection.accounts.get("head")
+    if head is None:
+        return
+    changed = base and difference(head, base, same_types=True)
+    wrong_now, wrong_before = (
+        _against_reference(inspection, siblings, s) for s in ("head", "base")
+    )
+    if wrong_now:
+        # Where only the reference moved, its own row has the finding. Garbage never repeats.
+        standing = bool(wrong_before) or (base is not None and not changed)
+        yield Finding(kind=FindingKind.OUTPUT_DIFFERS, detail=wrong_now, on_base=standing)
+    elif changed and not (wrong_before and _reference(inspection, siblings, "head")):
+        yield Finding(kind=FindingKind.OUTPUT_DIFFERS, detail=f"from base: {changed}")
+
+
+def _reference(
+    inspection: Inspection, siblings: Siblings, side: Side
+) -> tuple[str, Account] | None:
+    """The first of the case's references that has outputs, unless that is the case itself."""
+    for name in inspection.accounts[side].references if side in inspection.accounts else ():
+        other = siblings.get(name)
+        if other is inspection:
+            break
+        if other and (account := other.accounts.get(side)) and account.outputs:
+            return name, account
+    return None
+
+
+def _against_reference(inspection: Inspection, siblings: Siblings, side: Side) -> str | None:
+    if reference := _reference(inspection, siblings, side):
+        name, expected = reference
+        found = difference(inspection.accounts[side], expected, same_types=False)
+        return found and f"from {name}: {found}"
+    return None

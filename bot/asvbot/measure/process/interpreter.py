@@ -1,0 +1,87 @@
+"""Starts the interpreter of one side, from which all that side's processes are forked."""
+
+import os
+import subprocess
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import asv_runner
+
+from asvbot.measure.build.environments import Build
+from asvbot.measure.build.sandbox import confined
+from asvbot.measure.build.workspace import Workspace
+from asvbot.measure.process.connection import Worker
+from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.process.worker import layout
+from asvbot.measure.process.worker.messages import UseSuite
+
+_LAUNCH = Path(__file__).with_name("worker") / "launch.py"
+_ASV_RUNNER = Path(asv_runner.__file__).parent
+_SECONDS_TO_END = 30
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where one side's processes run."""
+
+    build: Build
+    workspace: Workspace
+
+    @property
+    def suite(self) -> UseSuite:
+        workspace = self.workspace
+        aliases = {
+            workspace.tree: workspace.origin,
+            workspace.temporary: "$TMPDIR",
+            self.build.checkout: "$ASV_BUILD_DIR",
+            self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
+        }
+        return UseSuite(str(workspace.suite), {str(k): str(v) for k, v in aliases.items() if k})
+
+    def environ(self) -> dict[str, str]:
+        workspace, environ = self.workspace, dict(self.build.environ)
+        paths = [str(workspace.import_folder), environ.get("PYTHONPATH")]
+        environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        environ["TMPDIR"] = str(workspace.temporary)
+        if (config := Path(environ.get("ASV_CONF_DIR", ""))).is_relative_to(workspace.origin):
+            environ["ASV_CONF_DIR"] = str(workspace.tree / config.relative_to(workspace.origin))
+        return environ
+
+
+def start_interpreter(
+    site: Site, seed: int, variables: Mapping[str, str], deadline: Deadline
+) -> Worker:
+    """It ends all that came from it, and then itself, when its socket closes for any reason."""
+    workspace = site.workspace
+
+    def start(channel: int, log: int) -> Callable[[bool], int | None]:
+        places = (site.build.executable, _LAUNCH, f"{channel:04}", _ASV_RUNNER)
+        command = [*map(str, places), layout.as_argument(seed)]
+        environ = {"PYTHONHASHSEED": str(seed), **site.environ(), **variables}
+        if site.build.confined_to is not None:
+            readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
+            writable = [workspace.room, workspace.tree]
+            command, environ = confined(command, environ, workspace.room, readable, writable), {}
+        with layout.fixed_for_children():
+            process = subprocess.Popen(
+                command,
+                cwd=workspace.room,
+                env=environ,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[channel],
+                start_new_session=True,
+            )
+
+        def wait(_spare_its_children: bool) -> int:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(_SECONDS_TO_END)
+            process.kill()
+            return process.wait()
+
+        return wait
+
+    return Worker(start, deadline)

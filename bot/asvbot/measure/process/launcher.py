@@ -1,0 +1,178 @@
+"""Gives each case a pair of processes of its own, without repeating imports for each.
+
+    interpreter -> the suite's package -> one module -> one case
+
+Each is a fork of the last. Where the imports have left something that a fork would lose or share,
+on either side, the chain ends early and each case imports the rest by itself.
+"""
+
+import random
+import shutil
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from asvbot.measure.process.connection import Fault, Worker
+from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.process.interpreter import Site
+from asvbot.measure.process.origins import Origins
+from asvbot.measure.process.pair import ProcessPair
+from asvbot.measure.process.target import Target, Targets
+from asvbot.measure.process.worker.messages import Load, MakeCache, Open, WhyNotFork
+from asvbot.model import Side
+
+IMPORT_TIMEOUT = 600
+
+# What each side imports at each step so far.
+_Chain = tuple[tuple[tuple[Side, Load], ...], ...]
+
+
+class Launcher:
+    """All that it starts share one draw of luck, which is why it serves only one round."""
+
+    def __init__(
+        self,
+        sites: Mapping[Side, Site],
+        interpreters: ProcessPair,
+        launch_method: str | None,
+        origins: Origins,
+        deadline: Deadline,
+        note: Callable[[str], None],
+    ) -> None:
+        self.sites, self.origins, self.deadline = sites, origins, deadline
+        self._interpreters, self._launch_method, self._note = interpreters, launch_method, note
+        self._parents: dict[_Chain, ProcessPair | None] = {}
+        self._loading = threading.Lock()
+        self._caches: dict[Side, Path | Fault] = {}
+        # What each step has cost, and how many cases share that. The empty one is `setup_cache`.
+        self._seconds: dict[_Chain, float] = {}
+        self._users: Counter[_Chain] = Counter()
+
+    def prepare(self, cases: Sequence[Targets]) -> None:
+        """Imports for cases that have one `setup_cache` or none, and runs it."""
+        for targets in cases:
+            self._parents_of(targets)
+            self._users.update(self._chains(targets))
+        started, self._caches = time.monotonic(), {}
+        if makers := {side: t for side, t in cases[0].items() if t.setup_cache}:
+            self._make_caches(makers)
+            for side in [side for side in makers if isinstance(self._caches[side], Fault)]:
+                self._make_caches({side: makers[side]})  # The other side may have been in its way.
+        self._seconds[()], self._users[()] = time.monotonic() - started, len(cases)
+
+    def share_of_preparation(self, targets: Targets) -> float:
+        """In seconds."""
+        chains = [(), *self._chains(targets)]
+        return sum(self._seconds.get(chain, 0) / self._users[chain] for chain in chains)
+
+    @contextmanager
+    def start(self, targets: Targets, rng: random.Random) -> Iterator[ProcessPair]:
+        """With the case open, but not yet set up."""
+        order = {side: targets[side] for side in rng.sample(list(targets), len(targets))}
+        own = {s: self.sites[s].workspace.new_folder() for s in order if s not in self._caches}
+        pair = self._forks(self._parents_of(targets), order, self._caches | own)
+        try:
+            for worker in pair.workers.values():
+                worker.pauses = True
+            pair.ask_both(lambda side: self._load(targets[side]), IMPORT_TIMEOUT)
+            seed = rng.getrandbits(32)
+            pair.ask_in_turn(lambda s: Open(targets[s].entry.location, targets[s].choices, seed))
+            yield pair
+        finally:
+            pair.end()
+            for folder in own.values():
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def bare_process(self, side: Side) -> Worker:
+        """It has imported nothing of the suite."""
+        if side in self._interpreters.faults:
+            raise self._interpreters.faults[side]
+        return self._interpreters.workers[side].fork(self.sites[side].workspace.new_folder())
+
+    def end(self) -> None:
+        for parents in (*filter(None, reversed(self._parents.values())), self._interpreters):
+            parents.end()
+
+    def _load(self, target: Target) -> Load:
+        return Load(None if self._launch_method == "forkserver" else target.module)
+
+    def _chains(self, targets: Targets) -> list[_Chain]:
+        # The peak of memory that imports reach does not pass to a fork.
+        needs_own_peak = any(target.entry.type == "peakmemory" for target in targets.values())
+        if needs_own_peak or self._launch_method == "spawn":
+            return []
+        package = None if self._launch_method == "forkserver" else ""
+        first = tuple(
+            (side, Load(package, t.entry.preload, t.backend if t.entry.preload else ""))
+            for side, t in targets.items()
+        )
+        return [(first,), (first, tuple((side, self._load(t)) for side, t in targets.items()))]
+
+    def _parents_of(self, targets: Targets) -> ProcessPair:
+        parents = self._interpreters
+        with self._loading:
+            for chain in self._chains(targets):
+                known = self._parents.get(chain)
+                if chain not in self._parents or (known and known.is_lost):
+                    started = time.monotonic()
+                    known = self._parents[chain] = self._import(parents, targets, dict(chain[-1]))
+                    self._seconds[chain] = time.monotonic() - started
+                if known is None:
+                    break
+                parents = known
+        return parents
+
+    def _import(
+        self, parents: ProcessPair, targets: Targets, loads: Mapping[Side, Load]
+    ) -> ProcessPair | None:
+        folders = {side: self.sites[side].workspace.new_folder() for side in targets}
+        pair = self._forks(parents, targets, folders)
+        pair.ask_both(loads.__getitem__, IMPORT_TIMEOUT)
+        reasons = pair.ask_both(lambda _: WhyNotFork(), IMPORT_TIMEOUT)
+        reasons |= dict.fromkeys(pair.faults, "it does not import")
+        if not any(reasons.values()):
+            return pair
+        pair.end()
+        side, reason = next(item for item in reasons.items() if item[1])
+        name = loads[side].module or "the suite's package"
+        self._note(f"Each case imports {name} by itself, since on {side} {reason}.")
+        return None
+
+    def _make_caches(self, makers: Targets) -> None:
+        caches = {side: t.setup_cache for side, t in makers.items() if t.setup_cache}
+        folders = {side: self.sites[side].workspace.new_folder() for side in makers}
+        # Its benchmark may be in another module than this case.
+        is_own = all(caches[side].location[0] == t.module for side, t in makers.items())
+        is_whole = len(makers) == len(self.sites)
+        parents = self._parents_of(makers) if is_own and is_whole else self._interpreters
+        pair = self._forks(parents, makers, folders)
+        try:
+            timeout = max(cache.timeout for cache in caches.values())
+            pair.ask_both(lambda side: self._load(makers[side]), IMPORT_TIMEOUT)
+            pair.ask_both(lambda side: MakeCache(caches[side].location), timeout)
+            self.origins.note(pair, self.sites)
+        finally:
+            pair.end(spare_their_children=True)  # It may have started a server for its cases.
+        self._caches |= folders
+        for side, fault in pair.faults.items():
+            detail = f"setup_cache ({caches[side].key}) failed: {fault.detail}"
+            self._caches[side] = Fault(detail, timed_out=fault.timed_out)
+
+    @staticmethod
+    def _forks(
+        parents: ProcessPair, targets: Targets, folders: Mapping[Side, Path | Fault]
+    ) -> ProcessPair:
+        pair = ProcessPair(max(target.timeout for target in targets.values()))
+        for side in targets:
+            folder = parents.faults.get(side) or folders[side]
+            if isinstance(folder, Fault):
+                pair.faults[side] = folder
+                continue
+            try:
+                pair.workers[side] = parents.workers[side].fork(folder)
+            except Fault as fault:
+                pair.faults[side] = fault
+        return pair

@@ -1,0 +1,87 @@
+"""Opens launchers, and sorts cases into the groups that one can serve."""
+
+import itertools
+import random
+from collections import defaultdict
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.process.interpreter import Site, start_interpreter
+from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
+from asvbot.measure.process.origins import Origins
+from asvbot.measure.process.pair import ProcessPair
+from asvbot.measure.process.target import Targets
+from asvbot.measure.process.worker.messages import Trace
+from asvbot.model import Side
+
+Item = TypeVar("Item")
+
+# Each has a process on each side, which holds its data, for as long as the launcher lasts.
+_MOST_MODULES = 16
+
+
+@dataclass(frozen=True)
+class Launchers:
+    # By the name of the environment.
+    sites: Mapping[str, Mapping[Side, Site]]
+    origins: Mapping[str, Origins]
+    launch_method: str | None
+    note: Callable[[str], None]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # The repository's paths whose running is noted, on base.
+    traced: Sequence[str] = ()
+
+    @contextmanager
+    def open(self, environment: str, deadline: Deadline) -> Iterator[Launcher]:
+        """With new interpreters, and new copies of the suite."""
+        sites, deadline = self.sites[environment], deadline.share()
+        interpreters = ProcessPair(IMPORT_TIMEOUT)
+        origins = self.origins[environment]
+        launcher = Launcher(sites, interpreters, self.launch_method, origins, deadline, self.note)
+        seed = random.randrange(1_000_000_000, 2_000_000_000)
+        try:
+            for side in random.sample(list(sites), len(sites)):
+                sites[side].workspace.renew()
+                worker = start_interpreter(sites[side], seed, self.variables, deadline)
+                interpreters.workers[side] = worker
+            interpreters.ask_both(lambda side: sites[side].suite)
+            if self.traced:
+                interpreters.ask_in_turn(lambda _: Trace(list(self.traced)), order=["base"])
+            yield launcher
+        finally:
+            launcher.end()
+
+    def prepared(
+        self, items: Sequence[Item], targets_of: Callable[[Item], Targets], deadline: Deadline
+    ) -> Generator[tuple[Launcher, list[Item]], None, None]:
+        """The items in groups, in about their order, each with a launcher that is ready for it."""
+
+        def imports(item: Item) -> Hashable:
+            targets = targets_of(item)
+            preloads = {(t.entry.preload, t.backend) for t in targets.values() if t.entry.preload}
+            return targets["head"].environment, frozenset(preloads)
+
+        def caches(item: Item) -> Hashable:
+            return frozenset(
+                (s, t.setup_cache) for s, t in targets_of(item).items() if t.setup_cache
+            )
+
+        for alike in _grouped(items, imports):
+            modules = _grouped(alike, lambda item: targets_of(item)["head"].module)
+            for start in range(0, len(modules), _MOST_MODULES):
+                batch = set(map(id, itertools.chain(*modules[start : start + _MOST_MODULES])))
+                with self.open(targets_of(alike[0])["head"].environment, deadline) as launcher:
+                    # One `setup_cache` at a time, as in asv: two may write the same file.
+                    for group in _grouped((item for item in alike if id(item) in batch), caches):
+                        launcher.prepare([targets_of(item) for item in group])
+                        yield launcher, group
+
+
+def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())

@@ -1,0 +1,67 @@
+"""One process for each side, asked the same things."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from asvbot.measure.process.connection import Fault, Worker
+from asvbot.measure.process.worker.messages import Request
+from asvbot.model import Side
+
+Reply = TypeVar("Reply")
+
+
+class PairFailed(Exception):
+    """The pair's `faults` say how."""
+
+
+@dataclass
+class ProcessPair:
+    """A side that fails is asked no more, and the other goes on: it may be about to fail too."""
+
+    timeout: float
+    workers: dict[Side, Worker] = field(default_factory=dict)
+    faults: dict[Side, Fault] = field(default_factory=dict)
+
+    @property
+    def is_lost(self) -> bool:
+        return any(worker.is_lost for worker in self.workers.values())
+
+    def ask_both(
+        self, request: Callable[[Side], Request[Reply]], timeout: float | None = None
+    ) -> dict[Side, Reply]:
+        """For work that is not timed: the sides do it at once."""
+        sides = [side for side in self.workers if side not in self.faults]
+        for side in sides:
+            self.workers[side].send(request(side), timeout or self.timeout)
+        return self._receive(sides)
+
+    def ask_in_turn(
+        self,
+        request: Callable[[Side], Request[Reply]],
+        timeout: float | None = None,
+        order: Iterable[Side] = (),
+    ) -> dict[Side, Reply]:
+        replies: dict[Side, Reply] = {}
+        for side in order or self.workers:
+            if side not in self.faults:
+                self.workers[side].send(request(side), timeout or self.timeout)
+                replies |= self._receive([side])
+        return replies
+
+    def require_both(self) -> None:
+        if self.faults:
+            raise PairFailed
+
+    def end(self, spare_their_children: bool = False) -> None:
+        for worker in self.workers.values():
+            worker.end(spare_their_children)
+
+    def _receive(self, sides: Iterable[Side]) -> dict[Side, Reply]:
+        replies = {}
+        for side in sides:
+            try:
+                replies[side] = self.workers[side].receive()
+            except Fault as fault:
+                self.faults[side] = fault.with_traceback(None)
+        return replies

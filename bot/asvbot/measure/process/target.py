@@ -1,0 +1,32 @@
+"""All that a process has to be told to run one case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from asvbot.measure.process.worker.messages import Choice, Entry, Location
+from asvbot.model import Side
+
+
+@dataclass(frozen=True)
+class SetupCache:
+    key: str
+    # The benchmark through which it is called.
+    location: Location
+    timeout: float
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    environment: str
+    entry: Entry
+    choices: tuple[Choice, ...]
+    backend: str
+    timeout: float
+    setup_cache: SetupCache | None
+
+    @property
+    def module(self) -> str:
+        return self.entry.location[0]
+
+
+Targets = Mapping[Side, Target]

@@ -1,0 +1,60 @@
+"""What this process holds besides its threads. Most of it can be seen only on Linux."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import sys
+
+from .messages import Imported
+
+_DESCRIPTORS = "/proc/self/fd"
+_ACCELERATORS = ("/dev/nvidia", "/dev/dri/", "/dev/kfd", "/dev/accel", "/dev/dxg")
+
+
+def open_files() -> dict[int, str]:
+    files = {}
+    for name in os.listdir(_DESCRIPTORS) if os.path.isdir(_DESCRIPTORS) else []:
+        with contextlib.suppress(OSError):
+            files[int(name)] = os.readlink(f"{_DESCRIPTORS}/{name}")
+    return files
+
+
+def has_accelerator() -> bool:
+    return any(path.startswith(_ACCELERATORS) for path in open_files().values())
+
+
+def has_children() -> bool:
+    with contextlib.suppress(ChildProcessError, AttributeError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return True
+    return False
+
+
+def has_shared_memory() -> bool:
+    with open("/proc/self/maps", "rb") as maps:
+        return b" rw-s " in maps.read()
+
+
+def bytes_written() -> int:
+    with contextlib.suppress(OSError), open("/proc/self/io", "rb") as counts:
+        return int(counts.read().partition(b"wchar:")[2].split()[0])
+    return 0
+
+
+def share_of_memory() -> float:
+    """Of the machine's memory, at this process's peak."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return peak / (os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+
+
+def imported(packages: list[str], checkout: str | None, suite: str) -> Imported:
+    """The suite's own modules do not count."""
+    modules = [vars(each) for each in list(sys.modules.values()) if isinstance(each, type(sys))]
+    files = {each.get("__name__"): str(each.get("__file__") or "") for each in modules}
+    files = {name: file for name, file in files.items() if not file.startswith(suite + os.sep)}
+    return Imported(
+        {name: os.path.realpath(files[name]) for name in packages if files.get(name)},
+        any(file.startswith(f"{checkout}{os.sep}") for file in files.values()),
+    )

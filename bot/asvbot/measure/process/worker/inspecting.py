@@ -1,0 +1,54 @@
+"""Runs a case untimed, to learn which kernels it reaches and what it computes."""
+
+from __future__ import annotations
+
+import os
+import time
+import traceback
+from collections import Counter
+from typing import Any
+
+from . import kernel_logs
+from .source import OpenCase
+
+_MOST_ELEMENTS = 1 << 22
+_MOST_KERNELS = 200
+
+
+def kernels_of(case: OpenCase) -> Counter[str]:
+    kernels: Counter[str] = Counter()
+    # The first call also lays out weights. It is left out, unless a second would be slow.
+    for _ in range(2):
+        started = time.monotonic()
+        kernels.clear()
+        with case.set_up(), kernel_logs.recording(kernels):
+            case.call()
+        if time.monotonic() - started > 1:
+            break
+    return kernels
+
+
+def account_of(case: OpenCase, kernels: Counter[str], outputs_folder: str) -> dict[str, Any]:
+    try:
+        facts = case.own_account()
+        kernels.update(facts.pop("kernels", ()))
+        facts["outputs"] = _save(facts.get("outputs") or (), outputs_folder)
+    except Exception:
+        facts = {"error": traceback.format_exc()}
+    return {**facts, "kernels": dict(kernels.most_common(_MOST_KERNELS))}
+
+
+def _save(outputs: Any, folder: str) -> list[dict[str, Any]]:
+    saved = []
+    for position, output in enumerate(outputs):
+        import numpy as np
+
+        array = np.asarray(output)
+        if array.dtype.kind not in "biufc":
+            raise TypeError(f"An output must be numbers, not {array.dtype}.")
+        os.makedirs(folder, exist_ok=True)
+        # An odd step, so that the sample does not fall in a few columns.
+        step = (array.size // _MOST_ELEMENTS) | 1
+        np.save(os.path.join(folder, f"{position}.npy"), array.reshape(-1)[::step])
+        saved.append({"shape": array.shape, "dtype": array.dtype.name})
+    return saved

@@ -1,0 +1,165 @@
+"""Answers the bot's requests. Every worker runs this: the first, its forks, and theirs."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import io
+import math
+import os
+import random
+import re
+import sys
+import traceback
+from typing import Any
+
+from . import holdings, inspecting, kernel_logs, messages, slots, threads
+from .asv_suite import AsvSuite
+from .channel import Channel, encode
+from .forking import Forks
+from .profiling import Profiler
+from .source import OpenCase, Skipped, Source
+from .tracing import Tracer
+
+
+class Server:
+    """It has a method for each request, of the same name."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._channel, self._pid = Channel(descriptor), os.getpid()
+        self._forks = Forks()
+        self._descriptors: list[int] = []
+        self._source: Source
+        self._case: OpenCase
+        self._clocks: threads.Clocks | None = None
+        self._tracer: Tracer | None = None
+        self._profiler: Profiler | None = None
+
+    def serve(self) -> None:
+        try:
+            while message := self._channel.receive():
+                request, self._descriptors = message
+                reply = self._answer(request)
+                if os.getpid() != self._pid:  # A benchmark forked, and its child came back here.
+                    os._exit(0)
+                self._channel.send(reply)
+        finally:
+            self._forks.end_all()
+            os._exit(0)
+
+    def _answer(self, request: messages.Request[Any]) -> bytes:
+        try:
+            return encode("done", getattr(self, _METHODS[type(request)])(**vars(request)))
+        except Skipped as skip:
+            return encode("skipped", str(skip))
+        except BaseException:
+            kernel_logs.flush()
+            return encode("failed", traceback.format_exc())
+
+    def use_suite(self, folder: str, aliases: dict[str, str]) -> None:
+        self._suite, self._source = folder, AsvSuite(folder, aliases)
+
+    def trace(self, paths: list[str]) -> None:
+        self._tracer = Tracer(paths)
+
+    def fork(self, folder: str) -> int:
+        """The new process replies too, on its own socket, which tells the bot who it is."""
+        channel, log = self._descriptors
+        pid = self._forks.fork()
+        if pid:
+            os.close(channel)
+        else:
+            self._channel, self._pid = Channel(channel), os.getpid()
+            os.setpgid(0, 0)
+            os.dup2(log, 1)
+            os.dup2(log, 2)
+            os.chdir(folder)
+            _show_each_line(True)
+        os.close(log)
+        if not pid:
+            self._forks = Forks()
+        return pid or self._pid
+
+    def reap(self, pid: int, spare_its_children: bool) -> int:
+        return self._forks.reap(pid, spare_its_children)
+
+    def load(self, module: str | None, preload: tuple[str, str] | None, backend: str) -> None:
+        self._source.load(module)
+        if preload:
+            getattr(importlib.import_module(preload[0]), preload[1])(backend)
+
+    def why_not_fork(self) -> str:
+        return self._forks.why_not()
+
+    def list_module(self, module: str) -> messages.ModuleListing:
+        return self._source.list_module(module)
+
+    def make_cache(self, location: messages.Location) -> None:
+        self._source.make_cache(location)
+
+    def open(self, location: messages.Location, choices: list[messages.Choice], seed: int) -> None:
+        # Where a case's data lands in the heap can bias it the same way in every process.
+        sizes = random.Random(seed)
+        self._padding = [bytes(sizes.randrange(1 << bits)) for bits in range(4, 15) for _ in "ab"]
+        self._case = self._source.open(location, choices)
+
+    def take_value(self) -> float:
+        with self._case.set_up():
+            value = self._case.instrument.measure(1)
+        if math.isnan(value):
+            raise Skipped("The benchmark returned NaN.")
+        if math.isinf(value):
+            raise ValueError(f"The benchmark returned {value}.")
+        return value
+
+    def warm_up(self) -> messages.Attributes:
+        attributes = slots.warm_up(self._case)
+        _show_each_line(False)
+        return attributes
+
+    def pin(self, core: int) -> None:
+        threads.pin(core)
+        self._clocks = threads.Clocks()
+
+    def time_slot(self, calls: int, lead_in: int) -> messages.Slot:
+        return slots.time_slot(self._case, calls, lead_in, self._clocks)
+
+    def probe(self, calls: int) -> messages.Usage:
+        return slots.probe(self._case, calls)
+
+    def inspect(self, outputs_folder: str) -> dict[str, Any]:
+        kernels = inspecting.kernels_of(self._case)
+        traced = self._tracer.stop() if self._tracer else {}
+        return {**inspecting.account_of(self._case, kernels, outputs_folder), **traced}
+
+    def profile(self, seconds: float) -> None:
+        self._profiler = self._profiler or Profiler(self._case)
+        self._profiler.run(seconds)
+
+    def end_profile(self) -> list[messages.Function]:
+        return self._profiler.result() if self._profiler else []
+
+    def find_leftovers(self) -> messages.Leftovers:
+        return messages.Leftovers(
+            threads.keeps_running(), holdings.has_accelerator(), holdings.share_of_memory()
+        )
+
+    def find_imports(self, packages: list[str], checkout: str | None) -> messages.Imported:
+        return holdings.imported(packages, checkout, self._suite)
+
+
+_METHODS = {
+    kind: re.sub("(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
+    for kind in messages.Request.__subclasses__()
+}
+
+
+def _show_each_line(at_once: bool) -> None:
+    """A crash would lose what is buffered, but timed calls should print as cheaply as in asv."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        with contextlib.suppress(ValueError):
+            sys.stdout.reconfigure(line_buffering=at_once)
+
+
+def serve(descriptor: int) -> None:
+    Server(descriptor).serve()

@@ -1,0 +1,90 @@
+"""Times a few calls of a case, and accounts for what they used."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import resource
+import time
+from collections.abc import Callable
+
+from . import holdings, threads
+from .messages import Attributes, Slot, Usage
+from .source import OpenCase
+
+# With a `setup` before each call, fewer calls mean the same, and this keeps the sides close.
+_MOST_SETUP_SECONDS = 0.05
+
+
+def warm_up(case: OpenCase) -> Attributes:
+    started = time.monotonic()
+    with case.set_up():
+        setup_seconds = time.monotonic() - started
+        attributes = case.attributes()
+        if not attributes.wants_first_call:
+            case.call()
+    if attributes.number and case.sets_up_each_call:
+        most = math.ceil(_MOST_SETUP_SECONDS / max(setup_seconds, 1e-9))
+        attributes = dataclasses.replace(attributes, number=min(attributes.number, most))
+    while time.monotonic() - started - setup_seconds < (attributes.warmup_time or 0):
+        with case.set_up():
+            case.call()
+    return attributes
+
+
+def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks | None) -> Slot:
+    """`lead_in` untimed calls refill the caches first."""
+    started = time.perf_counter()
+    _time(case, lead_in)
+    waited = -clocks.read().waiting if clocks else 0.0
+    seconds, wall, cpu = _time(case, calls)
+    waited += clocks.read().waiting if clocks else 0.0
+    if not 0 <= seconds < math.inf:
+        raise ValueError(f"The benchmark's timer measured {seconds}.")
+    # Our threads also wait for each other; only time with none of them running is lost.
+    waited = max(0.0, min(waited, seconds - cpu)) if case.is_on_wall_clock else 0.0
+    return Slot(seconds, waited, wall, cpu, time.perf_counter() - started)
+
+
+def probe(case: OpenCase, calls: int) -> Usage:
+    # A pool that `setup` starts and `teardown` ends shows only in between.
+    children = []
+    with threads.Clocks() as clocks:
+        written, reaped = holdings.bytes_written(), _children_cpu()
+        before, helpers = clocks.read(), time.thread_time() - time.process_time()
+        started = time.perf_counter()
+        seconds, wall, cpu = _time(case, calls, lambda: children.append(holdings.has_children()))
+        elapsed = time.perf_counter() - started
+        helpers += time.process_time() - time.thread_time()
+        after = clocks.read()
+    lasting = after.helpers_running - before.helpers_running
+    return Usage(
+        Slot(seconds, 0.0, wall, cpu, elapsed),
+        lasting_threads=lasting,
+        passing_threads=helpers - lasting,
+        waited_for_cores=after.waiting - before.waiting,
+        has_children=any(children) or _children_cpu() > reaped,
+        has_written=holdings.bytes_written() > written,
+    )
+
+
+def _time(
+    case: OpenCase, calls: int, after_calls: Callable[[], object] = lambda: None
+) -> tuple[float, float, float]:
+    """Seconds by the benchmark's timer, on the wall, and on the CPU."""
+    seconds = wall = cpu = 0.0
+    for batch in [1] * calls if case.sets_up_each_call or not calls else [calls]:
+        with case.set_up():
+            instrument = case.instrument
+            cpu -= _children_cpu() + time.process_time()
+            started = time.perf_counter()
+            seconds += instrument.measure(batch)
+            wall += time.perf_counter() - started
+            cpu += time.process_time() + _children_cpu()
+            after_calls()
+    return seconds, wall, cpu
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -1,0 +1,170 @@
+"""The way in: two commits are built and their cases listed, ready to be inspected and sampled."""
+
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from asvbot.config.criteria import Criteria
+from asvbot.errors import AsvbotError
+from asvbot.measure.build.environments import Installs, install
+from asvbot.measure.build.workspace import Workspace, lay_out
+from asvbot.measure.inspection.calls import Inspection, inspect_all
+from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.process.interpreter import Site
+from asvbot.measure.process.launchers import Launchers
+from asvbot.measure.process.origins import Origins
+from asvbot.measure.sampling.cores import lanes
+from asvbot.measure.sampling.sampler import ProcessSampler
+from asvbot.measure.sampling.visit import Visit
+from asvbot.measure.schedule.rounds import Schedule
+from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.session import Session
+from asvbot.measure.suite.discovery import discover
+from asvbot.measure.suite.identity import has_unmatched_values
+from asvbot.measure.suite.matching import Candidate, Suites
+from asvbot.measure.suite.selection import select
+from asvbot.model import SIDES, Case, Family, Revision
+
+
+@dataclass(frozen=True)
+class Run:
+    session: Session
+    installs: Installs
+    launchers: Launchers
+    suites: Sequence[Suites]
+    # The selected cases that can be run; those that cannot, with their verdicts; and the cases
+    # that a filter left out, but that outputs are checked against.
+    candidates: Sequence[Candidate]
+    settled: Sequence[Case]
+    references: Sequence[Candidate]
+    deadline: Deadline
+
+    def inspect(self, traced: Sequence[str] = ()) -> dict[Candidate, Inspection]:
+        """`traced` has the paths whose running is to be noted."""
+        self.session.observer.stage("Recording kernels and outputs")
+        found = inspect_all(self.candidates, replace(self.launchers, traced=traced), self.deadline)
+        for backend in self.session.settings.require_backends:
+            own = [each for each in found.values() if each.candidate.case.backend == backend]
+            own = [each for each in own if each.accounts or each.faults]
+            if own and all(each.is_skipped for each in own):
+                reason = own[0].faults["base"].detail
+                raise AsvbotError(f"The settings require the backend {backend!r}. {reason}")
+        if any(account.outputs for each in found.values() for account in each.accounts.values()):
+            found |= inspect_all(self.references, self.launchers, self.deadline)
+        return found
+
+    def sample(
+        self,
+        states: Sequence[CaseState],
+        share_of_risk: float = 1.0,
+        after_visit: Callable[[CaseState], None] = lambda state: None,
+    ) -> list[Family]:
+        """Until each case has its verdict, or the time is up."""
+        observer = self.session.observer
+
+        def note(state: CaseState, visit: Visit) -> None:
+            after_visit(state)
+            observer.note(_describe(state, visit))
+
+        sampler = ProcessSampler(
+            self.launchers, self.installs.redraw, lanes(self.session.settings.lanes)
+        )
+        return Schedule(
+            states, sampler, self.deadline, share_of_risk, note, observer.progress
+        ).run()
+
+    def measure(self, candidates: Sequence[Candidate]) -> list[Case]:
+        states = [CaseState(candidate) for candidate in candidates]
+        self.sample(states)
+        return [state.result() for state in states]
+
+    def on_head_alone(self) -> "Run":
+        """With head's build on both sides."""
+        sites = {
+            name: {side: replace(both[side], build=both["head"].build) for side in SIDES}
+            for name, both in self.launchers.sites.items()
+        }
+        origins = {name: Origins([]) for name in sites}
+        return replace(self, launchers=replace(self.launchers, sites=sites, origins=origins))
+
+
+@contextmanager
+def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
+    project, observer = session.project, session.observer
+    observer.stage(f"Building {project.base.commit[:8]} and {project.head.commit[:8]}")
+    with install(project, session.recipe, observer.stage) as installs:
+        observer.stage("Listing the suite")
+        sites = {
+            name: {side: Site(builds[side], session.workspaces[side]) for side in SIDES}
+            for name, builds in installs.builds.items()
+        }
+        origins = {name: Origins(project.packages) for name in sites}
+        launchers = Launchers(sites, origins, project.config.launch_method, observer.note)
+        is_edited = project.suite_id("base") not in (None, project.suite_id("head"))
+        former = lay_out(project, "base", "former")[0] if is_edited and with_former_suite else None
+        timeout = project.config.default_benchmark_timeout
+        suites = [_list_suites(launchers, name, former, timeout) for name in sites]
+        if not any(suite.head.entries for suite in suites):
+            error = next(iter(suites[0].head.errors.values()), None)
+            problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
+            raise AsvbotError(f"The suite in {project.config.benchmark_dir} {problem}".strip())
+        criteria = Criteria(session.settings, project.config, session.options.threshold)
+        selected, references = select(suites, session.options, criteria, session.machine.name)
+        candidates = [each for each in selected if each.targets]
+        settled = [*installs.failures, *(each.case for each in selected if not each.targets)]
+        yield Run(
+            session, installs, launchers, suites, candidates, settled, references, session.deadline
+        )
+
+
+@contextmanager
+def open_run_between(
+    session: Session, base: str, head: str, bench: Sequence[str] = ()
+) -> Iterator[Run]:
+    """Two other commits, with the same suite and the same deadline."""
+    commits, own, options = {"base": base, "head": head}, session.project.commits, session.options
+    wheels = {side: file for side, file in options.wheels.items() if own[side] == commits[side]}
+    with tempfile.TemporaryDirectory(dir=session.project.scratch) as scratch:
+        revisions = Revision(commit=base), Revision(commit=head)
+        project = replace(
+            session.project, base=revisions[0], head=revisions[1], scratch=Path(scratch)
+        )
+        options = replace(options, wheels=wheels, bench=bench or options.bench)
+        with open_run(replace(session, project=project, options=options), False) as run:
+            yield replace(run, deadline=session.deadline)
+
+
+def _list_suites(
+    launchers: Launchers, environment: str, former: Workspace | None, timeout: float
+) -> Suites:
+    with launchers.open(environment, Deadline()) as launcher:
+        listings = discover(launcher)
+    base = own = listings["base"]
+    head = again = listings["head"]
+    if former:
+        site = replace(launchers.sites[environment]["base"], workspace=former)
+        alone = replace(launchers, sites={environment: {"base": site}})
+        with alone.open(environment, Deadline()) as launcher:
+            own = discover(launcher)["base"]
+    if has_unmatched_values(base, head) or has_unmatched_values(own, head):
+        with launchers.open(environment, Deadline()) as launcher:
+            again = discover(launcher)["head"]
+    return Suites(environment, timeout, base, head, own, again)
+
+
+def _describe(state: CaseState, visit: Visit) -> str:
+    name = " in ".join(reversed(state.candidate.case.id))
+    if (pair := visit.pair) is None:
+        return "\n".join(
+            f"{name} {'skips' if fault.skipped else 'fails'} on {side}: {fault.detail}"
+            for side, fault in visit.faults.items()
+        )
+    base, head = statistics.median(pair.base), statistics.median(pair.head)
+    cores = "one core" if pair.pinned else "every core"
+    return (
+        f"{name}, pair {len(state.pairs)}: base {base:.4g}, head {head:.4g}, from {len(pair.base)} "
+        f"x {pair.calls} calls on {cores}, in {visit.seconds:.3f} s; {state.judgement.verdict}"
+    )

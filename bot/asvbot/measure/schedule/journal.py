@@ -1,0 +1,66 @@
+"""Keeps each pair as it is measured, so that an interrupted run can go on where it stopped."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from asvbot.measure.build.cache import cache_dir
+from asvbot.measure.schedule.state import CaseState
+from asvbot.model import CaseId, Frozen, Pair
+
+# Past this, the machine may no longer be what it was.
+_MOST_AGE = 24 * 3600
+
+
+class _Entry(Frozen):
+    case: CaseId
+    # None after a fault: that case starts again.
+    pair: Pair | None
+
+
+@contextmanager
+def journal(run: object, states: Sequence[CaseState]) -> Iterator[Callable[[CaseState], None]]:
+    """Gives the cases the pairs of an unfinished `run`. Yields what to call after each visit."""
+    folder = cache_dir() / "unfinished"
+    folder.mkdir(parents=True, exist_ok=True)
+    for old in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if time.time() - old.stat().st_mtime > _MOST_AGE:
+                old.unlink()
+    path = folder / hashlib.sha256(repr(run).encode()).hexdigest()[:32]
+    lock = FileLock(path.with_suffix(".lock"), timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:  # The same run is under way, and the journal is its own.
+        yield lambda state: None
+        return
+    try:
+        _restore(path, states)
+        with path.open("ab", buffering=0) as file:
+
+            def note(state: CaseState) -> None:
+                pair = state.pairs[-1] if state.pairs and not state.failures else None
+                entry = _Entry(case=state.candidate.case.id, pair=pair)
+                with suppress(OSError):  # A full disk costs only the journal.
+                    file.write(b"\n" + entry.model_dump_json().encode())
+
+            yield note
+        path.unlink(missing_ok=True)
+    finally:
+        lock.release()
+
+
+def _restore(path: Path, states: Sequence[CaseState]) -> None:
+    by_id = {state.candidate.case.id: state for state in states}
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        for line in file:
+            with suppress(ValidationError):  # A line that a kill cut short.
+                entry = _Entry.model_validate_json(line)
+                if state := by_id.get(entry.case):
+                    by_round = {pair.round: pair for pair in (*state.pairs, entry.pair) if pair}
+                    state.pairs = list(by_round.values()) if entry.pair else []

@@ -1,0 +1,87 @@
+"""Rounds of fresh processes, each for the cases still in doubt, until none is or time is up."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from asvbot.measure.process.deadline import Deadline, OutOfTime
+from asvbot.measure.sampling.visit import Order, Visit
+from asvbot.measure.schedule.priority import for_next_round, leans_worse
+from asvbot.measure.schedule.progress import Estimate, Progress
+from asvbot.measure.schedule.state import CaseState
+from asvbot.model import Family, Verdict
+from asvbot.stats import families
+from asvbot.stats.verdicts import judge
+
+
+class Sampler(Protocol):
+    def visit_all(
+        self, orders: Sequence[Order], number: int, deadline: Deadline
+    ) -> Generator[Visit, None, None]: ...
+
+
+@dataclass
+class Schedule:
+    states: Sequence[CaseState]
+    sampler: Sampler
+    deadline: Deadline
+    # Of the run's false-alarm rate.
+    share_of_risk: float = 1.0
+    after_visit: Callable[[CaseState, Visit], None] = lambda state, visit: None
+    on_progress: Callable[[Progress], None] = lambda progress: None
+    rng: random.Random = field(default_factory=random.Random)
+    _confirmed: Counter[Verdict] = field(default_factory=Counter)
+
+    def run(self) -> list[Family]:
+        # A resumed run's cases come with pairs.
+        number = 1 + max((p.round for state in self.states for p in state.pairs), default=-1)
+        for state in self.states:
+            self._judge(state)
+        estimate = Estimate(self.deadline, self.on_progress)
+        while True:
+            found, wanted = self._take_stock()
+            if not wanted or self.deadline.seconds_left <= 0:
+                return found
+            estimate.start_round(len(wanted), sum(s.judgement.pairs_to_go for s in wanted))
+            with suppress(OutOfTime):
+                chosen = for_next_round(wanted, self.deadline.seconds_left, self.rng)
+                self._round(chosen, number, estimate)
+            number += 1
+
+    def _round(self, states: Sequence[CaseState], number: int, estimate: Estimate) -> None:
+        by_order = {state.next_order(): state for state in states}
+        first_half, has_suspect = self.deadline.share(0.5), False
+        with closing(self.sampler.visit_all(list(by_order), number, self.deadline)) as visits:
+            for visit in visits:
+                state = by_order[visit.order]
+                state.record(visit)
+                self._judge(state)
+                self.after_visit(state, visit)
+                estimate.after_visit()
+                # First visits must not take all the time that a slowdown needs to be confirmed.
+                has_suspect |= len(state.pairs) == 1 and leans_worse(state)
+                if has_suspect and first_half.seconds_left < 0:
+                    return
+
+    def _judge(self, state: CaseState) -> None:
+        earlier = state.judgement
+        others = self._confirmed - Counter([earlier.verdict])
+        cases_in_run = round(len(self.states) / self.share_of_risk)
+        state.judgement = judge(state.case, cases_in_run, others, earlier.readings)
+
+    def _take_stock(self) -> tuple[list[Family], list[CaseState]]:
+        """The families worth a word, and the cases that need another visit."""
+        while True:
+            verdicts = (state.judgement.verdict for state in self.states)
+            before, self._confirmed = self._confirmed, Counter(v for v in verdicts if v.is_alarm)
+            if not self._confirmed - before:
+                break
+            for state in self.states:  # New alarms lower the bar.
+                if state.judgement.verdict is Verdict.INCONCLUSIVE:
+                    self._judge(state)
+        members = [state.judgement.member for state in self.states]
+        found, needed = families.judge(members, self.share_of_risk)
+        return found, [s for at, s in enumerate(self.states) if s.wants_visit(at in needed)]

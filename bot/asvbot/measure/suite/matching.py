@@ -1,0 +1,168 @@
+"""Matches up the cases that each side has, and settles those with nothing to compare."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from asvbot.measure.process.connection import Fault
+from asvbot.measure.process.target import SetupCache, Target, Targets
+from asvbot.measure.process.worker.messages import Entry
+from asvbot.measure.suite.discovery import Listing
+from asvbot.measure.suite.identity import in_heads_words
+from asvbot.model import BACKEND_PARAM, Case, Side, Verdict
+
+# A benchmark's name, and its parameters' texts.
+_Key = tuple[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Candidate:
+    """A case before it is measured. One with no targets already has its verdict."""
+
+    case: Case
+    targets: Targets = field(default_factory=dict)
+    # Set when base cannot even list the case.
+    base_fault: Fault | None = None
+    # What it means if the case raises on base and runs on head.
+    if_only_base_fails: Verdict = Verdict.FIXED
+
+    @property
+    def entry(self) -> Entry:
+        return self.targets["head"].entry
+
+    def failing(self, faults: Mapping[Side, Fault]) -> Case:
+        """The case, given that it does not run on one side or on either."""
+        base, head = faults.get("base"), faults.get("head")
+        if head is None:
+            assert base
+            verdict = Verdict.ADDED if base.skipped else self.if_only_base_fails
+            return _settled(self.case, verdict, base.detail)
+        if head.skipped and not base:
+            detail = f"It runs on base, but head skips it: {head.detail}"
+            return _settled(self.case, Verdict.BROKEN, detail)
+        if head.skipped:
+            return _settled(self.case, Verdict.SKIPPED, head.detail)
+        verdict = Verdict.FAILED if base and not base.skipped else Verdict.BROKEN
+        return _settled(self.case, verdict, head.detail)
+
+
+@dataclass(frozen=True)
+class Suites:
+    """Of one environment: head's suite on each side, and base's own suite on base."""
+
+    environment: str
+    default_timeout: float
+    base: Listing
+    head: Listing
+    former: Listing
+    # In another process, if that was needed to tell which parameters keep their text.
+    head_again: Listing
+
+    def edited(self) -> set[str]:
+        before, after = self.former.entries, self.head.entries
+        return {
+            name
+            for name in before.keys() & after.keys()
+            if (before[name].version, before[name].code) != (after[name].version, after[name].code)
+        }
+
+    def added(self) -> set[str]:
+        names = self.head.entries.keys() - self.former.entries.keys()
+        return {name for name in names if not self.former.error_of(name)}
+
+    def candidates(self, describe: Callable[[Case, Entry], Case]) -> Iterator[Candidate]:
+        base, head = self._targets(self.base), self._targets(self.head)
+        former = base if self.former is self.base else self._targets(self.former)
+
+        def in_order(item: tuple[_Key, Target]) -> tuple[str, list[int]]:
+            return item[0][0], [position for _, position, _ in item[1].choices]
+
+        for key, target in sorted((former | base | head).items(), key=in_order):
+            params = dict(zip(target.entry.param_names, key[1], strict=True))
+            case = describe(Case(name=key[0], params=params, unit=target.entry.unit), target.entry)
+            yield self._candidate(case, base.get(key), head.get(key), former.get(key))
+
+    def unlisted(self) -> Iterator[Case]:
+        """One row for each module or benchmark whose cases nobody can list."""
+        names = {*self.former.entries, *self.base.entries}
+        for place, error in self.head.errors.items():
+            if not any(not place or f"{name}.".startswith(f"{place}.") for name in names):
+                verdict = Verdict.FAILED if self.former.error_of(place) else Verdict.BROKEN
+                yield Case(name=place or "the suite", verdict=verdict, detail=error)
+        for place, reason in self.head.lookalikes.items():
+            if place not in names:
+                yield Case(name=place, verdict=Verdict.SKIPPED, detail=reason)
+        for name, entry in self.head.entries.items():
+            if not all(entry.params) and not (
+                name in self.base.entries and all(self.base.entries[name].params)
+            ):
+                yield Case(name=name, verdict=Verdict.SKIPPED, detail="A parameter has no values.")
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        """Of the added benchmarks, by their code."""
+        return {_nameless(self.head.entries[name]): name for name in self.added()}
+
+    def _targets(self, listing: Listing) -> dict[_Key, Target]:
+        caches, targets = self._caches(listing), {}
+        for entry in listing.entries.values():
+            timeout = entry.timeout or self.default_timeout
+            cache = caches.get(entry.cache_key)
+            axes = [
+                [(text, at, len(axis)) for at, text in enumerate(axis)] for axis in entry.params
+            ]
+            keys = itertools.product(*in_heads_words(entry, self.head, self.head_again))
+            for texts, choices in zip(keys, itertools.product(*axes), strict=True):
+                params = dict(zip(entry.param_names, texts, strict=True))
+                backend = params.get(BACKEND_PARAM, "").strip("'\"")
+                target = Target(self.environment, entry, choices, backend, timeout, cache)
+                targets[entry.name, texts] = target
+        return targets
+
+    def _caches(self, listing: Listing) -> dict[str | None, SetupCache]:
+        """As in asv: through the first benchmark that has it, with the longest timeout of any."""
+        caches: dict[str | None, SetupCache] = {}
+        for _, entry in sorted(listing.entries.items()):
+            if key := entry.cache_key:
+                timeout = entry.cache_timeout or entry.timeout or self.default_timeout
+                first = caches.get(key, SetupCache(key, entry.location, timeout))
+                caches[key] = SetupCache(key, first.location, max(first.timeout, timeout))
+        return caches
+
+    def _candidate(
+        self, case: Case, base: Target | None, head: Target | None, former: Target | None
+    ) -> Candidate:
+        if head is None:
+            if error := self.head.error_of(case.name):
+                return Candidate(_settled(case, Verdict.BROKEN, error))
+            renamed = former and self._new_names.get(_nameless(former.entry))
+            detail = f"It is now named {renamed}." if renamed else ""
+            return Candidate(_settled(case, Verdict.REMOVED, detail))
+        if former is None:
+            excuse = Verdict.FIXED if self.former.error_of(case.name) else Verdict.ADDED
+        else:
+            # Base may be sound and only unable to run head's edits, which would hide a regression.
+            excuse = Verdict.FIXED if self.former is self.base else Verdict.NOT_RUN
+        if base is None:
+            error = self.base.error_of(case.name)
+            fault = Fault(error or "Base does not have this case.", skipped=not error)
+            return Candidate(case, {"head": head}, fault, excuse)
+        for earlier in filter(None, (base, former)):
+            if (unit := earlier.entry.unit) != case.unit:
+                detail = f"Its unit changed from {unit} to {case.unit}."
+                return Candidate(_settled(case, Verdict.NOT_RUN, detail))
+        return Candidate(case, {"base": base, "head": head}, None, excuse)
+
+
+def _settled(case: Case, verdict: Verdict, detail: str) -> Case:
+    return case.model_copy(update={"verdict": verdict, "detail": detail})
+
+
+def _nameless(entry: Entry) -> str:
+    """Its code. Where that does not hold its name, a factory made it and many others alike."""
+    own = entry.name.split(".")[-2:]
+    if own[-1] not in entry.code:
+        return entry.name
+    return re.sub(rf"\b(class|def) ({'|'.join(map(re.escape, own))})\b", "", entry.code)
