@@ -1,10 +1,6 @@
 """Which cases a diff reaches."""
 
 import pytest
-from asvbot.measure.reach import reach_of
-
-from asvbot.config.options import Options
-from asvbot.measure.session import open_session
 
 FILES = {
     "ops/__init__.py": "",
@@ -23,10 +19,6 @@ SUITE = """
     def time_pool(): spend(table.TABLE * add.SIZE)
 """
 ALL = {"add", "read", "pool"}
-
-
-class Quiet:
-    def stage(self, description): ...
 
 
 @pytest.fixture
@@ -52,14 +44,8 @@ def project(project):
 )
 def test_reach(project, path, old, new, reached):
     project.branch({path: FILES.get(path, "").replace(old, new), "README.md": "Words"})
-    with open_session(
-        "main", "feature", Options(project.path / "asv.conf.json"), Quiet()
-    ) as session:
-        found = ALL
-        if reach := reach_of(session.project, session.settings):
-            with session.lab() as lab:
-                lab.inspect(trials := lab.trials(), trace=True)
-            found = {trial.case.name.partition("_")[2] for trial in reach.affected(trials, set())}
+    cases = project.compare("--affected-only", "--threshold=1000").report.cases
+    found = {case.name.partition("_")[2] for case in cases if not case.left_out}
     assert found == reached
 
 

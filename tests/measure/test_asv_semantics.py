@@ -111,7 +111,7 @@ def test_setup_teardown_and_their_attributes(project, tmp_path):
     assert {pair.calls for pair in done.cases["Consuming.time_pop_three"].pairs} == {3}
     assert done.cases["Cached.track_product(3)"].head == 30
     events = log.read_text().splitlines()
-    assert (events.count("cache 1"), events.count("cache 1.0")) == (1, 1)
+    assert (events.count("cache 1"), events.count("cache 1.0")) == (6, 6)  # Once in each round
     assert (
         events.count("counted 1") == 2 * 3 * len(done.cases["time_counted"].pairs) + 2
     )  # To inspect it

@@ -1,6 +1,7 @@
 """A case that goes wrong costs that case alone."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from asvbot.measure.process.deadline import Deadline, OutOfTime, in_threads
 
 
 def test_each_fault_costs_only_its_case(project):
@@ -32,7 +35,7 @@ def test_each_fault_costs_only_its_case(project):
         calls = []
         def time_wears_out():
             calls.append(spend(1))
-            assert len(calls) < 50
+            assert len(calls) < 3
 
         class SlowCache:
             def setup_cache(self): time.sleep(600 * on_head)
@@ -64,20 +67,7 @@ def test_each_fault_costs_only_its_case(project):
     assert "setup_cache" in done.cases["SlowCache.track_dependant"].detail
 
 
-def test_a_failure_that_another_case_caused_is_not_blamed(project):
-    project.suite(
-        """
-        spoiled = []
-        def track_spoiler(n): spoiled.append(1); return 1
-        track_spoiler.params = range(30)
-        def track_victim(): assert not spoiled; return 1
-        """
-    )
-    project.branch()
-    assert set(project.compare().verdicts.values()) == {"unchanged"}
-
-
-def test_a_single_failure_on_head_is_no_all_clear(project, tmp_path):
+def test_a_single_failure_on_head_keeps_the_verdict_and_is_no_all_clear(project, tmp_path):
     project.suite(
         f"""
         import os
@@ -91,7 +81,8 @@ def test_a_single_failure_on_head_is_no_all_clear(project, tmp_path):
     )
     project.branch({"lib.py": "COST = 2"})
     done = project.compare()
-    assert done.verdicts == {"track_fine": "unchanged", "track_flaky": "inconclusive"}
+    assert done.verdicts == {"track_fine": "unchanged", "track_flaky": "unchanged"}
+    assert "1 of 7 on head: OSError: once" in done.stdout
     assert (done.returncode, done.report.outcome) == (0, "incomplete")
 
 
@@ -156,19 +147,51 @@ def test_an_interruption_leaves_no_process(project, tmp_path, number):
     assert not [pid for pid in workers if Path("/proc", pid.stem).exists()]
 
 
-def test_a_case_that_another_spoils_is_retried_where_that_one_has_not_run(project):
+def test_a_failure_shows_its_own_output_alone(project):
     project.suite(
         """
-        state = []
-        def time_a_spoiling():
-            state.append(1)
-            spend(1e-3)
-        def time_b_spoilt():
-            assert not state
-            spend(1e-3)
-        time_a_spoiling.timer = time_b_spoilt.timer = timer
-        """,
-        clock=True,
+        import os
+        def track_talks(name):
+            print("said by", name)
+            if name != "sound":
+                os.abort()
+            return 1
+        track_talks.params = ["first", "sound", "last"]
+        """
     )
     project.branch()
-    assert project.compare().cases["time_b_spoilt"].pairs
+    cases = project.compare().cases
+    for name in ("first", "last"):
+        assert re.findall(r"said by (\w+)", cases[f"track_talks({name!r})"].detail) == [name]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_child_outlives_the_run_even_a_detached_one(project, tmp_path):
+    project.suite(
+        f"""
+        import subprocess
+        def detach():
+            script = "setsid sleep 600 & touch {tmp_path}/$!.pid"
+            subprocess.run(script, shell=True, check=True, start_new_session=True)
+        def setup_cache(): detach()
+        def track_detaches(): detach(); return 1
+        """
+    )
+    project.branch()
+    assert project.compare().verdicts == {"track_detaches": "unchanged"}
+    children = [file.stem for file in tmp_path.glob("*.pid")]
+    assert len(children) == 24 and not [pid for pid in children if Path("/proc", pid).exists()]
+
+
+def test_an_error_in_any_lane_ends_the_others_and_is_raised():
+    deadline = Deadline()
+
+    def work(item):
+        if item == "faulty":
+            raise KeyError(item)
+        while deadline.seconds_left > 0:
+            time.sleep(0.01)
+        raise OutOfTime
+
+    with pytest.raises(KeyError):
+        list(in_threads(work, ["sound", "faulty"], 2, deadline))

@@ -1,7 +1,8 @@
 import itertools
 
 import pytest
-from asvbot.measure.lanes import ALL_CORES, lanes
+
+from asvbot.measure.sampling.cores import ALL_CORES, lanes
 
 # Each call notes its case, its process, and when it began and ended.
 SUITE = """
@@ -14,8 +15,9 @@ SUITE = """
             time.sleep(sleep)
         if "DNNL_VERBOSE" in os.environ:  # The untimed inspection.
             return
-        os.write(LOG, f"{name} {os.getpid()} {started} {time.monotonic()}\\n".encode())
-    LOG = os.open(os.environ["ASV_LOG"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        # Not by `write`: a case that writes is given the machine to itself.
+        note = f"{name} {os.getpid()} {started} {time.monotonic()}"
+        os.mkdir(os.path.join(os.environ["ASV_LOG"], note))
     def time_computing(n): spin(f"computing{n}")
     time_computing.params = list(range(8))
     def time_waiting(): spin("waiting", sleep=0.002)
@@ -23,23 +25,20 @@ SUITE = """
 
 
 def overlaps(project, tmp_path, settings):
-    """The names of each two calls that ran at the same time, warm-ups aside."""
+    """The names of each two calls that ran at the same time."""
     project.suite(SUITE)
     project.write({".asvbot/settings.toml": settings})
     project.branch()
-    log = tmp_path / "calls"
+    (log := tmp_path / "calls").mkdir()
     report = project.compare("--threshold=200", env={"ASV_LOG": str(log)}).report
     assert all(len({pair.round for pair in c.pairs}) == len(c.pairs) >= 3 for c in report.cases)
-    calls, warm = [], set()
-    for name, pid, start, end in map(str.split, log.read_text().splitlines()):
-        if (name, pid) in warm:
-            calls.append((float(start), float(end), name))
-        warm.add((name, pid))
+    notes = (note.name.split() for note in log.iterdir())
+    calls = [(float(start), float(end), name) for name, _, start, end in notes]
     return [{a[2], b[2]} for a, b in itertools.pairwise(sorted(calls)) if b[0] < a[1]]
 
 
 def test_lanes_share_no_core():
-    cores = [core for lane in lanes(16) for core in lane.cores]
+    cores = [core for lane in lanes(16) for core in lane]
     assert sorted(cores) == list(ALL_CORES)
 
 
@@ -47,9 +46,7 @@ def test_lanes_share_no_core():
 def test_only_cases_that_just_compute_run_side_by_side(project, tmp_path):
     found = overlaps(project, tmp_path, "")
     assert found
-    beside_waiting = [names for names in found if "waiting" in names]
-    # The pair that plans a case warms it up once more for its first round.
-    assert beside_waiting in ([], [{"waiting"}])
+    assert not [names for names in found if "waiting" in names]
 
 
 def test_one_lane_runs_one_call_at_a_time(project, tmp_path):

@@ -49,8 +49,9 @@ import lib
 def track_cost():
     assert not reached({places}), reached({places})
     assert not can(lambda: socket.create_connection({server.getsockname()}))
-    assert not can(lambda: open(lib.__file__, "a")) and not can(lambda: open(__file__, "a"))
-    assert can(lambda: open("own-file", "w"))
+    assert not can(lambda: open(lib.__file__, "a"))
+    assert not can(lambda: open({str(project.path / "lib.py")!r}, "a"))
+    assert can(lambda: open("own-file", "w")) and can(lambda: open(__file__ + ".data", "w"))
     return lib.COST
 """
         project.write({"install.py": install, "benchmarks/suite.py": suite})

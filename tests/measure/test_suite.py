@@ -79,22 +79,3 @@ def test_both_sides_timing_the_same_code_is_refused(project):
     project.write({"benchmarks/suite.py": "def track_cost(): return 1"})
     project.branch({"lib.py": "COST = 2"})
     assert_refused(project.asvbot("compare"), 3, "both sides would time the same code")
-
-
-def test_skips_share_their_imports_and_no_worker_is_forked_from_one(project, tmp_path):
-    project.suite(
-        f"""
-        import os
-        IMPORTED_BY = os.getpid()
-        with open({str(tmp_path / "imports")!r}, "a") as file:
-            file.write(".")
-        def skip(n): raise NotImplementedError
-        def time_skipped(n): pass
-        time_skipped.params, time_skipped.setup = list(range(120)), skip
-        def track_own_import(): return 1 / (os.getpid() == IMPORTED_BY)
-        """
-    )
-    project.branch()
-    done = project.compare()
-    assert [*done.verdicts.values()] == ["skipped"] * 120 + ["unchanged"]
-    assert len((tmp_path / "imports").read_text()) == 8

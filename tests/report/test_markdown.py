@@ -100,7 +100,7 @@ def test_worst_first_then_better_then_backends_side_by_side():
             "1.00 ms (+0.0%)",
         ],
     ]
-    assert "Smallest change this run could detect: 3%." in text
+    assert "“Unchanged” rules out a steady loss of 3%, 19 times in 20." in text
 
 
 def test_a_long_comment_is_cut_at_a_row_and_keeps_the_worst():

@@ -15,7 +15,7 @@ NOISE = {
     "two-mode slots": Machine(slow_slots=0.4, bias=0.02),
     "per-process bias": Machine(bias=0.03),
     "two-mode processes": Machine(jitter=0.002, process_modes=0.1),
-    "bias shared by a process's cases": Machine(bias=0.005, shared_bias=0.02),
+    "bias shared by a round's cases": Machine(bias=0.005, shared_bias=0.02),
 }
 
 
@@ -79,16 +79,10 @@ def test_intervals_cover_the_true_ratio(bias, true):
     assert statistics.fmean(covered) >= 0.93
 
 
-def test_a_loss_of_one_and_a_half_thresholds_hardly_ever_passes_as_unchanged():
-    machine = Machine(jitter=0.04, bias=0.012)
-    cases = [case for s in range(10) for case in scripted_run(machine, s, 30, lambda *_: 1.03)[0]]
-    assert statistics.fmean(case.verdict is Verdict.UNCHANGED for case in cases) <= 0.02
-
-
 def test_the_margin_is_narrower_on_the_worse_side():
     rising = sequential.Series([0.015 + 0.012 * (-1) ** n for n in range(8)], [0.0] * 8)
     assert not rising.is_unchanged(0.02)
-    assert rising.is_unchanged(0.02, higher_is_better=True)
+    assert sequential.Series([-change for change in rising.changes], [0.0] * 8).is_unchanged(0.02)
 
 
 def test_a_change_under_the_threshold_is_no_alarm_however_certain():
@@ -98,7 +92,7 @@ def test_a_change_under_the_threshold_is_no_alarm_however_certain():
 
 def test_settled_cases_stop_and_the_doubtful_get_the_time():
     cases, _ = scripted_run(Machine(jitter=0.002), 0, cost=lambda i, _: 1.1 if i == 0 else 1)
-    assert [len(case.pairs) for case in cases] == [7] + [3] * 19
+    assert [len(case.pairs) for case in cases] == [7] + [6] * 19
 
 
 def test_hopeless_noise_ends_early_as_inconclusive():

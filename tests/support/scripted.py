@@ -4,12 +4,16 @@ import math
 import random
 from dataclasses import dataclass
 
-from asvbot.measure.trial import Trial
-
-from asvbot.measure.sampling import Attributes, Plan, Slot, as_pair, whole_slots
-from asvbot.measure.schedule import run_rounds
-from asvbot.measure.suite import Candidate
-from asvbot.model import Case
+from asvbot.measure.process.connection import Fault
+from asvbot.measure.process.deadline import Deadline, OutOfTime
+from asvbot.measure.process.worker.messages import Attributes, Slot
+from asvbot.measure.sampling.plan import Plan
+from asvbot.measure.sampling.slots import sample_pair
+from asvbot.measure.sampling.visit import Visit
+from asvbot.measure.schedule.rounds import Schedule
+from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.suite.matching import Candidate
+from asvbot.model import SIDES, Case
 
 CALL = 0.0005
 
@@ -28,35 +32,57 @@ class Machine:
     # The spread of each process's own bias, and the size of a mode that half the processes get.
     bias: float = 0.0
     process_modes: float = 0.0
-    # The bias that all cases in one process share.
+    # The bias that all cases of one round share.
     shared_bias: float = 0.0
+    # The chance that a process of head's fails, and the share of them that are half as slow again.
+    failures: float = 0.0
+    slow_processes: float = 0.0
+
+
+class Visits(Deadline):
+    """A budget in which each visit takes a second."""
+
+    def __init__(self, sampler, at):
+        self.sampler, self.at = sampler, at
+
+    @property
+    def seconds_left(self):
+        return self.at - self.sampler.visits
+
+    def share(self, fraction=1.0):
+        return Visits(self.sampler, self.sampler.visits + fraction * self.seconds_left)
 
 
 class Scripted:
     def __init__(self, machine, cost, rng):
         self.machine, self.cost, self.rng = machine, cost, rng
-        self.now, self.in_burst, self.order = 0.0, False, []
+        self.now, self.in_burst, self.visits = 0.0, False, 0
 
-    def visit_all(self, trials, effort, number, deadline):
-        machine, rng = self.machine, self.rng
-        shared = {side: rng.gauss(0, machine.shared_bias) for side in ("base", "head")}
-        for trial in trials:
-            self.index = int(trial.candidate.case.name.rpartition("_")[2])
-            self.calls = dict.fromkeys(shared, 0)
+    def visit_all(self, orders, number, deadline):
+        machine, rng, plan = self.machine, self.rng, Plan(1, True)
+        shared = {side: rng.gauss(0, machine.shared_bias) for side in SIDES}
+        for order in orders:
+            if deadline.seconds_left <= 0:
+                raise OutOfTime
+            self.visits += 1
+            if rng.random() < machine.failures:
+                yield Visit(order, faults={"head": Fault("By chance.")}, seconds=1)
+                continue
+            self.index = int(order.candidate.case.name.rpartition("_")[2])
+            self.calls = dict.fromkeys(SIDES, 0)
             self.bias = {
                 side: bias + rng.gauss(0, machine.bias) + machine.process_modes * rng.getrandbits(1)
                 for side, bias in shared.items()
             }
-            slots = whole_slots(self, Plan(1, True), Attributes(), effort(trial), rng)
-            trial.pairs.append(as_pair(slots, Plan(1, True), number))
-            yield trial
+            self.bias["head"] += math.log(1.5) * (rng.random() < machine.slow_processes)
+            pair = sample_pair(self.turn, plan, Attributes(), order.effort, number, rng)
+            yield Visit(order, pair, plan, seconds=1)
 
-    def pin(self, pinned):
-        pass
+    def turn(self, sides, calls, lead_in):
+        return {side: self.slot(side) for side in sides}
 
-    def slot(self, side, calls, lead_in=0):
+    def slot(self, side):
         machine, rng = self.machine, self.rng
-        self.order.append(side)
         self.calls[side] += 1
         self.in_burst ^= rng.random() < machine.bursts
         noise = self.bias[side] + rng.gauss(0, machine.jitter) + machine.drift * self.now
@@ -68,8 +94,10 @@ class Scripted:
         return Slot(seconds, 0.0, seconds, seconds, 2 * CALL)
 
 
-def scripted_run(machine, seed, cases=20, cost=lambda case, call: 1.0, budget=None):
+def scripted_run(machine, seed, cases=20, cost=lambda case, call: 1.0, visits=math.inf):
     """`cost` gives head's time over base's, for a case's index and a call's number."""
     rng = random.Random(seed)
-    trials = [Trial(Candidate(Case(name=f"suite.time_{index}"))) for index in range(cases)]
-    return run_rounds(trials, {"": [Scripted(machine, cost, rng)]}, budget, rng)
+    states = [CaseState(Candidate(Case(name=f"suite.time_{index}"))) for index in range(cases)]
+    sampler = Scripted(machine, cost, rng)
+    families = Schedule(states, sampler, Visits(sampler, visits), rng=rng).run()
+    return [state.result() for state in states], families

@@ -145,7 +145,8 @@ def _as_build(built: Built, project: Project, side: Side, root: Path, sandbox: b
     if not built.installed:
         checkout = project.checkout(side, with_submodules=not sandbox)
         source = checkout / (project.config.repo_subdir or "")
-        paths = [str(source / "src"), str(source), environ.get("PYTHONPATH")]
+        paths = [str(source / "src"), str(source), environ.pop("ASV_PYTHONPATH", None)]
+        paths.append(environ.get("PYTHONPATH"))
         environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         readable.append(checkout)
     confined_to = tuple(readable) if sandbox else None
