@@ -1,9 +1,11 @@
 """asvbot beside `asv continuous`. Run it from the benchmarks folder."""
 
 import argparse
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asvbot.measure.build.machine import this_machine
@@ -11,67 +13,92 @@ from asvbot.report.store import read_report
 from verdicts import resampling, scaling, summary, tools
 from verdicts.neighbour import neighbours
 from verdicts.subject import Subject
+from verdicts.tools import Run
 
-# Extra work in percent, dealt out over the cases.
-_SCENARIOS = {"same": (0,), "changed": (0, 3, 5), "ladder": (0, 1, 2, 4, 7, 10)}
+
+@dataclass(frozen=True)
+class Scenario:
+    create: Callable[[Path], Subject]
+    # Extra work in percent, dealt out over the cases.
+    sizes: tuple[int, ...]
+    installs: int
+    with_neighbour: bool = False
+    flags: tuple[str, ...] = ()
+
+
+_SCENARIOS = {
+    "luck": Scenario(Subject.lucky, (0,), 20),
+    "hidden": Scenario(Subject.with_hidden_costs, (10,), 4),
+    "setup": Scenario(Subject.with_slow_setup, (0, 20), 2),
+    "changed": Scenario(Subject.steady, (0, 3, 5), 3, with_neighbour=True),
+    "fine": Scenario(Subject.steady, (0, 2), 2, flags=("--threshold=1",)),
+    "same": Scenario(Subject.steady, (0,), 20, with_neighbour=True),
+}
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m verdicts", description=__doc__)
     add = parser.add_argument
-    add("output", type=Path, help="a new folder for the reports, the runs and the plot")
-    add(
-        "--same",
-        type=int,
-        default=15,
-        help="runs with no change, both quiet and with the neighbour",
-    )
-    add("--changed", type=int, default=3, help="runs with +3%% and +5%%, likewise")
-    add("--ladder", type=int, default=1, help="runs with other sizes, for the plot; quiet only")
-    add("--asv", type=int, default=1, help="runs of asv continuous for `same` and for `changed`")
-    add("--resamples", type=int, default=3000)
+    add("output", type=Path, help="a folder for the runs; those that it has are not made again")
+    add("--only", nargs="*", choices=_SCENARIOS, default=list(_SCENARIOS), help="the scenarios")
+    add("--installs", type=int, help="for each scenario, in place of its own number")
+    add("--asv", type=int, default=1, help="with how many of them to run asv continuous")
+    add("--resamples", type=int, default=500)
     add("--scale", type=int, default=1000, help="compare this many cases with ten times as many")
     add("--gpu", action="store_true", help="CuPy kernels, in this Python; asv cannot take part")
     return parser.parse_args()
 
 
-def _runs(subject: Subject, options: argparse.Namespace) -> Iterator[tools.Run]:
-    with_asv = 0 if options.gpu else options.asv
-    if with_asv:
-        tools.prepare_asv(subject)
-    for scenario, sizes in _SCENARIOS.items():
-        built = ""
-        for number in range(getattr(options, scenario)):
-            head = subject.head(sizes, shift=number)
-            if head.branch != built:
-                tools.prepare_asvbot(subject, head)
-                built = head.branch
-            # Turn about, so that a slow spell of the machine falls on every column.
-            for neighbour in (False,) if scenario == "ladder" else (False, True):
-                file = options.output.resolve() / f"{scenario}-{number}-{int(neighbour)}.json"
+def _runs(
+    name: str, scenario: Scenario, options: argparse.Namespace, done: Collection[str], folder: Path
+) -> Iterator[Run]:
+    """Each number has new installs, and every other one is in the sandbox."""
+    subject = scenario.create(folder)
+    for number in range(options.installs or scenario.installs):
+        head = subject.head(scenario.sizes, shift=number)
+        shutil.rmtree(tools.cache_of(subject), ignore_errors=True)
+        # Turn about, so that a slow spell of the machine falls on every column.
+        for neighbour in (False, True) if scenario.with_neighbour else (False,):
+            sandbox = number % 2 == 1 and not options.gpu
+            ours = Run(scenario=name, number=number, neighbour=neighbour, sandbox=sandbox)
+            if ours.name not in done:
+                if not sandbox:
+                    tools.prepare_asvbot(subject, head)
+                file = options.output.resolve() / f"{ours.name}.json"
                 with neighbours() if neighbour else nullcontext():
-                    yield tools.run_asvbot(subject, head, scenario, neighbour, file)
-                    if number < with_asv and scenario != "ladder":
-                        yield tools.run_asv(subject, head, scenario, neighbour)
+                    yield tools.run_asvbot(subject, head, ours, scenario.flags, file)
+            asvs = ours.model_copy(update={"tool": "asv", "sandbox": False})
+            if number < options.asv and not options.gpu and asvs.name not in done:
+                tools.prepare_asv(subject)
+                with neighbours() if neighbour else nullcontext():
+                    yield from tools.run_asv(subject, head, asvs)
 
 
 def main() -> None:
     options = _arguments()
-    options.output.mkdir(parents=True)
+    options.output.mkdir(parents=True, exist_ok=True)
     machine = this_machine()
     print(f"{machine.cpu}, {machine.cores} cores, {machine.os}", flush=True)
-    with tempfile.TemporaryDirectory() as scratch, (options.output / "runs.jsonl").open("w") as log:
-        create = Subject.for_gpu if options.gpu else Subject.for_cpu
-        runs = []
-        for run in _runs(create(Path(scratch, "subject")), options):
-            runs.append(run)
-            print(run.model_dump_json(), file=log, flush=True)
-        if runs:
-            print("", summary.table(runs), "", *summary.time_ratios(runs), sep="\n", flush=True)
-            summary.plot(runs, options.output / "detection.png")
-        for neighbour in (False, True):
-            same = [r.report for r in runs if r.scenario == "same" and r.neighbour is neighbour]
-            if (reports := [read_report(file) for file in same if file]) and options.resamples:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        (options.output / "runs.jsonl").open("a+") as log,
+    ):
+        log.seek(0)
+        runs = [Run.model_validate_json(line) for line in log]
+        done = {run.name for run in runs}
+        for name in options.only:
+            scenario = _SCENARIOS[name]
+            if options.gpu and scenario.create != Subject.steady:
+                continue
+            scenario = replace(scenario, create=Subject.on_gpu) if options.gpu else scenario
+            for run in _runs(name, scenario, options, done, Path(scratch, name)):
+                runs.append(run)
+                print(run.model_dump_json(), file=log, flush=True)
+        print("", summary.table(runs), "", *summary.time_ratios(runs), sep="\n")
+        print(f"hidden costs, as measured: {summary.hidden_ratios(runs)}", flush=True)
+        for neighbour in (False, True) if options.resamples else ():
+            files = sorted(options.output.glob(f"asvbot-same-*-{int(neighbour)}.json"))
+            if reports := [read_report(file) for file in files]:
                 count = resampling.false_alarms(reports, options.resamples)
                 where = "neighbour" if neighbour else "quiet"
                 print(f"resampled, {where}: an alarm in {count} of {options.resamples}", flush=True)

@@ -2,13 +2,13 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 
-from asvbot.measure.trial import Trial
-
-from asvbot.measure.sampling import Effort
-from asvbot.measure.schedule import run_rounds
-from asvbot.measure.suite import Candidate
+from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.sampling.visit import Order, Visit
+from asvbot.measure.schedule.rounds import Schedule
+from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, Pair, Report
 
 Round = Mapping[str, Pair]
@@ -21,19 +21,12 @@ class _Replay:
         self._rounds = rng.sample(rounds, len(rounds))
 
     def visit_all(
-        self,
-        trials: Sequence[Trial],
-        effort: Callable[[Trial], Effort],
-        number: int,
-        deadline: float,
-    ) -> Iterator[Trial]:
+        self, orders: Sequence[Order], number: int, deadline: Deadline
+    ) -> Generator[Visit, None, None]:
         recorded = self._rounds[number % len(self._rounds)]
-        for trial in trials:
-            trial.pairs.append(recorded[trial.case.name].model_copy(update={"round": number}))
-            yield trial
-
-    def abandon(self) -> None:
-        pass
+        for order in orders:
+            pair = recorded[order.candidate.case.name]
+            yield Visit(order, pair.model_copy(update={"round": number}))
 
 
 def false_alarms(reports: Sequence[Report], runs: int) -> int:
@@ -48,7 +41,8 @@ def false_alarms(reports: Sequence[Report], runs: int) -> int:
     rng = random.Random(0)
     count = 0
     for _ in range(runs):
-        trials = [Trial(Candidate(Case(name=case.name))) for case in reports[0].cases]
-        cases, families = run_rounds(trials, {"": [_Replay(rounds, rng)]}, None, rng)
-        count += any(c.verdict.is_alarm for c in cases) or any(f.verdict.is_alarm for f in families)
+        states = [CaseState(Candidate(Case(name=case.name))) for case in reports[0].cases]
+        families = Schedule(states, _Replay(rounds, rng), Deadline(), rng=rng).run()
+        verdicts = [*(s.judgement.verdict for s in states), *(f.verdict for f in families)]
+        count += any(verdict.is_alarm for verdict in verdicts)
     return count

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from verdicts.subject import Subject
+from verdicts.subject import IN_THIS_PYTHON, Subject
 
 _SUITE = """\
 from work import UNITS
@@ -22,7 +22,9 @@ time_loop.sample_time = 0.0001
 
 def measure(folder: Path, cases: int) -> tuple[float, float]:
     """Seconds, and the peak MB of the bot's largest process."""
-    subject = Subject.with_module(folder, _SUITE.format(cases=cases), ["loop"])
+    subject = Subject.create(
+        folder, {"wide.py": _SUITE.format(cases=cases)}, IN_THIS_PYTHON, ["loop"]
+    )
     outputs = ["--threshold=10", f"--json={folder}/report.json", f"--markdown={folder}/comment.md"]
     command = [
         sys.executable,

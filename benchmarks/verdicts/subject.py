@@ -1,4 +1,4 @@
-"""The repository that both tools measure: one base, and heads that add known work."""
+"""The repositories that both tools measure: one base, and heads that add known work."""
 
 import json
 import re
@@ -9,27 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.git import FIXED_IDENTITY, Repository
+from verdicts.suites import _costs
 
-_HERE = Path(__file__).parent
-_PYPROJECT = """\
-[build-system]
-requires = ["hatchling"]
-build-backend = "hatchling.build"
-[project]
-name = "work"
-version = "0"
-"""
-_THREADS = {"env_nobuild": {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}}
-_CPU = {
-    "environment_type": "uv",
-    "pythons": ["3.11"],
-    "matrix": {"req": {"mxnet": "1.9.1", "numpy": "1.23.5"}, **_THREADS},
-    # The leanest install there is, since asv repeats it at every switch of commit.
-    "build_command": [],
-    "install_command": ["python -m pip install --no-deps --no-build-isolation {build_dir}"],
-}
+_SUITES, _PROJECT = (Path(__file__).with_name(name) for name in ("suites", "project"))
+_STEADY = ("allocation", "arrays", "blas", "compiled", "interpreter", "memory", "operators")
+OCCASIONAL_COSTS = ("half_of_imports", "half_of_processes", "tenth_call")
+STEADY_COSTS = ("sleep", "cache_misses", "page_faults", "child", "overlap")
 # Needs no network: the Python that runs this has CuPy.
 IN_THIS_PYTHON = {"environment_type": f"existing:{sys.executable}"}
+
+
+def _installing(**requirements: str) -> dict[str, object]:
+    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return {
+        "environment_type": "uv",
+        "pythons": ["3.11"],
+        "matrix": {"req": requirements, "env_nobuild": threads},
+        # The leanest install there is, since asv repeats it at every switch of commit.
+        "build_command": [],
+        "install_command": ["python -m pip install --no-deps --no-build-isolation {build_dir}"],
+    }
 
 
 @dataclass(frozen=True)
@@ -45,34 +44,48 @@ class Subject:
     names: Sequence[str]
 
     @classmethod
-    def for_cpu(cls, path: Path) -> "Subject":
-        ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(_HERE / "workloads", path / "suite", ignore=ignore)
-        sources = (module.read_text() for module in sorted((path / "suite").glob("*.py")))
-        return cls.create(path, _CPU, re.findall(r"^time_(\w+)", "".join(sources), re.MULTILINE))
+    def steady(cls, path: Path) -> "Subject":
+        return cls.create(path, _modules(*_STEADY), _installing(mxnet="1.9.1", numpy="1.23.5"))
 
     @classmethod
-    def for_gpu(cls, path: Path) -> "Subject":
+    def lucky(cls, path: Path) -> "Subject":
+        return cls.create(path, _modules("luck"), _installing())
+
+    @classmethod
+    def with_slow_setup(cls, path: Path) -> "Subject":
+        return cls.create(path, _modules("slow_setup"), _installing())
+
+    @classmethod
+    def with_hidden_costs(cls, path: Path) -> "Subject":
+        files = {**_modules("hidden", "_costs"), "tenth.json": json.dumps(_costs.calibrate())}
+        names = [f"{kind}_{n}" for kind in (*OCCASIONAL_COSTS, *STEADY_COSTS) for n in range(5)]
+        return cls.create(path, files, _installing(numpy="1.23.5"), names)
+
+    @classmethod
+    def on_gpu(cls, path: Path) -> "Subject":
         kernels = ("add", "exp", "sum", "column_sum", "cumsum", "transpose")
         names = [f"{name}_{width}" for name in kernels for width in (32, 256, 1024, 2048, 4096)]
-        source = (_HERE / "gpu_workloads.py").read_text()
-        return cls.with_module(path, source, names)
+        return cls.create(path, _modules("gpu"), IN_THIS_PYTHON, names)
 
     @classmethod
-    def with_module(cls, path: Path, source: str, names: Sequence[str]) -> "Subject":
-        (path / "suite").mkdir(parents=True)
-        (path / "suite/__init__.py").touch()
-        (path / "suite/kernels.py").write_text(source)
-        return cls.create(path, IN_THIS_PYTHON, names)
-
-    @classmethod
-    def create(cls, path: Path, keys: Mapping[str, object], names: Sequence[str]) -> "Subject":
+    def create(
+        cls,
+        path: Path,
+        suite: Mapping[str, str],
+        keys: Mapping[str, object],
+        names: Sequence[str] = (),
+    ) -> "Subject":
+        shutil.copytree(_PROJECT, path)
+        (path / "suite").mkdir()
+        (path / "work").mkdir()
+        for name, text in {**_modules("__init__", "_units"), **suite}.items():
+            (path / "suite" / name).write_text(text)
         config = {"version": 1, "project": "work", "repo": ".", "benchmark_dir": "suite"}
         (path / "asv.conf.json").write_text(json.dumps({**config, "branches": ["main"], **keys}))
-        (path / "pyproject.toml").write_text(_PYPROJECT)
         (path / ".gitignore").write_text("env\nresults\n__pycache__\n")
-        (path / "work").mkdir()
-        subject = cls(Repository(path), names)
+        subject = cls(
+            Repository(path), names or re.findall(r"\btime_(\w+)", "".join(suite.values()))
+        )
         subject.repository.run("init", "--quiet", "--initial-branch=main")
         subject._commit("main", {})
         return subject
@@ -88,6 +101,11 @@ class Subject:
     def _commit(self, message: str, extra: Mapping[str, int]) -> None:
         units = {name: 100 + extra.get(name, 0) for name in self.names}
         (self.repository.path / "work/__init__.py").write_text(f"UNITS = {units}\n")
+        (self.repository.path / "README").write_text(message)
         self.repository.run("add", "--all")
-        options = ["--quiet", "--allow-empty", "--no-gpg-sign", "--no-verify"]
+        options = ["--quiet", "--no-gpg-sign", "--no-verify"]
         self.repository.run("commit", *options, "--message", message, env=FIXED_IDENTITY)
+
+
+def _modules(*names: str) -> dict[str, str]:
+    return {f"{name}.py": (_SUITES / f"{name}.py").read_text() for name in names}

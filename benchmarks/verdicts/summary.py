@@ -1,10 +1,11 @@
-"""The table and the plot, from the runs."""
+"""The table, from the runs."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from asvbot.model import Verdict
+from verdicts.subject import OCCASIONAL_COSTS, STEADY_COSTS
 from verdicts.tools import Row, Run
 
 _COLUMNS = {
@@ -12,6 +13,8 @@ _COLUMNS = {
     "asvbot, neighbour": ("asvbot", True),
     "asv, quiet": ("asv", False),
     "asv, neighbour": ("asv", True),
+    "asv 1.02, quiet": ("asv 1.02", False),
+    "asv 1.02, neighbour": ("asv 1.02", True),
 }
 
 
@@ -23,8 +26,8 @@ def _rows(runs: Sequence[Run]) -> list[Row]:
     return [row for run in runs for row in run.rows]
 
 
-def _only(runs: Sequence[Run], scenario: str) -> list[Run]:
-    return [run for run in runs if run.scenario == scenario]
+def _only(runs: Sequence[Run], *scenarios: str) -> list[Run]:
+    return [run for run in runs if run.scenario in scenarios]
 
 
 def _found(runs: Sequence[Run], extra: int) -> list[bool]:
@@ -32,7 +35,8 @@ def _found(runs: Sequence[Run], extra: int) -> list[bool]:
 
 
 def _seconds(runs: Sequence[Run]) -> str:
-    times = [run.seconds for run in runs]
+    # A run in the sandbox builds head again.
+    times = [run.seconds for run in runs if not run.sandbox]
     if len(times) < 2:
         return f"{times[0]:.0f} s" if times else "-"
     return f"{statistics.median(times):.0f} s ({min(times):.0f} to {max(times):.0f})"
@@ -46,24 +50,46 @@ def _is_wrong(row: Row) -> bool:
     return row.verdict is Verdict.FASTER or (row.verdict is Verdict.SLOWER and not row.extra)
 
 
+def _overlooked(runs: Sequence[Run], kinds: Sequence[str]) -> str:
+    rows = [row for row in _rows(_only(runs, "hidden")) if row.name.rpartition("_")[0] in kinds]
+    return _share([row.verdict is Verdict.UNCHANGED for row in rows])
+
+
 _LINES: dict[str, Callable[[Sequence[Run]], str]] = {
     "no change: runs with any alarm": lambda runs: _share([*map(_any_alarm, _only(runs, "same"))]),
-    "no change: cases inconclusive": lambda runs: _share(
-        [row.verdict is Verdict.INCONCLUSIVE for row in _rows(_only(runs, "same"))]
+    "the same, with a draw of ±4% for each install": lambda runs: _share(
+        [*map(_any_alarm, _only(runs, "luck"))]
     ),
     "+5% found": lambda runs: _share(_found(_only(runs, "changed"), 5)),
     "+3% found": lambda runs: _share(_found(_only(runs, "changed"), 3)),
     "+3% or +5% called unchanged": lambda runs: _share(
         [row.verdict is Verdict.UNCHANGED for row in _rows(_only(runs, "changed")) if row.extra]
     ),
+    "+2% found with `--threshold 1`": lambda runs: _share(_found(_only(runs, "fine"), 2)),
+    "+50% in half of the processes: called unchanged": lambda runs: _overlooked(
+        runs, OCCASIONAL_COSTS[:2]
+    ),
+    "+35% from every tenth call: called unchanged": lambda runs: _overlooked(
+        runs, OCCASIONAL_COSTS[2:]
+    ),
+    "+10% of five other kinds: called unchanged": lambda runs: _overlooked(runs, STEADY_COSTS),
+    "+20% found after a `setup` of 1 s": lambda runs: _share(_found(_only(runs, "setup"), 20)),
     "changed head: cases with a wrong alarm": lambda runs: _share(
-        [*map(_is_wrong, _rows(_only(runs, "changed")))]
+        [*map(_is_wrong, _rows(_only(runs, "changed", "fine", "setup")))]
+    ),
+    "no change: cases inconclusive": lambda runs: _share(
+        [row.verdict is Verdict.INCONCLUSIVE for row in _rows(_only(runs, "same"))]
     ),
     "95% intervals that cover the true ratio": lambda runs: _share(
-        [r.interval[0] <= 1 + r.extra / 100 <= r.interval[1] for r in _rows(runs) if r.interval]
+        [
+            row.interval[0] <= 1 + row.extra / 100 <= row.interval[1]
+            for row in _rows(_only(runs, "same", "changed", "fine"))
+            if row.interval
+        ]
     ),
     "wall time, no change": lambda runs: _seconds(_only(runs, "same")),
     "wall time, two thirds changed": lambda runs: _seconds(_only(runs, "changed")),
+    "wall time, `setup` of 1 s": lambda runs: _seconds(_only(runs, "setup")),
 }
 
 
@@ -81,7 +107,7 @@ def table(runs: Sequence[Run]) -> str:
 
 def time_ratios(runs: Sequence[Run]) -> list[str]:
     times: dict[tuple[str, bool], dict[str, list[float]]] = {}
-    for run in runs:
+    for run in (run for run in runs if not run.sandbox):
         times.setdefault((run.scenario, run.neighbour), {}).setdefault(run.tool, []).append(
             run.seconds
         )
@@ -89,22 +115,13 @@ def time_ratios(runs: Sequence[Run]) -> list[str]:
         f"{scenario}, {'neighbour' if neighbour else 'quiet'}: asvbot takes "
         f"{statistics.median(tools['asvbot']) / statistics.median(tools['asv']):.2f} of asv's time"
         for (scenario, neighbour), tools in times.items()
-        if len(tools) == 2
+        if {"asvbot", "asv"} <= tools.keys()
     ]
 
 
-def plot(runs: Sequence[Run], file: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for title, column in _by_column(runs).items():
-        sizes = sorted({row.extra for row in _rows(column)})
-        shares = [100 * statistics.fmean(_found(column, size)) for size in sizes]
-        colour = "C0" if title.startswith("asvbot") else "C1"
-        axes.plot(sizes, shares, "o--" if "neighbour" in title else "o-", color=colour, label=title)
-    axes.axvline(2, color="grey", linewidth=0.8, linestyle=":")
-    axes.set(xlabel="true slowdown (%); the dotted line is asvbot's threshold", ylim=(-3, 103))
-    axes.set_ylabel("cases called slower (%)")
-    axes.legend(frameon=False)
-    figure.savefig(file, dpi=110)
+def hidden_ratios(runs: Sequence[Run]) -> str:
+    """What each kind of cost came to, as a check on how it was calibrated."""
+    ratios: dict[str, list[float]] = defaultdict(list)
+    for row in _rows(_only(runs, "hidden")):
+        ratios[row.name.rpartition("_")[0]] += [row.ratio] if row.ratio else []
+    return ", ".join(f"{k} {statistics.median(r):.2f}" for k, r in ratios.items() if r)

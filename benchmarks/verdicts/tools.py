@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asvbot.model import Frozen, Verdict
@@ -15,35 +16,46 @@ _ASV_ROW = re.compile(r"^\| ([+-]) .*\.time_(\w+)", re.MULTILINE)
 
 
 class Row(Frozen):
+    name: str = ""
     extra: int
     verdict: Verdict
+    ratio: float | None = None
     interval: tuple[float, float] | None = None
 
 
 class Run(Frozen):
-    tool: str
+    tool: str = "asvbot"
     scenario: str
-    neighbour: bool
-    seconds: float
-    rows: tuple[Row, ...]
+    number: int = 0
+    neighbour: bool = False
+    sandbox: bool = False
+    seconds: float = 0.0
+    rows: tuple[Row, ...] = ()
     family_alarms: int = 0
-    report: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.tool}-{self.scenario}-{self.number}-{int(self.neighbour)}"
 
 
-def _command(subject: Subject, *arguments: str) -> tuple[str, float]:
+def _command(subject: Subject, *arguments: str, result: Path | None = None) -> tuple[str, float]:
     # asv looks for uv on PATH.
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     started = time.monotonic()
     done = subprocess.run(
         [sys.executable, "-m", *arguments],
         cwd=subject.repository.path,
-        env={**os.environ, "PATH": path},
+        env={**os.environ, "PATH": path, "ASVBOT_CACHE_DIR": str(cache_of(subject))},
         capture_output=True,
         text=True,
     )
-    if done.returncode not in (0, 1):
+    if not (result.exists() if result else done.returncode in (0, 1)):
         sys.exit(f"{' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout, time.monotonic() - started
+
+
+def cache_of(subject: Subject) -> Path:
+    return subject.repository.path.with_suffix(".cache")
 
 
 def prepare_asv(subject: Subject) -> None:
@@ -52,39 +64,39 @@ def prepare_asv(subject: Subject) -> None:
     _command(subject, "asv", "setup")
 
 
-def run_asv(subject: Subject, head: Head, scenario: str, neighbour: bool) -> Run:
-    output, seconds = _command(subject, "asv", "continuous", "main", head.branch)
-    if "SIGNIFICANTLY" not in output:
-        sys.exit(f"asv continuous gave no verdict:\n{output}")
+def run_asv(subject: Subject, head: Head, run: Run) -> Iterator[Run]:
+    """The factor only changes what is printed, so one measurement serves both."""
+    default, seconds = _command(subject, "asv", "continuous", "main", head.branch)
+    if "SIGNIFICANTLY" not in default:
+        sys.exit(f"asv continuous gave no verdict:\n{default}")
+    finer, _ = _command(subject, "asv", "compare", "--factor=1.02", "main", head.branch)
     signs = {"+": Verdict.SLOWER, "-": Verdict.FASTER}
-    said = {name: signs[sign] for sign, name in _ASV_ROW.findall(output)}
-    rows = (
-        Row(extra=n, verdict=said.get(name, Verdict.UNCHANGED)) for name, n in head.extra.items()
-    )
-    return Run(
-        tool="asv", scenario=scenario, neighbour=neighbour, seconds=seconds, rows=tuple(rows)
-    )
-
-
-def run_asvbot(subject: Subject, head: Head, scenario: str, neighbour: bool, file: Path) -> Run:
-    _, seconds = _command(subject, "asvbot", "compare", "main", head.branch, f"--json={file}")
-    report = read_report(file)
-    rows = (
-        Row(extra=head.extra[c.name.partition(".time_")[2]], verdict=c.verdict, interval=c.interval)
-        for c in report.cases
-    )
-    return Run(
-        tool="asvbot",
-        scenario=scenario,
-        neighbour=neighbour,
-        seconds=seconds,
-        rows=tuple(rows),
-        family_alarms=sum(family.verdict is not Verdict.INCONCLUSIVE for family in report.families),
-        report=file,
-    )
+    for tool, output in {"asv": default, "asv 1.02": finer}.items():
+        said = {name: signs[sign] for sign, name in _ASV_ROW.findall(output)}
+        rows = tuple(
+            Row(name=name, extra=extra, verdict=said.get(name, Verdict.UNCHANGED))
+            for name, extra in head.extra.items()
+        )
+        yield run.model_copy(update={"tool": tool, "seconds": seconds, "rows": rows})
 
 
 def prepare_asvbot(subject: Subject, head: Head) -> None:
     """Builds both commits, with no budget left for measuring."""
-    command = [sys.executable, "-m", "asvbot", "compare", "main", head.branch, "--budget=0.001"]
-    subprocess.run(command, cwd=subject.repository.path, capture_output=True)
+    file = cache_of(subject) / f"{head.branch}.json"
+    flags = ["--budget=0.001", f"--json={file}"]
+    _command(subject, "asvbot", "compare", "main", head.branch, *flags, result=file)
+
+
+def run_asvbot(subject: Subject, head: Head, run: Run, flags: Sequence[str], file: Path) -> Run:
+    flags = [*flags, f"--json={file}", *["--sandbox"] * run.sandbox]
+    _, seconds = _command(subject, "asvbot", "compare", "main", head.branch, *flags, result=file)
+    report = read_report(file)
+    cases = {case.name.partition(".time_")[2]: case for case in report.cases}
+    rows = tuple(
+        Row(
+            name=name, extra=head.extra[name], verdict=c.verdict, ratio=c.ratio, interval=c.interval
+        )
+        for name, c in cases.items()
+    )
+    alarms = sum(family.verdict.is_alarm for family in report.families)
+    return run.model_copy(update={"seconds": seconds, "rows": rows, "family_alarms": alarms})

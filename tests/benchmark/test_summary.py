@@ -22,9 +22,9 @@ def test_the_table_counts_misses_as_misses():
     } <= set(lines)
 
 
-def test_three_heads_give_each_of_thirty_cases_each_change(tmp_path):
-    subject = Subject.for_cpu(tmp_path)
+def test_three_heads_give_each_case_each_change(tmp_path):
+    subject = Subject.steady(tmp_path / "subject")
     heads = [subject.head((0, 3, 5), shift) for shift in range(3)]
     assert [sorted(head.extra[name] for head in heads) for name in subject.names] == [
         [0, 3, 5]
-    ] * 30
+    ] * 36
