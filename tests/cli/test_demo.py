@@ -23,6 +23,7 @@ def test_the_wheel_holds_the_templates_the_worker_and_the_catalogue(tmp_path):
     names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
     templates = {f"asvbot/templates/{path.name}" for path in (ROOT / "templates").iterdir()}
     assert names >= templates | {
-        "asvbot.measure.process.worker/launch.py",
+        "asvbot/measure/process/worker/launch.py",
+        "asvbot/measure/build/sharing.py",
         "asvbot_ops/harness/cases.py",
     }

@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from asvbot.report.store import read_report
@@ -42,6 +44,14 @@ def test_an_output_that_cannot_be_written_costs_no_other_and_no_sample(project, 
     assert "1 slower" in (tmp_path / "comment.md").read_text()
     (case,) = read_report(Path(re.search("is kept in (.*)", done.stderr)[1])).cases
     assert len(case.pairs) == 6
+
+
+def test_messages_that_cannot_be_shown_cost_nothing(project):
+    project.branch()
+    command = [sys.executable, "-m", "asvbot", "compare", f"--json={project.report_file}"]
+    with open("/dev/full", "w") as full:
+        assert subprocess.run(command, cwd=project.path, stderr=full).returncode == 0
+    assert read_report(project.report_file).outcome == "clear"
 
 
 def test_a_run_that_is_killed_while_profiling_leaves_its_verdicts(project):

@@ -180,7 +180,7 @@ def test_no_child_outlives_the_run_even_a_detached_one(project, tmp_path):
     project.branch()
     assert project.compare().verdicts == {"track_detaches": "unchanged"}
     children = [file.stem for file in tmp_path.glob("*.pid")]
-    assert len(children) == 24 and not [pid for pid in children if Path("/proc", pid).exists()]
+    assert len(children) >= 24 and not [pid for pid in children if Path("/proc", pid).exists()]
 
 
 def test_an_error_in_any_lane_ends_the_others_and_is_raised():

@@ -51,3 +51,23 @@ def test_only_cases_that_just_compute_run_side_by_side(project, tmp_path):
 
 def test_one_lane_runs_one_call_at_a_time(project, tmp_path):
     assert overlaps(project, tmp_path, "lanes = 1") == []
+
+
+def test_a_case_with_helpers_in_only_some_calls_gets_every_core(project):
+    project.suite(
+        """
+        import hashlib, itertools, threading
+        calls = itertools.count(1)
+        def time_it():
+            spend(1)
+            if next(calls) % 12 == 0:
+                helper = threading.Thread(target=hashlib.sha256, args=[bytes(4 << 20)])
+                helper.start()
+                helper.join()
+        time_it.number = 1
+        """,
+        clock=True,
+    )
+    project.branch()
+    (case,) = project.compare().report.cases
+    assert [pair.pinned for pair in case.pairs] == [False] * 6

@@ -17,6 +17,8 @@ SUITE = """
         return 1 + hashlib.sha256(b"%d" % os.stat(file).st_ino).digest()[0] / 512
     def track_same_file(): return luck(same.__file__)
     def track_other_file(): return luck(lib.__file__)
+    def track_suites_file(): return luck(__file__)
+    def track_file_beside(): return luck(pathlib.Path(__file__).parents[1] / "asv.conf.json")
     class Drawn:
         def setup_cache(self): return random.uniform(1, 1.5)
         def track_cache(self, cache): return cache

@@ -1,9 +1,12 @@
 """The command line. Each command imports its own machinery, so that `--help` stays quick."""
 
+import io
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from types import FrameType
+from typing import Any
 
 import typer
 
@@ -32,9 +35,21 @@ def _exit_in_order(number: int, _frame: FrameType | None) -> None:
     sys.exit(128 + number)
 
 
+class _Messages(io.FileIO):
+    """Progress that nobody can read any more is no reason to lose a run."""
+
+    def write(self, content: Any) -> int:
+        with suppress(OSError):
+            return super().write(content)
+        return len(content)
+
+
 def main() -> None:
     if sys.platform == "win32":
         sys.exit("asvbot needs Linux or macOS. On Windows, run it in WSL.")
+    if sys.stderr:
+        messages = io.BufferedWriter(_Messages(2, "w", closefd=False))
+        sys.stderr = io.TextIOWrapper(messages, sys.stderr.encoding, "backslashreplace", None, True)
     signal.signal(signal.SIGTERM, _exit_in_order)
     signal.signal(signal.SIGHUP, _exit_in_order)
     try:

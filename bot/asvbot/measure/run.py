@@ -111,6 +111,8 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
             error = next(iter(suites[0].head.errors.values()), None)
             problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
             raise AsvbotError(f"The suite in {project.config.benchmark_dir} {problem}".strip())
+        for file in filter(None, (suite.common_file for suite in suites)):
+            observer.note(f"The sides run one after the other, since the imports write {file}.")
         criteria = Criteria(session.settings, project.config, session.options.threshold)
         selected, references = select(suites, session.options, criteria, session.machine.name)
         candidates = [each for each in selected if each.targets]
@@ -157,6 +159,8 @@ def _list_suites(
 
 def _describe(state: CaseState, visit: Visit) -> str:
     name = " in ".join(reversed(state.candidate.case.id))
+    if visit.starts_over:
+        return f"{name} starts again on every core, since some of its calls have helpers."
     if (pair := visit.pair) is None:
         return "\n".join(
             f"{name} {'skips' if fault.skipped else 'fails'} on {side}: {fault.detail}"

@@ -1,6 +1,7 @@
 """What stays the same over a command's runs: the repository, the settings, the suite, the time."""
 
 import math
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -58,6 +59,9 @@ def open_session(
             observer.warn("Uncommitted changes are not measured. To measure them: --uncommitted")
         settings = settings_for(project, options, observer)
         workspaces = dict(zip(SIDES, lay_out(project, "head", *SIDES), strict=True))
+        withheld = os.environ.keys() - child_environment(settings.pass_env).keys()
+        for name in workspaces["head"].mentioned(withheld):
+            observer.warn(f"The suite names {name}, but gets it only if `pass_env` lists it.")
         yield Session(project, options, settings, this_machine(), observer, workspaces)
 
 

@@ -25,7 +25,7 @@ _BYTECODE_HEADER = struct.Struct("<4sII")
 
 @dataclass(frozen=True)
 class Unshared:
-    """The files of one side that the other does not have."""
+    """Files that one side has to itself."""
 
     files: Sequence[Path]
     retired: Path
@@ -47,7 +47,7 @@ class Unshared:
 
 def share(roots: Mapping[Side, Path], left_out: Sequence[str] = ()) -> list[Unshared]:
     """`left_out` has glob patterns for the folders from which nothing runs."""
-    base, head = (set(_files(roots[side], left_out)) for side in SIDES)
+    base, head = (set(files_in(roots[side], left_out)) for side in SIDES)
     shared = {name for name in base & head if _link(roots["base"] / name, roots["head"] / name)}
     unshared = []
     for side, names in zip(SIDES, (base, head), strict=True):
@@ -59,12 +59,12 @@ def share(roots: Mapping[Side, Path], left_out: Sequence[str] = ()) -> list[Unsh
 
 def unshare(root: Path) -> None:
     """Before a build, which may write into a file that another side still uses."""
-    for name in _files(root, ()):
+    for name in files_in(root):
         if (root / name).stat().st_nlink > 1:
             _copy_in_place(root / name)
 
 
-def _files(root: Path, left_out: Sequence[str]) -> Iterator[str]:
+def files_in(root: Path, left_out: Sequence[str] = ()) -> Iterator[str]:
     skipped = {str(path) for pattern in left_out for path in root.glob(pattern)}
     pending, prefix = [str(root)], len(str(root)) + 1
     while pending:

@@ -6,22 +6,25 @@ neither may read what the other has written.
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from asvbot.errors import UsageError
 from asvbot.git import Repository
+from asvbot.measure.build import sharing
 from asvbot.measure.build.project import Project
 from asvbot.model import Side
 
 # An untracked path outside the suite is linked to, and not copied, if it holds more than this.
 _MOST_BYTES, _MOST_FILES = 64 << 20, 1000
-# A larger file of the suite is copied again only if it has been written to.
-_MOST_BYTES_TO_REDRAW = 16 << 20
+# Files up to this size are copied again for each round: the suite's, and so many others.
+_MOST_BYTES_TO_REDRAW, _MOST_OTHERS_TO_REDRAW = 16 << 20, 200
 
 # Lets a new interpreter import the suite by its name, and none of the suite's neighbours.
 _IMPORTER = """\
@@ -43,7 +46,8 @@ class Workspace:
 
     @property
     def tree(self) -> Path:
-        return self.folder / "tree"
+        """Among links to the origin's neighbours, for relative paths that leave it."""
+        return self.folder / "root" / self.origin.relative_to("/")
 
     @property
     def suite(self) -> Path:
@@ -69,35 +73,48 @@ class Workspace:
         """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""
         _remove(self.room)
         self.temporary.mkdir(parents=True, exist_ok=True)
-        self._restore(self.pristine, self.tree)
-        self.import_folder.mkdir(exist_ok=True)
+        _restore(self.pristine, self.tree)
+        self._drawn.redraw()
+
+    def create(self) -> "Workspace":
+        self.tree.mkdir(parents=True)
+        for real, stand_in in zip(self.origin.parents, self.tree.parents, strict=False):
+            with suppress(OSError):
+                for name in set(os.listdir(real)) - set(os.listdir(stand_in)):
+                    (stand_in / name).symlink_to(real / name)
+        self.import_folder.mkdir()
         importer = self.import_folder / f"{self.suite.name}.py"
         importer.write_text(_IMPORTER.format(folder=str(self.suite.parent)))
+        return self
+
+    def mentioned(self, names: Iterable[str]) -> list[str]:
+        """Those that stand in quotes in the suite's code."""
+        modules = (self.pristine / self.suite_path).rglob("*.py")
+        code = b"".join(file.read_bytes() for file in modules if _is_plain(file))
+        quoted = set(re.findall(rb"""["'](\w+)["']""", code))
+        return sorted(name for name in names if os.fsencode(name) in quoted)
 
     def fingerprint(self) -> str:
         """Of the suite's content."""
         digest, suite = hashlib.sha256(), self.pristine / self.suite_path
         for file in sorted(suite.rglob("*")):
-            if file.is_file() and not file.is_symlink():
+            if _is_plain(file):
                 with file.open("rb") as content:
                     digest.update(bytes(file.relative_to(suite)))
                     digest.update(hashlib.file_digest(content, "sha256").digest())
         return digest.hexdigest()
 
-    def _restore(self, source: Path, copy: Path) -> None:
-        copy.mkdir(exist_ok=True)
-        wanted = {entry.name: entry for entry in os.scandir(source)}
-        in_suite, kept = copy.is_relative_to(self.suite), set()
-        for entry in list(os.scandir(copy)):
-            if entry.name in wanted and _can_stay(entry, wanted[entry.name], in_suite):
-                kept.add(entry.name)
-            else:
-                _remove(Path(entry))
-        for name, entry in wanted.items():
-            if entry.is_dir(follow_symlinks=False):
-                self._restore(source / name, copy / name)
-            elif name not in kept:
-                shutil.copy2(entry, copy / name, follow_symlinks=False)
+    @cached_property
+    def _drawn(self) -> sharing.Unshared:
+        """Of the others, those likeliest to be mapped into memory: large, and not code."""
+        sizes = {
+            Path(n): (self.pristine / n).stat().st_size for n in sharing.files_in(self.pristine)
+        }
+        small = [path for path, size in sizes.items() if size <= _MOST_BYTES_TO_REDRAW]
+        own = {path for path in small if path.is_relative_to(self.suite_path)}
+        others = sorted(set(small) - own, key=lambda path: (path.suffix == ".py", -sizes[path]))
+        paths = (*own, *others[:_MOST_OTHERS_TO_REDRAW])
+        return sharing.Unshared([self.tree / path for path in paths], self.folder / "retired")
 
 
 def lay_out(project: Project, side: Side, *names: str) -> list[Workspace]:
@@ -119,7 +136,9 @@ def lay_out(project: Project, side: Side, *names: str) -> list[Workspace]:
         commit = project.commits[side][:8]
         raise UsageError(f"benchmark_dir, {suite}, is not in {side} ({commit}).")
     suite_path = suite.relative_to(origin)
-    return [Workspace(project.scratch / name, origin, pristine, suite_path) for name in names]
+    return [
+        Workspace(project.scratch / name, origin, pristine, suite_path).create() for name in names
+    ]
 
 
 @dataclass(frozen=True)
@@ -163,15 +182,30 @@ def _is_small(path: Path) -> bool:
     return size <= _MOST_BYTES
 
 
-def _can_stay(copy: os.DirEntry[str], source: os.DirEntry[str], in_suite: bool) -> bool:
-    now, then = copy.stat(follow_symlinks=False), source.stat(follow_symlinks=False)
-    if source.is_dir(follow_symlinks=False):
-        return copy.is_dir(follow_symlinks=False)
-    is_intact = all(
-        getattr(now, field) == getattr(then, field)
-        for field in ("st_mode", "st_size", "st_mtime_ns")
-    )
-    return is_intact and (not in_suite or now.st_size > _MOST_BYTES_TO_REDRAW)
+def _is_plain(file: Path) -> bool:
+    return file.is_file() and not file.is_symlink()
+
+
+def _restore(source: Path, copy: Path) -> None:
+    copy.mkdir(exist_ok=True)
+    wanted, intact = {entry.name: entry for entry in os.scandir(source)}, set()
+    for entry in list(os.scandir(copy)):
+        if entry.name in wanted and _state(entry) == _state(wanted[entry.name]):
+            intact.add(entry.name)
+        else:
+            _remove(Path(entry))
+    for name, entry in wanted.items():
+        if entry.is_dir(follow_symlinks=False):
+            _restore(source / name, copy / name)
+        elif name not in intact:
+            shutil.copy2(entry, copy / name, follow_symlinks=False)
+
+
+def _state(entry: os.DirEntry[str]) -> object:
+    if entry.is_dir(follow_symlinks=False):
+        return "folder"
+    status = entry.stat(follow_symlinks=False)
+    return status.st_mode, status.st_size, status.st_mtime_ns
 
 
 def _remove(path: Path) -> None:

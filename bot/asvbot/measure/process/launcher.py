@@ -19,9 +19,16 @@ from asvbot.measure.process.connection import Fault, Worker
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.origins import Origins
-from asvbot.measure.process.pair import ProcessPair
+from asvbot.measure.process.pair import ProcessPair, common_file
 from asvbot.measure.process.target import Target, Targets
-from asvbot.measure.process.worker.messages import Load, MakeCache, Open, WhyNotFork
+from asvbot.measure.process.worker.messages import (
+    FindRemains,
+    Load,
+    MakeCache,
+    Open,
+    WatchRemains,
+    WhyNotFork,
+)
 from asvbot.model import Side
 
 IMPORT_TIMEOUT = 600
@@ -47,6 +54,8 @@ class Launcher:
         self._parents: dict[_Chain, ProcessPair | None] = {}
         self._loading = threading.Lock()
         self._caches: dict[Side, Path | Fault] = {}
+        # Whether the latest `setup_cache` left something that both sides would use.
+        self.sides_meet = False
         # What each step has cost, and how many cases share that. The empty one is `setup_cache`.
         self._seconds: dict[_Chain, float] = {}
         self._users: Counter[_Chain] = Counter()
@@ -56,7 +65,7 @@ class Launcher:
         for targets in cases:
             self._parents_of(targets)
             self._users.update(self._chains(targets))
-        started, self._caches = time.monotonic(), {}
+        started, self._caches, self.sides_meet = time.monotonic(), {}, False
         if makers := {side: t for side, t in cases[0].items() if t.setup_cache}:
             self._make_caches(makers)
             for side in [side for side in makers if isinstance(self._caches[side], Fault)]:
@@ -152,11 +161,17 @@ class Launcher:
         try:
             timeout = max(cache.timeout for cache in caches.values())
             pair.ask_both(lambda side: self._load(makers[side]), IMPORT_TIMEOUT)
+            pair.ask_both(lambda _: WatchRemains())
             pair.ask_both(lambda side: MakeCache(caches[side].location), timeout)
+            remains = pair.ask_both(lambda _: FindRemains())
             self.origins.note(pair, self.sites)
         finally:
             pair.end(spare_their_children=True)  # It may have started a server for its cases.
         self._caches |= folders
+        has_server = any(each.has_server for each in remains.values()) and len(self.sites) > 1
+        if left := common_file(remains) or "a process" * has_server:
+            self.sides_meet = True
+            self._note(f"The sides run one after the other, since setup_cache leaves {left}.")
         for side, fault in pair.faults.items():
             detail = f"setup_cache ({caches[side].key}) failed: {fault.detail}"
             self._caches[side] = Fault(detail, timed_out=fault.timed_out)

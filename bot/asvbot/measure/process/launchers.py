@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from asvbot.measure.process.deadline import Deadline
@@ -13,7 +13,7 @@ from asvbot.measure.process.interpreter import Site, start_interpreter
 from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
 from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair
-from asvbot.measure.process.target import Targets
+from asvbot.measure.process.target import Target, Targets
 from asvbot.measure.process.worker.messages import Trace
 from asvbot.model import Side
 
@@ -33,6 +33,9 @@ class Launchers:
     variables: Mapping[str, str] = field(default_factory=dict)
     # The repository's paths whose running is noted, on base.
     traced: Sequence[str] = ()
+
+    def of(self, side: Side) -> "Launchers":
+        return replace(self, sites={name: {side: both[side]} for name, both in self.sites.items()})
 
     @contextmanager
     def open(self, environment: str, deadline: Deadline) -> Iterator[Launcher]:
@@ -62,7 +65,7 @@ class Launchers:
         def imports(item: Item) -> Hashable:
             targets = targets_of(item)
             preloads = {(t.entry.preload, t.backend) for t in targets.values() if t.entry.preload}
-            return targets["head"].environment, frozenset(preloads)
+            return _any(targets).environment, frozenset(preloads)
 
         def caches(item: Item) -> Hashable:
             return frozenset(
@@ -70,14 +73,18 @@ class Launchers:
             )
 
         for alike in _grouped(items, imports):
-            modules = _grouped(alike, lambda item: targets_of(item)["head"].module)
+            modules = _grouped(alike, lambda item: _any(targets_of(item)).module)
             for start in range(0, len(modules), _MOST_MODULES):
                 batch = set(map(id, itertools.chain(*modules[start : start + _MOST_MODULES])))
-                with self.open(targets_of(alike[0])["head"].environment, deadline) as launcher:
+                with self.open(_any(targets_of(alike[0])).environment, deadline) as launcher:
                     # One `setup_cache` at a time, as in asv: two may write the same file.
                     for group in _grouped((item for item in alike if id(item) in batch), caches):
                         launcher.prepare([targets_of(item) for item in group])
                         yield launcher, group
+
+
+def _any(targets: Targets) -> Target:
+    return targets.get("head") or targets["base"]
 
 
 def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

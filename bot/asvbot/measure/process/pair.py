@@ -1,18 +1,24 @@
 """One process for each side, asked the same things."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from asvbot.measure.process.connection import Fault, Worker
-from asvbot.measure.process.worker.messages import Request
-from asvbot.model import Side
+from asvbot.measure.process.worker.messages import Remains, Request
+from asvbot.model import SIDES, Side
 
 Reply = TypeVar("Reply")
 
 
 class PairFailed(Exception):
     """The pair's `faults` say how."""
+
+
+def common_file(remains: Mapping[Side, Remains]) -> str:
+    """One that both sides wrote, if there is one."""
+    base, head = (remains[side].files if side in remains else {} for side in SIDES)
+    return next((path for key, path in head.items() if key in base), "")
 
 
 @dataclass
@@ -44,7 +50,7 @@ class ProcessPair:
     ) -> dict[Side, Reply]:
         replies: dict[Side, Reply] = {}
         for side in order or self.workers:
-            if side not in self.faults:
+            if side in self.workers and side not in self.faults:
                 self.workers[side].send(request(side), timeout or self.timeout)
                 replies |= self._receive([side])
         return replies

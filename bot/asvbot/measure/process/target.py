@@ -23,6 +23,8 @@ class Target:
     backend: str
     timeout: float
     setup_cache: SetupCache | None
+    # Importing the suite writes a file that both sides would use.
+    sides_meet: bool = False
 
     @property
     def module(self) -> str:

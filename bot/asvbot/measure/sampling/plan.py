@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from asvbot.measure.process.worker.messages import Attributes, Usage
+from asvbot.measure.process.worker.messages import Attributes, Slot, Usage
 from asvbot.model import Side
 
 # Much longer, and drift gets between two neighbours; much shorter, and switching sides dominates.
@@ -26,6 +26,13 @@ class Plan:
     pinned: bool
     # It may then use a file or a socket that another case does too.
     writes: bool = False
+    has_helpers: bool = False
+
+    def overlooks(self, slots: Sequence[Slot]) -> bool:
+        """Whether one side's slots had helpers that the probes missed, as only some calls do."""
+        helpers = sum(slot.helpers for slot in slots if slot.helpers > _LEAST_SECONDS)
+        is_much = helpers > _LEAST_SHARE * sum(slot.elapsed for slot in slots)
+        return self.pinned and not self.has_helpers and is_much
 
 
 def make_plan(probe: Callable[[int], Probes], attributes: Attributes) -> Plan:
@@ -42,7 +49,8 @@ def make_plan(probe: Callable[[int], Probes], attributes: Attributes) -> Plan:
             break
         calls = math.ceil(calls * min(100, wanted / elapsed))
     writes = any(usage.has_written for each in probes for usage in each.values())
-    return Plan(calls, _suits_one_core(probes, lambda: probe(calls)), writes)
+    has_helpers = _counts(probes, lambda usage: usage.lasting_threads)
+    return Plan(calls, _suits_one_core(probes, lambda: probe(calls)), writes, has_helpers)
 
 
 def _suits_one_core(probes: list[Probes], probe: Callable[[], Probes]) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from asvbot.measure.process.deadline import Deadline, in_threads
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.launchers import Launchers
+from asvbot.measure.sampling.apart import visit_apart
 from asvbot.measure.sampling.cores import ALL_CORES
 from asvbot.measure.sampling.visit import Order, Visit, visit
 
@@ -23,14 +24,27 @@ class ProcessSampler:
         self, orders: Sequence[Order], number: int, deadline: Deadline
     ) -> Generator[Visit, None, None]:
         self.redraw()
-        groups = self.launchers.prepared(orders, lambda order: order.candidate.targets, deadline)
+        apart = [order for order in orders if order.candidate.targets["head"].sides_meet]
+        paired = [order for order in orders if not order.candidate.targets["head"].sides_meet]
+        groups = self.launchers.prepared(paired, lambda order: order.candidate.targets, deadline)
         with closing(groups):
             for launcher, group in groups:
-                together = [order for order in group if order.shares_machine and self.lanes[1:]]
-                yield from self._in_lanes(together, launcher, number)
-                for order in group:
-                    if not (order.shares_machine and self.lanes[1:]):
-                        yield visit(order, launcher, ALL_CORES, number)
+                if launcher.sides_meet:
+                    apart += group
+                else:
+                    yield from self._visit_group(group, launcher, number)
+        yield from visit_apart(apart, self.launchers, number, deadline)
+
+    def _visit_group(
+        self, orders: Sequence[Order], launcher: Launcher, number: int
+    ) -> Generator[Visit, None, None]:
+        has_lanes = len(self.lanes) > 1
+        yield from self._in_lanes(
+            [o for o in orders if o.shares_machine and has_lanes], launcher, number
+        )
+        for order in orders:
+            if not (order.shares_machine and has_lanes):
+                yield visit(order, launcher, ALL_CORES, number)
 
     def _in_lanes(
         self, orders: Sequence[Order], launcher: Launcher, number: int

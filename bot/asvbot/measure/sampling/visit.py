@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.launcher import Launcher
@@ -16,7 +17,9 @@ from asvbot.measure.sampling.cores import this_thread_on
 from asvbot.measure.sampling.plan import Plan, make_plan
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import Pair, Side
+from asvbot.model import SIDES, Pair, Side
+
+Reply = TypeVar("Reply")
 
 _LONGEST_SAMPLING = 0.25
 _SECONDS_FOR_LEFTOVERS = 10
@@ -34,7 +37,7 @@ class Order:
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """It has a pair, or else faults."""
+    """It has a pair, or faults, or else a new plan under which the case starts over."""
 
     order: Order
     pair: Pair | None = None
@@ -43,6 +46,10 @@ class Visit:
     leftovers: Mapping[Side, Leftovers] = field(default_factory=dict)
     # With its share of the imports and of `setup_cache`.
     seconds: float = 0.0
+
+    @property
+    def starts_over(self) -> bool:
+        return not (self.pair or self.faults)
 
 
 def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -> Visit:
@@ -61,7 +68,7 @@ def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -
         else:
             values = processes.ask_in_turn(lambda _: messages.TakeValue())
             processes.require_both()
-            base, head = (array("d", [values[side]]) for side in ("base", "head"))
+            base, head = (array("d", [value]) for value in _for_both(values).values())
             result = Visit(order, Pair(round=number, base=base, head=head))
         if order.checks_leftovers:
             # The case is measured, so nothing that goes wrong here is its failure.
@@ -81,7 +88,7 @@ def _warm_up(processes: ProcessPair) -> Attributes:
     processes.require_both()
     # Each side has scaled it to its own `setup`.
     numbers = [each.number for each in replies.values() if each.number]
-    return replace(replies["head"], number=min(numbers, default=None))
+    return replace(_for_both(replies)["head"], number=min(numbers, default=None))
 
 
 def _time(
@@ -93,6 +100,8 @@ def _time(
     number: int,
     rng: random.Random,
 ) -> Visit:
+    turns: list[Mapping[Side, Slot]] = []
+
     def probe(calls: int) -> Mapping[Side, Usage]:
         usages = processes.ask_in_turn(lambda _: messages.Probe(calls))
         processes.require_both()
@@ -102,7 +111,8 @@ def _time(
         request = messages.TimeSlot(calls, lead_in)
         slots = processes.ask_in_turn(lambda _: request, order=sides)
         processes.require_both()
-        return slots
+        turns.append(_for_both(slots))
+        return turns[-1]
 
     plan = order.plan or make_plan(probe, attributes)
     plan = plan if cores else replace(plan, pinned=False)
@@ -112,4 +122,12 @@ def _time(
             processes.ask_in_turn(lambda _: messages.Pin(core))
             # With the bot on it too, the core never goes idle between slots and need not wake.
             stack.enter_context(this_thread_on(core))
-        return Visit(order, sample_pair(turn, plan, attributes, effort, number, rng), plan)
+        pair = sample_pair(turn, plan, attributes, effort, number, rng)
+    if any(plan.overlooks([slots[side] for slots in turns]) for side in SIDES):
+        return Visit(order, plan=replace(plan, pinned=False))
+    return Visit(order, pair, plan)
+
+
+def _for_both(replies: Mapping[Side, Reply]) -> dict[Side, Reply]:
+    """A side that runs apart stands in for the other too."""
+    return {side: replies.get(side, next(iter(replies.values()))) for side in SIDES}

@@ -42,7 +42,10 @@ class CaseState:
         return self.candidate.case.model_copy(update={"pairs": tuple(self.pairs)})
 
     def record(self, visit: Visit) -> None:
-        self.visit_seconds, self.plan = visit.seconds, self.plan or visit.plan
+        self.visit_seconds, self.plan = visit.seconds, visit.plan or self.plan
+        if visit.starts_over:
+            self.pairs.clear()
+            return
         if visit.pair is None:
             # Beside another case, the fault may be that one's doing.
             self.failures += [] if visit.order.shares_machine else [visit.faults]

@@ -2,13 +2,21 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from asvbot.errors import AsvbotError
 from asvbot.measure.process.connection import Fault, Worker
 from asvbot.measure.process.deadline import in_threads
 from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
-from asvbot.measure.process.worker.messages import Entry, ListModule, ModuleListing
+from asvbot.measure.process.worker.messages import (
+    Entry,
+    FindRemains,
+    ListModule,
+    ModuleListing,
+    Remains,
+    WatchRemains,
+)
 from asvbot.model import Side
 
 MOST_CASES = 200_000
@@ -22,6 +30,8 @@ class Listing:
     # From the name of a module or benchmark to a traceback. The suite's package has the empty name.
     errors: dict[str, str] = field(default_factory=dict)
     lookalikes: dict[str, str] = field(default_factory=dict)
+    # Of the imports.
+    remains: Remains = field(default_factory=lambda: Remains({}, False))
 
     def error_of(self, name: str) -> str | None:
         """Why the benchmark `name` could not be listed, if it could not."""
@@ -52,6 +62,12 @@ class _Lister:
                 raise
             return self._list(module, in_new_process=True)
 
+    def files_written(self) -> dict[str, str]:
+        with suppress(Fault):
+            if self._worker and not self._worker.is_lost:
+                return self._worker.ask(FindRemains(), IMPORT_TIMEOUT).files
+        return {}
+
     def end(self) -> None:
         if self._worker:
             self._worker.end()
@@ -60,6 +76,7 @@ class _Lister:
         if in_new_process or not self._worker or self._worker.is_lost:
             self.end()
             self._worker = self._launcher.bare_process(self._side)
+            self._worker.ask(WatchRemains(), IMPORT_TIMEOUT)
         return self._worker.ask(ListModule(module), IMPORT_TIMEOUT)
 
 
@@ -80,6 +97,7 @@ def _list(lister: _Lister) -> Listing:
                 if listing.entries.setdefault(entry.name, entry) is not entry:
                     place = ".".join(filter(None, entry.location))
                     listing.lookalikes[place] = f"Another benchmark is named {entry.name} too."
+        listing.remains.files.update(lister.files_written())
     finally:
         lister.end()
     count = sum(math.prod(map(len, entry.params)) for entry in listing.entries.values())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from asvbot.measure.process.connection import Fault
+from asvbot.measure.process.pair import common_file
 from asvbot.measure.process.target import SetupCache, Target, Targets
 from asvbot.measure.process.worker.messages import Entry
 from asvbot.measure.suite.discovery import Listing
@@ -30,7 +31,7 @@ class Candidate:
 
     @property
     def entry(self) -> Entry:
-        return self.targets["head"].entry
+        return (self.targets.get("head") or self.targets["base"]).entry
 
     def failing(self, faults: Mapping[Side, Fault]) -> Case:
         """The case, given that it does not run on one side or on either."""
@@ -59,6 +60,11 @@ class Suites:
     former: Listing
     # In another process, if that was needed to tell which parameters keep their text.
     head_again: Listing
+
+    @property
+    def common_file(self) -> str:
+        """One that both sides write when they import the suite."""
+        return common_file({"base": self.base.remains, "head": self.head.remains})
 
     def edited(self) -> set[str]:
         before, after = self.former.entries, self.head.entries
@@ -106,7 +112,7 @@ class Suites:
         return {_nameless(self.head.entries[name]): name for name in self.added()}
 
     def _targets(self, listing: Listing) -> dict[_Key, Target]:
-        caches, targets = self._caches(listing), {}
+        caches, sides_meet, targets = self._caches(listing), bool(self.common_file), {}
         for entry in listing.entries.values():
             timeout = entry.timeout or self.default_timeout
             cache = caches.get(entry.cache_key)
@@ -117,7 +123,9 @@ class Suites:
             for texts, choices in zip(keys, itertools.product(*axes), strict=True):
                 params = dict(zip(entry.param_names, texts, strict=True))
                 backend = params.get(BACKEND_PARAM, "").strip("'\"")
-                target = Target(self.environment, entry, choices, backend, timeout, cache)
+                target = Target(
+                    self.environment, entry, choices, backend, timeout, cache, sides_meet
+                )
                 targets[entry.name, texts] = target
         return targets
 

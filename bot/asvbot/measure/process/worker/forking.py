@@ -29,8 +29,7 @@ class Forks:
 
     def fork(self) -> int:
         """As `os.fork`. Whatever the new process leaves running comes back to this one."""
-        if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+        adopt_orphans()
         pid = _fork()
         if pid:
             self._living.add(pid)
@@ -41,14 +40,14 @@ class Forks:
         status = os.waitpid(pid, 0)[1]
         self._living.discard(pid)
         if spare_its_children:
-            self._living |= _children(younger_than=pid)
-        while orphans := _children(younger_than=pid) - self._living:
+            self._living |= children(younger_than=pid)
+        while orphans := children(younger_than=pid) - self._living:
             _end(orphans)
         return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
     def end_all(self) -> None:
-        while children := _children(younger_than=0):
-            _end(children)
+        while left := children():
+            _end(left)
 
     def why_not(self) -> str:
         """What the imports so far have done that forks would share or lose."""
@@ -67,6 +66,11 @@ class Forks:
         if "mxnet" in sys.modules and os.environ.get("OMP_NUM_THREADS") != "1":
             return "MXNet turns OpenMP off in a fork"
         return "it has started threads" if _loses_threads() else ""
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
 
 
 def _fork() -> int:
@@ -95,7 +99,7 @@ def _loses_threads() -> bool:
     return in_fork < count()
 
 
-def _children(younger_than: int) -> set[int]:
+def children(younger_than: int = 0) -> set[int]:
     if sys.platform != "linux" or not holdings.has_children():
         return set()
     found = set()
@@ -107,8 +111,8 @@ def _children(younger_than: int) -> set[int]:
     return found
 
 
-def _end(children: set[int]) -> None:
-    for pid in children:
+def _end(pids: set[int]) -> None:
+    for pid in pids:
         os.kill(pid, signal.SIGKILL)
-    for pid in children:
+    for pid in pids:
         os.waitpid(pid, 0)

@@ -70,6 +70,8 @@ class Slot:
     wall: float
     cpu: float
     elapsed: float
+    # CPU seconds of other threads and of children, `setup` included.
+    helpers: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,15 @@ class Imported:
 
     files: dict[str, str]
     uses_checkout: bool
+
+
+@dataclass(frozen=True)
+class Remains:
+    """What a process has left for others to find."""
+
+    # The paths of the files that it wrote, by keys that are equal for one file.
+    files: dict[str, str]
+    has_server: bool
 
 
 class Request(Generic[Reply]):
@@ -152,6 +163,16 @@ class WhyNotFork(Request[str]):
 @dataclass(frozen=True)
 class ListModule(Request[ModuleListing]):
     module: str
+
+
+@dataclass(frozen=True)
+class WatchRemains(Request[None]):
+    """It slows the process a little, for good."""
+
+
+@dataclass(frozen=True)
+class FindRemains(Request[Remains]):
+    pass
 
 
 @dataclass(frozen=True)

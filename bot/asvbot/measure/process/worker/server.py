@@ -18,6 +18,7 @@ from .asv_suite import AsvSuite
 from .channel import Channel, encode
 from .forking import Forks
 from .profiling import Profiler
+from .remains import Watch
 from .source import OpenCase, Skipped, Source
 from .tracing import Tracer
 
@@ -93,6 +94,12 @@ class Server:
 
     def list_module(self, module: str) -> messages.ModuleListing:
         return self._source.list_module(module)
+
+    def watch_remains(self) -> None:
+        self._watch = Watch(self._suite)
+
+    def find_remains(self) -> messages.Remains:
+        return self._watch.remains()
 
     def make_cache(self, location: messages.Location) -> None:
         self._source.make_cache(location)

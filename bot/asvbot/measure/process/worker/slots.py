@@ -34,7 +34,7 @@ def warm_up(case: OpenCase) -> Attributes:
 
 def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks | None) -> Slot:
     """`lead_in` untimed calls refill the caches first."""
-    started = time.perf_counter()
+    started, helpers = time.perf_counter(), _helpers_cpu()
     _time(case, lead_in)
     waited = -clocks.read().waiting if clocks else 0.0
     seconds, wall, cpu = _time(case, calls)
@@ -43,7 +43,7 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
         raise ValueError(f"The benchmark's timer measured {seconds}.")
     # Our threads also wait for each other; only time with none of them running is lost.
     waited = max(0.0, min(waited, seconds - cpu)) if case.is_on_wall_clock else 0.0
-    return Slot(seconds, waited, wall, cpu, time.perf_counter() - started)
+    return Slot(seconds, waited, wall, cpu, time.perf_counter() - started, _helpers_cpu() - helpers)
 
 
 def probe(case: OpenCase, calls: int) -> Usage:
@@ -83,6 +83,10 @@ def _time(
             cpu += time.process_time() + _children_cpu()
             after_calls()
     return seconds, wall, cpu
+
+
+def _helpers_cpu() -> float:
+    return time.process_time() - time.thread_time() + _children_cpu()
 
 
 def _children_cpu() -> float:

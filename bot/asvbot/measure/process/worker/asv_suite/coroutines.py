@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 
-@functools.lru_cache(maxsize=None)
 def _loop() -> Any:
-    """One for the process, so that a call can use what `setup` has opened."""
+    """The current one, so that a call can use what `setup` has opened."""
     import asyncio
 
+    with warnings.catch_warnings(), contextlib.suppress(RuntimeError):
+        warnings.simplefilter("ignore")  # Some versions warn that there was none.
+        if not (loop := asyncio.get_event_loop()).is_closed():
+            return loop
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     return loop

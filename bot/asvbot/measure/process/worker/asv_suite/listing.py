@@ -10,7 +10,7 @@ from types import ModuleType
 
 from ..messages import Entry, Location, ModuleListing
 from . import loading
-from .parameters import Parameters
+from .parameters import Parameters, numbered
 
 
 def list_module(module: ModuleType, parameters: Parameters) -> ModuleListing:
@@ -63,7 +63,7 @@ def _entry(
         unit=str(benchmark.unit),
         version=benchmark.version,
         code=benchmark.code,
-        param_names=tuple(benchmark.param_names),
+        param_names=tuple(numbered(benchmark.param_names)),
         params=tuple(tuple(parameters.texts(values)) for values in benchmark._params),
         param_kinds=tuple(tuple(map(parameters.kind, values)) for values in benchmark._params),
         location=location,

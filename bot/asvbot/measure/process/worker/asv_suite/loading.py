@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
-from asv_runner.benchmarks import _base
+from asv_runner.benchmarks import _base, benchmark_types
 from asv_runner.benchmarks.time import TimeBenchmark
 from asv_runner.benchmarks.timeraw import TimerawBenchmark
 from asv_runner.discovery import _get_benchmark
@@ -21,6 +21,8 @@ def load(module: ModuleType, owner: str | None, function: str) -> Benchmark:
 
 def to_run(module: ModuleType, owner: str | None, function: str) -> Benchmark:
     """Without what is slow to find: its source, its `setup_cache`'s line, its parameters' text."""
+    if any(not kind.__module__.startswith("asv_runner.") for kind in benchmark_types):
+        return load(module, owner, function)  # A plugin's type may read them.
     quick = {
         "_unique_param_ids": lambda params: [],
         "get_source_code": lambda functions: "",

@@ -11,6 +11,8 @@ from typing import Any
 from ..messages import Choice
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_SET = re.compile(r"{([^{}:()\[\]]+)}")
+_WORD = re.compile(r"[^\W_]+")
 _LITERALS = (str, bytes, int, float, complex, bool, type(None))
 _DEEPEST = 8
 
@@ -20,15 +22,7 @@ class Parameters:
         self._aliases = sorted(aliases.items(), key=lambda alias: -len(alias[0]))
 
     def texts(self, values: Sequence[Any]) -> list[str]:
-        """Equal texts are numbered, as asv does."""
-        texts = [self._text(value) for value in values]
-        counts = Counter(texts)
-        so_far: Counter[str] = Counter()
-        for position, text in enumerate(texts):
-            if counts[text] > 1:
-                texts[position] = f"{text} ({so_far[text]})"
-                so_far[text] += 1
-        return texts
+        return numbered([self._text(value) for value in values])
 
     def kind(self, value: Any, depth: int = 0) -> str:
         """A literal's text is all there is to it. An object's can change with its library."""
@@ -46,13 +40,18 @@ class Parameters:
         return tuple(self._find(values, *choice) for values, choice in zip(axes, choices))
 
     def _find(self, values: Sequence[Any], text: str, position: int, count: int) -> Any:
-        """By its text, as values may come in any order. By position, if the text never repeats."""
+        """By its text, as values may come in any order, or else by the likest text or its place."""
         if position < len(values) and self._text(values[position]) == text:
             return values[position]
         texts = self.texts(values)
-        if text not in texts and len(values) != count:
+        if text in texts:
+            return values[texts.index(text)]
+        words = Counter(_WORD.findall(text))
+        likeness = [sum((words & Counter(_WORD.findall(each))).values()) for each in texts]
+        likest = [at for at, each in enumerate(likeness) if each == max(likeness)]
+        if len(values) != count or (len(likest) > 1 and position not in likest):
             raise LookupError(f"The parameter {text} was listed, but this process has no such one.")
-        return values[texts.index(text) if text in texts else position]
+        return values[position if position in likest else likest[0]]
 
     def _text(self, value: Any) -> str:
         text = _steady_repr(value, 0)
@@ -61,13 +60,24 @@ class Parameters:
         return text.encode(errors="backslashreplace").decode()
 
 
+def numbered(texts: Sequence[str]) -> list[str]:
+    """Those that are equal, as asv does with values."""
+    counts, unique = Counter(texts), []
+    so_far: Counter[str] = Counter()
+    for text in texts:
+        unique.append(f"{text} ({so_far[text]})" if counts[text] > 1 else text)
+        so_far[text] += 1
+    return unique
+
+
 def _steady_repr(value: Any, depth: int) -> str:
     """With no address, and with sets in order."""
     kind, text = type(value), repr(value)
     if kind in _LITERALS:
         return text
     if kind not in (set, frozenset, dict, list, tuple) or not value or depth == _DEEPEST:
-        return _ADDRESS.sub("", text)
+        text = _ADDRESS.sub("", text)
+        return _SET.sub(lambda found: f"{{{', '.join(sorted(found[1].split(', ')))}}}", text)
     parts = [_steady_repr(item, depth + 1) for item in value]
     if kind is dict:
         parts = [f"{k}: {_steady_repr(v, depth + 1)}" for k, v in zip(parts, value.values())]

@@ -1,0 +1,64 @@
+"""What some code leaves where the other side could meet it: files, and processes that live on.
+
+Only files that Python itself opens are seen. The watch cannot be taken off a process again.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from types import FrameType
+from typing import Any
+
+from . import forking
+from .messages import Remains
+
+# By audit event, which argument is the path that it makes.
+_MAKES = {"open": 0, "os.rename": 1, "os.link": 1, "os.symlink": 1, "sqlite3.connect": 0}
+# These serve nobody but their parent.
+_PRIVATE_CHILDREN = (b"resource_tracker", b"loky", b"forkserver")
+
+
+class Watch:
+    def __init__(self, suite: str) -> None:
+        self._suite = suite
+        self._paths: set[str] = set()
+        forking.adopt_orphans()
+        sys.addaudithook(self._note)
+
+    def remains(self) -> Remains:
+        files = {}
+        for path in list(self._paths):
+            # Two paths can be one file, and in the sandbox one path can be two.
+            with contextlib.suppress(OSError):
+                if os.path.isfile(path) and "__pycache__" not in path:
+                    file, folder = os.stat(path), os.stat(os.path.dirname(path))
+                    files[f"{file.st_dev} {file.st_ino}"] = path
+                    files[f"{folder.st_dev} {folder.st_ino} {os.path.basename(path)}"] = path
+        commands = filter(None, map(_command_of, forking.children()))
+        return Remains(files, any(all(n not in c for n in _PRIVATE_CHILDREN) for c in commands))
+
+    def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _MAKES or isinstance(arguments[_MAKES[event]], int):
+            return
+        # A log that both sides add to does no harm.
+        if event == "open" and (not arguments[2] & os.O_ACCMODE or arguments[2] & os.O_APPEND):
+            return
+        if not self._is_a_librarys_import(sys._getframe()):
+            with contextlib.suppress(OSError, TypeError, ValueError):
+                self._paths.add(os.path.abspath(os.fsdecode(arguments[_MAKES[event]])))
+
+    def _is_a_librarys_import(self, frame: FrameType | None) -> bool:
+        """Such as one that fills a cache of fonts."""
+        while frame and not frame.f_code.co_filename.startswith(self._suite):
+            if frame.f_code.co_name == "<module>":
+                return frame.f_back is not None
+            frame = frame.f_back
+        return False
+
+
+def _command_of(pid: int) -> bytes:
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as command:
+        return command.read()
+    return b""
