@@ -34,7 +34,7 @@ def warm_up(case: OpenCase) -> Attributes:
 
 def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks | None) -> Slot:
     """`lead_in` untimed calls refill the caches first."""
-    started, helpers = time.perf_counter(), _helpers_cpu()
+    started, helpers = time.perf_counter(), _helpers_cpu_at_most()
     _time(case, lead_in)
     waited = -clocks.read().waiting if clocks else 0.0
     seconds, wall, cpu = _time(case, calls)
@@ -43,7 +43,7 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
         raise ValueError(f"The benchmark's timer measured {seconds}.")
     # Our threads also wait for each other; only time with none of them running is lost.
     waited = max(0.0, min(waited, seconds - cpu)) if case.is_on_wall_clock else 0.0
-    return Slot(seconds, waited, wall, cpu, time.perf_counter() - started, _helpers_cpu() - helpers)
+    return Slot(seconds, waited, wall, cpu, time.perf_counter() - started, _helpers_cpu_at_least() - helpers)
 
 
 def probe(case: OpenCase, calls: int) -> Usage:
@@ -51,11 +51,11 @@ def probe(case: OpenCase, calls: int) -> Usage:
     children = []
     with threads.Clocks() as clocks:
         written, reaped = holdings.bytes_written(), _children_cpu()
-        before, helpers = clocks.read(), time.thread_time() - time.process_time()
+        before, helpers = clocks.read(), -_helpers_cpu_at_most()
         started = time.perf_counter()
         seconds, wall, cpu = _time(case, calls, lambda: children.append(holdings.has_children()))
-        elapsed = time.perf_counter() - started
-        helpers += time.process_time() - time.thread_time()
+        elapsed = time.perf_counter() - started if case.sets_up_each_call else wall
+        helpers += _helpers_cpu_at_least()
         after = clocks.read()
     lasting = after.helpers_running - before.helpers_running
     return Usage(
@@ -85,8 +85,13 @@ def _time(
     return seconds, wall, cpu
 
 
-def _helpers_cpu() -> float:
-    return time.process_time() - time.thread_time() + _children_cpu()
+def _helpers_cpu_at_least() -> float:
+    """An interrupt can come between the two readings, so their order matters."""
+    return _children_cpu() + time.process_time() - time.thread_time()
+
+
+def _helpers_cpu_at_most() -> float:
+    return _children_cpu() - time.thread_time() + time.process_time()
 
 
 def _children_cpu() -> float:
