@@ -14,9 +14,9 @@ from asvbot.report.escaping import one_line
 from asvbot.report.store import require_writable
 
 # Nearly every kernel moves a little between two builds of a framework.
-_DEMO_THRESHOLD, _DEMO_BUDGET = 5, 95
+_DEMO_THRESHOLD, _DEMO_BUDGET = 5, 240
 _DEMO_CASES = (
-    r"^(?!registry|quantized)\w+\.(BatchNorm|Cast|floor|tile|log_softmax|Convolution|LSTM|sum)"
+    r"^(?!registry|quantized)\w+\.(BatchNorm|Cast|tile|log_softmax|Convolution|LSTM|sum)"
     r"\.time_forward\('(mkldnn|fallback|numpy)', \([\d, ]+\)(, -?1|, 'float16')?\)"
 )
 

@@ -43,7 +43,9 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
         raise ValueError(f"The benchmark's timer measured {seconds}.")
     # Our threads also wait for each other; only time with none of them running is lost.
     waited = max(0.0, min(waited, seconds - cpu)) if case.is_on_wall_clock else 0.0
-    return Slot(seconds, waited, wall, cpu, time.perf_counter() - started, _helpers_cpu_at_least() - helpers)
+    return Slot(
+        seconds, waited, wall, cpu, time.perf_counter() - started, _helpers_cpu_at_least() - helpers
+    )
 
 
 def probe(case: OpenCase, calls: int) -> Usage:
