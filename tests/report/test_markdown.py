@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from asvbot.model import Environment, Family, Finding, Machine, Revision, Verdict
+from asvbot.model import Environment, Family, Finding, Machine, Pair, Revision, Verdict
 from asvbot.report.escaping import one_line
 from asvbot.report.markdown import render, render_failure
 from tests.support.reports import Rendered, case, report
@@ -77,14 +77,15 @@ def test_findings_and_families_reach_the_headline():
 
 
 def test_worst_first_then_better_then_backends_side_by_side():
-    def conv(backend, verdict, ratio):
-        return case("nn.Conv.time_forward", verdict, ratio, params={"backend": backend, "k": "3"})
+    def conv(backend, verdict, ratio, **fields):
+        params = {"backend": backend, "k": "3"}
+        return case("nn.Conv.time_forward", verdict, ratio, params=params, **fields)
 
     text = render(
         report(
             conv("'mkldnn'", "slower", 1.1),
             conv("'fallback'", "faster", 0.25),
-            conv("'numpy'", "unchanged", 1),
+            conv("'numpy'", "unchanged", 1, pairs=[Pair(round=0, base=[1], head=[1])]),
             case("time_worst", "slower", 3),
         )
     ).text

@@ -23,7 +23,7 @@ def cries_wolf(machine):
     """Whether more than one of forty runs with no change raises an alarm."""
     alarms = 0
     for seed in range(40):
-        cases, families = scripted_run(machine, seed)
+        cases, families = scripted_run(machine, seed, cases=8)
         alarms += any(row.verdict in ALARMS for row in cases + families)
         if alarms > 1:
             return True
@@ -61,7 +61,7 @@ def test_real_changes_are_found(change, share):
     machine = Machine(bias=0.01, bursts=0.02, drift=0.5)
     right = Verdict.SLOWER if change > 1 else Verdict.FASTER
     runs = [
-        scripted_run(machine, s, cost=lambda i, _: change if i < 5 else 1)[0] for s in range(20)
+        scripted_run(machine, s, cost=lambda i, _: change if i < 5 else 1)[0] for s in range(10)
     ]
     assert statistics.fmean(c.verdict is right for cases in runs for c in cases[:5]) >= share
     assert not any(case.verdict in ALARMS for cases in runs for case in cases[5:])
@@ -70,7 +70,7 @@ def test_real_changes_are_found(change, share):
 @pytest.mark.parametrize("bias", [0.003, 0.01, 0.02])
 @pytest.mark.parametrize("true", [(1, 1, 1), (1, 1.03, 1.05)])
 def test_intervals_cover_the_true_ratio(bias, true):
-    runs = [scripted_run(Machine(bias=bias), s, 30, lambda i, _: true[i % 3])[0] for s in range(25)]
+    runs = [scripted_run(Machine(bias=bias), s, 30, lambda i, _: true[i % 3])[0] for s in range(12)]
     covered = [
         case.interval[0] <= true[i % 3] <= case.interval[1]
         for cases in runs

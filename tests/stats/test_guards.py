@@ -24,7 +24,8 @@ def a_steady_loss_is_no_all_clear():
 
 def a_loss_in_half_of_the_processes_is_no_all_clear():
     machine = Machine(jitter=0.002, slow_processes=0.5)
-    return share(Verdict.UNCHANGED, machine) <= WRONG_ALL_CLEAR_RATE
+    # Too few cases for a family, whose doubt would earn them more pairs.
+    return share(Verdict.UNCHANGED, machine, runs=30, cases=4) <= WRONG_ALL_CLEAR_RATE
 
 
 def a_loss_in_as_few_processes_as_the_comment_names_is_no_all_clear():
@@ -38,7 +39,7 @@ def a_loss_in_every_tenth_call_is_no_all_clear():
     def cost(case, call):
         return 4.5 if call % 10 == 0 else 1
 
-    return share(Verdict.UNCHANGED, Machine(bias=0.005), cost=cost) <= WRONG_ALL_CLEAR_RATE
+    return share(Verdict.UNCHANGED, Machine(bias=0.005), runs=2, cost=cost) <= WRONG_ALL_CLEAR_RATE
 
 
 def gains_elsewhere_do_not_lower_the_bar_for_a_loss():

@@ -2,7 +2,7 @@
 
 import random
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from asvbot.measure.process.worker.messages import Attributes, Slot
@@ -41,19 +41,20 @@ def sample_pair(
 
     A side that ran twice in a row, as in ABBA, would find the caches warm only the second time.
     """
-    turns: list[Mapping[Side, Slot]] = []
-    order = list(SIDES)
-    spent, next_check, settled = 0.0, 2, False
-    while not _is_enough(len(turns), spent, settled, plan, attributes, effort):
-        if len(turns) % _TURNS_PER_BLOCK == 0:
+    samples, order = _Samples(plan, number), list(SIDES)
+    turns, spent, next_check, settled = 0, 0.0, 2, False
+    while not _is_enough(turns, spent, settled, plan, attributes, effort):
+        if turns % _TURNS_PER_BLOCK == 0:
             rng.shuffle(order)
         lead_in = _lead_in(plan.calls, rng) if not attributes.number else 0
-        turns.append(turn(order, plan.calls, lead_in))
-        spent += sum(slot.elapsed for slot in turns[-1].values())
-        if len(turns) >= next_check or spent >= effort.seconds:
-            settled = _is_settled(_as_pair(turns, plan, number), spent, effort)
-            next_check = len(turns) + max(2, len(turns) // 4)
-    return _as_pair(turns, plan, number)
+        for side, slot in turn(order, plan.calls, lead_in).items():
+            samples.add(side, slot)
+            spent += slot.elapsed
+        turns += 1
+        if turns >= next_check or spent >= effort.seconds:
+            settled = _is_settled(samples.as_pair(), spent, effort)
+            next_check = turns + max(2, turns // 4)
+    return samples.as_pair()
 
 
 def _is_settled(pair: Pair, spent: float, effort: Effort) -> bool:
@@ -92,21 +93,31 @@ def _is_enough(
     return settled or turns >= _MOST_TURNS
 
 
-def _as_pair(turns: Sequence[Mapping[Side, Slot]], plan: Plan, number: int) -> Pair:
-    def per_call(totals: Iterable[float]) -> "array[float]":
-        return array("d", [float(f"{total / plan.calls:.5g}") for total in totals])
+class _Samples:
+    """Seconds for each call, to the five digits that a report keeps."""
 
-    slots = {side: [turn[side] for turn in turns] for side in SIDES}
-    waits = {side: per_call(slot.waited for slot in slots[side]) for side in SIDES}
-    has_waits = any(map(any, waits.values()))
-    return Pair.model_construct(
-        _PAIR_FIELDS,  # A set of its own would take more memory than the samples.
-        round=number,
-        calls=plan.calls,
-        pinned=plan.pinned,
-        base=per_call(slot.seconds for slot in slots["base"]),
-        head=per_call(slot.seconds for slot in slots["head"]),
-        base_waits=waits["base"] if has_waits else _NO_WAITS,
-        head_waits=waits["head"] if has_waits else _NO_WAITS,
-        cpu_bound=all(any(slot.cpu > 0.97 * slot.wall for slot in own) for own in slots.values()),
-    )
+    def __init__(self, plan: Plan, number: int) -> None:
+        self._plan, self._number = plan, number
+        self._seconds = {side: array("d") for side in SIDES}
+        self._waits = {side: array("d") for side in SIDES}
+        self._cpu_bound: set[Side] = set()
+
+    def add(self, side: Side, slot: Slot) -> None:
+        for values, total in ((self._seconds, slot.seconds), (self._waits, slot.waited)):
+            values[side].append(float(f"{total / self._plan.calls:.5g}"))
+        if slot.cpu > 0.97 * slot.wall:
+            self._cpu_bound.add(side)
+
+    def as_pair(self) -> Pair:
+        has_waits = any(map(any, self._waits.values()))
+        return Pair.model_construct(
+            _PAIR_FIELDS,  # A set of its own would take more memory than the samples.
+            round=self._number,
+            calls=self._plan.calls,
+            pinned=self._plan.pinned,
+            base=self._seconds["base"][:],
+            head=self._seconds["head"][:],
+            base_waits=self._waits["base"][:] if has_waits else _NO_WAITS,
+            head_waits=self._waits["head"][:] if has_waits else _NO_WAITS,
+            cpu_bound=len(self._cpu_bound) == len(SIDES),
+        )
