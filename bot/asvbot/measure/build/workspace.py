@@ -88,10 +88,10 @@ class Workspace:
         return self
 
     def mentioned(self, names: Iterable[str]) -> list[str]:
-        """Those that stand in quotes in the suite's code."""
+        """Those that stand in quotes in the suite's code. Shells set `_`, which means nothing."""
         modules = (self.pristine / self.suite_path).rglob("*.py")
         code = b"".join(file.read_bytes() for file in modules if _is_plain(file))
-        quoted = set(re.findall(rb"""["'](\w+)["']""", code))
+        quoted = set(re.findall(rb"""["'](\w+)["']""", code)) - {b"_"}
         return sorted(name for name in names if os.fsencode(name) in quoted)
 
     def fingerprint(self) -> str:
