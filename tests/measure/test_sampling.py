@@ -1,9 +1,13 @@
+import os
 import random
-from itertools import groupby
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, groupby, repeat
 
 import pytest
 
+from asvbot.measure.process.worker import threads
 from asvbot.measure.process.worker.messages import Attributes, Slot, Usage
+from asvbot.measure.sampling.cores import ALL_CORES
 from asvbot.measure.sampling.plan import Plan, make_plan
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.model import SIDES
@@ -25,7 +29,7 @@ def sample(attributes, seed=0, calls=1, seconds=lambda: 1e-3, effort=None):
 def probe(call=1e-6, overlap=(1, 1), lasting=0, passing=0, waited=0, has_children=False):
     """All but `call` are shares of the wall time."""
 
-    def usages(calls):
+    def usages(calls, apart):
         wall = calls * call
         others = lasting * wall, passing * wall, waited * wall, has_children, False
         slots = (Slot(wall, 0, wall, each * wall, wall) for each in overlap)
@@ -58,6 +62,35 @@ def test_sides_take_equal_short_turns_in_a_random_order():
 )
 def test_a_case_gets_one_core_only_if_that_hides_no_overlap(usage, pinned):
     assert make_plan(probe(call=1e-3, **usage), Attributes()).pinned == pinned
+
+
+def test_one_wild_probe_does_not_cost_a_case_its_core():
+    overlaps = chain([(1.7, 1)], repeat((1, 1)))
+
+    def wild(calls, apart):
+        return probe(call=1e-3, lasting=0.5, overlap=next(overlaps))(calls, apart)
+
+    assert make_plan(wild, Attributes()).pinned
+
+
+def test_threads_that_the_scheduler_keeps_on_one_core_are_probed_apart():
+    def crowded(calls, apart):
+        return probe(call=1e-3, lasting=0.5, waited=0 if apart else 0.3)(calls, apart)
+
+    assert make_plan(crowded, Attributes()).pinned
+
+
+@pytest.mark.skipif(len(ALL_CORES) < 2, reason="It needs two cores, and Linux.")
+def test_threads_that_were_kept_apart_get_their_cores_back():
+    def cores(pool):
+        return pool.submit(os.sched_getaffinity, 0).result()
+
+    with ThreadPoolExecutor(1) as old, ThreadPoolExecutor(1) as new:
+        before = cores(old)
+        with threads.main_thread_apart():
+            assert cores(old).isdisjoint(os.sched_getaffinity(0))
+            cores(new)
+        assert cores(old) == cores(new) == os.sched_getaffinity(0) == before
 
 
 def test_a_visit_that_starts_wildly_gets_more_time():

@@ -35,22 +35,22 @@ class Plan:
         return self.pinned and not self.has_helpers and is_much
 
 
-def make_plan(probe: Callable[[int], Probes], attributes: Attributes) -> Plan:
-    """`probe` makes so many calls on each side, with every core to be had."""
+def make_plan(probe: Callable[[int, bool], Probes], attributes: Attributes) -> Plan:
+    """`probe` makes so many calls on each side, on every core, and can keep threads apart."""
     if attributes.wants_first_call:
         return Plan(attributes.number or 1, pinned=False)
     wanted, calls = attributes.sample_time or SLOT_SECONDS, attributes.number or 1
     while True:
-        probes = [probe(calls)]
+        probes = [probe(calls, False)]
         while len(probes) < 3 and _elapsed(probes) < 0.004:
-            probes.append(probe(calls))
+            probes.append(probe(calls, False))
         elapsed = max(min(each[side].slot.elapsed for each in probes) for side in probes[0])
         if attributes.number or elapsed >= 0.7 * wanted:
             break
         calls = math.ceil(calls * min(100, wanted / elapsed))
     writes = any(usage.has_written for each in probes for usage in each.values())
     has_helpers = _counts(probes, lambda usage: usage.lasting_threads)
-    return Plan(calls, _suits_one_core(probes, lambda: probe(calls)), writes, has_helpers)
+    return Plan(calls, _suits_one_core(probes, lambda: probe(calls, True)), writes, has_helpers)
 
 
 def _suits_one_core(probes: list[Probes], probe: Callable[[], Probes]) -> bool:
@@ -67,11 +67,10 @@ def _suits_one_core(probes: list[Probes], probe: Callable[[], Probes]) -> bool:
     while len(probes) < _MOST_PROBES:
         overlaps = [_overlaps([each[side] for each in probes]) for side in probes[0]]
         if all(len(own) >= _UNDISTURBED_PROBES for own in overlaps):
-            most = [max(own) for own in overlaps]
-            if max(most) > _MOST_OVERLAP:
-                return False
+            # The clocks of so short a slot now and then show overlap that is not there.
+            most = [sorted(own)[-1 - len(own) // 5] for own in overlaps]
             if max(most) - min(most) < _MOST_DIFFERENCE:
-                return True
+                return max(most) <= _MOST_OVERLAP
         if len(probes) >= _UNDISTURBED_PROBES and _elapsed(probes) > _SECONDS_FOR_PROBES:
             break
         probes.append(probe())

@@ -102,8 +102,8 @@ def _time(
 ) -> Visit:
     turns: list[Mapping[Side, Slot]] = []
 
-    def probe(calls: int) -> Mapping[Side, Usage]:
-        usages = processes.ask_in_turn(lambda _: messages.Probe(calls))
+    def probe(calls: int, apart: bool) -> Mapping[Side, Usage]:
+        usages = processes.ask_in_turn(lambda _: messages.Probe(calls, apart))
         processes.require_both()
         return usages
 

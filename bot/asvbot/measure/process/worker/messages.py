@@ -211,6 +211,8 @@ class TimeSlot(Request[Slot]):
 @dataclass(frozen=True)
 class Probe(Request[Usage]):
     calls: int
+    # Whether the main thread gets a core that the others do not.
+    apart: bool
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import contextlib
 import os
 import threading
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _TASKS = "/proc/self/task"
@@ -36,6 +37,26 @@ def pin(core: int) -> None:
     for thread in thread_ids():
         with contextlib.suppress(OSError):
             os.sched_setaffinity(thread, {core})
+
+
+@contextlib.contextmanager
+def main_thread_apart() -> Iterator[None]:
+    """The scheduler likes to put a thread on the core that woke it, where they cannot overlap."""
+    before = {}
+    for thread in thread_ids():
+        with contextlib.suppress(OSError):
+            before[thread] = os.sched_getaffinity(thread)
+    main = os.getpid()
+    own = {min(before[main])} if before else set()
+    for thread, cores in before.items():
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(thread, own if thread == main else cores - own)
+    try:
+        yield
+    finally:
+        for thread in thread_ids():
+            with contextlib.suppress(OSError):
+                os.sched_setaffinity(thread, before.get(thread, before[main]))
 
 
 class Times(NamedTuple):
