@@ -29,7 +29,7 @@ def sample(attributes, seed=0, calls=1, seconds=lambda: 1e-3, effort=None):
 def probe(call=1e-6, overlap=(1, 1), lasting=0, passing=0, waited=0, has_children=False):
     """All but `call` are shares of the wall time."""
 
-    def usages(calls, apart):
+    def usages(calls, placement):
         wall = calls * call
         others = lasting * wall, passing * wall, waited * wall, has_children, False
         slots = (Slot(wall, 0, wall, each * wall, wall) for each in overlap)
@@ -67,29 +67,45 @@ def test_a_case_gets_one_core_only_if_that_hides_no_overlap(usage, pinned):
 def test_one_wild_probe_does_not_cost_a_case_its_core():
     overlaps = chain([(1.7, 1)], repeat((1, 1)))
 
-    def wild(calls, apart):
-        return probe(call=1e-3, lasting=0.5, overlap=next(overlaps))(calls, apart)
+    def wild(calls, placement):
+        return probe(call=1e-3, lasting=0.5, overlap=next(overlaps))(calls, placement)
 
     assert make_plan(wild, Attributes()).pinned
 
 
 def test_threads_that_the_scheduler_keeps_on_one_core_are_probed_apart():
-    def crowded(calls, apart):
-        return probe(call=1e-3, lasting=0.5, waited=0 if apart else 0.3)(calls, apart)
+    def crowded(calls, placement):
+        waited = 0 if placement == "apart" else 0.3
+        return probe(call=1e-3, lasting=0.5, waited=waited)(calls, placement)
 
     assert make_plan(crowded, Attributes()).pinned
 
 
+def test_a_slot_is_filled_by_calls_as_quick_as_they_are_on_one_core():
+    def slow_to_wake(calls, placement):
+        return probe(call=7e-5 if placement == "together" else 1e-3, lasting=0.5)(calls, placement)
+
+    assert make_plan(slow_to_wake, Attributes()).calls == pytest.approx(29, abs=1)
+
+
+def test_slow_first_calls_do_not_leave_a_slot_short():
+    seconds = chain([1e-3] * 3, repeat(1e-5))
+    plan = make_plan(lambda *asked: probe(call=next(seconds))(*asked), Attributes())
+    assert plan.calls == pytest.approx(70, abs=1)
+
+
 @pytest.mark.skipif(len(ALL_CORES) < 2, reason="It needs two cores, and Linux.")
-def test_threads_that_were_kept_apart_get_their_cores_back():
+def test_threads_that_were_placed_get_their_cores_back():
     def cores(pool):
         return pool.submit(os.sched_getaffinity, 0).result()
 
     with ThreadPoolExecutor(1) as old, ThreadPoolExecutor(1) as new:
         before = cores(old)
-        with threads.main_thread_apart():
+        with threads.placed("apart"):
             assert cores(old).isdisjoint(os.sched_getaffinity(0))
             cores(new)
+        with threads.placed("together"):
+            assert len(cores(old) | cores(new) | os.sched_getaffinity(0)) == 1
         assert cores(old) == cores(new) == os.sched_getaffinity(0) == before
 
 

@@ -4,18 +4,23 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from asvbot.measure.process.worker.messages import Attributes, Slot, Usage
+from asvbot.measure.process.worker.messages import Attributes, Placement, Slot, Usage
 from asvbot.model import Side
 
 # Much longer, and drift gets between two neighbours; much shorter, and switching sides dominates.
 SLOT_SECONDS = 0.0007
+# After a switch, MXNet's first call takes 0.1 ms longer, which would water a slowdown down.
+_SLOT_SECONDS_WITH_HELPERS = 0.002
 # Other threads count from this share of the calls' time, and from what it takes to wake them.
 _LEAST_SHARE, _LEAST_SECONDS = 0.01, 3e-5
 # CPU time over wall time: how high it may be for one core to do, and how far apart on the sides.
 _MOST_OVERLAP, _MOST_DIFFERENCE = 1.25, 0.04
 _UNDISTURBED_PROBES, _MOST_PROBES, _SECONDS_FOR_PROBES = 3, 40, 0.6
+_SHORT_PROBE = 0.05
 
 Probes = Mapping[Side, Usage]
+# So many calls on each side.
+Probe = Callable[[int, Placement], Probes]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +40,36 @@ class Plan:
         return self.pinned and not self.has_helpers and is_much
 
 
-def make_plan(probe: Callable[[int, bool], Probes], attributes: Attributes) -> Plan:
-    """`probe` makes so many calls on each side, on every core, and can keep threads apart."""
+def make_plan(probe: Probe, attributes: Attributes) -> Plan:
     if attributes.wants_first_call:
         return Plan(attributes.number or 1, pinned=False)
-    wanted, calls = attributes.sample_time or SLOT_SECONDS, attributes.number or 1
-    while True:
-        probes = [probe(calls, False)]
-        while len(probes) < 3 and _elapsed(probes) < 0.004:
-            probes.append(probe(calls, False))
-        elapsed = max(min(each[side].slot.elapsed for each in probes) for side in probes[0])
-        if attributes.number or elapsed >= 0.7 * wanted:
-            break
-        calls = math.ceil(calls * min(100, wanted / elapsed))
+    calls, probes = _fill_slot(lambda calls: probe(calls, "free"), attributes, SLOT_SECONDS)
     writes = any(usage.has_written for each in probes for usage in each.values())
     has_helpers = _counts(probes, lambda usage: usage.lasting_threads)
-    return Plan(calls, _suits_one_core(probes, lambda: probe(calls, True)), writes, has_helpers)
+    is_short = _elapsed(probes[:1]) < _SHORT_PROBE
+    # Left free, a thread tends to get the core that woke it, where it cannot overlap.
+    pinned = _suits_one_core(probes, lambda: probe(calls, "apart"))
+    if is_short:
+        # First calls, and waking another core, may have made the calls seem long.
+        seconds = _SLOT_SECONDS_WITH_HELPERS if has_helpers else SLOT_SECONDS
+        placement: Placement = "together" if pinned else "free"
+        calls, _ = _fill_slot(lambda calls: probe(calls, placement), attributes, seconds, calls)
+    return Plan(calls, pinned, writes, has_helpers)
+
+
+def _fill_slot(
+    probe: Callable[[int], Probes], attributes: Attributes, seconds: float, calls: int = 1
+) -> tuple[int, list[Probes]]:
+    """How many calls that takes, from `calls` up, and the probes of so many."""
+    wanted, calls = attributes.sample_time or seconds, attributes.number or calls
+    while True:
+        probes = [probe(calls)]
+        while len(probes) < 3 and _elapsed(probes) < 0.004:
+            probes.append(probe(calls))
+        elapsed = max(min(each[side].slot.elapsed for each in probes) for side in probes[0])
+        if attributes.number or elapsed >= 0.7 * wanted:
+            return calls, probes
+        calls = math.ceil(calls * min(100, wanted / elapsed))
 
 
 def _suits_one_core(probes: list[Probes], probe: Callable[[], Probes]) -> bool:

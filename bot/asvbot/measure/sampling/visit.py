@@ -12,7 +12,7 @@ from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.pair import PairFailed, ProcessPair
 from asvbot.measure.process.worker import messages
-from asvbot.measure.process.worker.messages import Attributes, Leftovers, Slot, Usage
+from asvbot.measure.process.worker.messages import Attributes, Leftovers, Placement, Slot, Usage
 from asvbot.measure.sampling.cores import this_thread_on
 from asvbot.measure.sampling.plan import Plan, make_plan
 from asvbot.measure.sampling.slots import Effort, sample_pair
@@ -102,8 +102,8 @@ def _time(
 ) -> Visit:
     turns: list[Mapping[Side, Slot]] = []
 
-    def probe(calls: int, apart: bool) -> Mapping[Side, Usage]:
-        usages = processes.ask_in_turn(lambda _: messages.Probe(calls, apart))
+    def probe(calls: int, placement: Placement) -> Mapping[Side, Usage]:
+        usages = processes.ask_in_turn(lambda _: messages.Probe(calls, placement))
         processes.require_both()
         return usages
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Dict, Generic, List, Optional, Tuple, TypeVar
+from typing import Any, Dict, Generic, List, Literal, Optional, Tuple, TypeVar
 
 Reply = TypeVar("Reply")
 
@@ -11,6 +11,8 @@ Reply = TypeVar("Reply")
 Location = Tuple[str, Optional[str], str]
 # One parameter's value: its text, its position, and how many values the parameter has.
 Choice = Tuple[str, int, int]
+# Where the other threads may run: anywhere, anywhere but on the main one's core, or only there.
+Placement = Literal["free", "apart", "together"]
 
 
 @dataclass(frozen=True)
@@ -211,8 +213,7 @@ class TimeSlot(Request[Slot]):
 @dataclass(frozen=True)
 class Probe(Request[Usage]):
     calls: int
-    # Whether the main thread gets a core that the others do not.
-    apart: bool
+    placement: Placement
 
 
 @dataclass(frozen=True)

@@ -131,8 +131,8 @@ class Server:
     def time_slot(self, calls: int, lead_in: int) -> messages.Slot:
         return slots.time_slot(self._case, calls, lead_in, self._clocks)
 
-    def probe(self, calls: int, apart: bool) -> messages.Usage:
-        with threads.main_thread_apart() if apart else contextlib.nullcontext():
+    def probe(self, calls: int, placement: messages.Placement) -> messages.Usage:
+        with threads.placed(placement):
             return slots.probe(self._case, calls)
 
     def inspect(self, outputs_folder: str) -> dict[str, Any]:

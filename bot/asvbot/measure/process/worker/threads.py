@@ -12,6 +12,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .messages import Placement
+
 _TASKS = "/proc/self/task"
 # OpenMP and BLAS pools spin for up to 0.2 s after their last job, by design.
 _SPIN_ALLOWANCE = 0.5
@@ -40,21 +42,21 @@ def pin(core: int) -> None:
 
 
 @contextlib.contextmanager
-def main_thread_apart() -> Iterator[None]:
-    """The scheduler likes to put a thread on the core that woke it, where they cannot overlap."""
+def placed(placement: Placement) -> Iterator[None]:
     before = {}
-    for thread in thread_ids():
+    for thread in thread_ids() if placement != "free" else ():
         with contextlib.suppress(OSError):
             before[thread] = os.sched_getaffinity(thread)
     main = os.getpid()
-    own = {min(before[main])} if before else set()
     for thread, cores in before.items():
+        first = {min(before[main])}
+        is_kept_off = placement == "apart" and thread != main
         with contextlib.suppress(OSError):
-            os.sched_setaffinity(thread, own if thread == main else cores - own)
+            os.sched_setaffinity(thread, cores - first if is_kept_off else first)
     try:
         yield
     finally:
-        for thread in thread_ids():
+        for thread in thread_ids() if before else ():
             with contextlib.suppress(OSError):
                 os.sched_setaffinity(thread, before.get(thread, before[main]))
 
