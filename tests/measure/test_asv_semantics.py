@@ -195,15 +195,22 @@ def test_backends_never_share_a_process_and_can_be_chosen(project):
 def test_the_waiting_side_is_stopped_and_both_share_one_core(project, tmp_path):
     project.suite(
         f"""
-        import os, pathlib
+        import os, pathlib, select
         folder = pathlib.Path({str(tmp_path)!r})
+        def state_of(pid):
+            for _ in range(200):  # A signal takes effect when its process next gets a core.
+                if (state := pathlib.Path(f"/proc/{{pid}}/stat").read_text().split()[2]) == "T":
+                    return state
+                select.select([], [], [], 0.01)
+            raise RuntimeError("the other side was not stopped")
         def time_look():
             (folder / f"pid-{{lib.COST}}").write_text(str(os.getpid()))
-            if len(os.sched_getaffinity(0)) == 1:
+            if len(mine := os.sched_getaffinity(0)) == 1:
                 other = int((folder / f"pid-{{3 - lib.COST}}").read_text())
-                state = pathlib.Path(f"/proc/{{other}}/stat").read_text().split()[2]
-                with open(folder / "seen", "a") as file:
-                    print(state, os.sched_getaffinity(other) == os.sched_getaffinity(0), file=file)
+                # The probe for threads pins one side alone.
+                if len(theirs := os.sched_getaffinity(other)) == 1:
+                    with open(folder / "seen", "a") as file:
+                        print(state_of(other), theirs == mine, file=file)
             spend(1)
         """,
         clock=True,

@@ -32,6 +32,9 @@ app.command(hidden=True)(running.action)
 
 def _exit_in_order(number: int, _frame: FrameType | None) -> None:
     """Unwinds, which ends the workers and frees the cached environments."""
+    # `timeout` signals twice, and the second must not cut the unwinding short.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda *_: None)
     sys.exit(128 + number)
 
 
