@@ -1,8 +1,11 @@
 """The types that pass between layers. Those under `Report` are also its stored form."""
 
 import math
+import re
+import shlex
 from array import array
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
 
@@ -40,6 +43,8 @@ SIDES: tuple[Side, Side] = ("base", "head")
 Operation = tuple[str, str, tuple[tuple[str, str], ...]]
 # Cases that differ only in this parameter stand side by side in tables.
 BACKEND_PARAM = "backend"
+# The most jobs in one matrix of GitHub Actions.
+MOST_SHARDS = 256
 
 
 class Frozen(BaseModel):
@@ -255,6 +260,15 @@ class Case(Frozen):
         return self.environment, self.name, params
 
     @property
+    def is_environment(self) -> bool:
+        """The row stands for all the cases of an environment that could not be built."""
+        return not self.environment and bool(re.match("an environment$|environment ", self.name))
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.verdict in _UNDECIDED or self.is_flaky_on_head
+
+    @property
     def magnitude(self) -> float:
         """A case with no ratio, a broken one say, outranks any ratio."""
         return abs(math.log(self.ratio)) if self.ratio else math.inf
@@ -284,6 +298,20 @@ class Family(Frozen):
     ratio: Ratio
     interval: tuple[Ratio, Ratio]
     accepted: bool = False
+    # As I/N, where only that shard's cases were judged together.
+    shard: Annotated[str, Field(pattern=r"^([0-9]{1,3}/[0-9]{1,3})?$")] = ""
+
+
+class Shard(Frozen):
+    """One of `count` parts of a suite, counted from 1."""
+
+    number: Annotated[int, Field(ge=1, le=MOST_SHARDS)]
+    count: Annotated[int, Field(ge=1, le=MOST_SHARDS)]
+    # Equal for shards that were cut from the same cases.
+    listing: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.count}"
 
 
 class Revision(Frozen):
@@ -343,15 +371,22 @@ class Report(Frozen):
     # The filters in force, as flags. Empty when the whole suite ran.
     selection: Text = ""
     command: Text = ""
+    shard: Shard | None = None
     seconds: float = 0.0
     families: tuple[Family, ...] = ()
     cases: tuple[Case, ...]
 
+    def flag(self, name: str) -> tuple[str, ...]:
+        """The values that the run was given for `--name`."""
+        words, prefix = [], f"--{name}="
+        with suppress(ValueError):
+            words = shlex.split(f"{self.selection} {self.command}")
+        return tuple(dict.fromkeys(w.removeprefix(prefix) for w in words if w.startswith(prefix)))
+
     @property
     def undecided(self) -> bool:
-        rows = {case.verdict for case in self.cases} | {each.verdict for each in self.families}
-        is_flaky = any(case.is_flaky_on_head for case in self.cases)
-        return bool(rows & _UNDECIDED or self.problems or is_flaky)
+        may_have_shifted = any(family.verdict in _UNDECIDED for family in self.families)
+        return bool(self.problems) or may_have_shifted or any(c.is_undecided for c in self.cases)
 
     @property
     def outcome(self) -> Outcome:

@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(posting.demo, measuring.compare, posting.publish, posting.pr),
+    *(posting.demo, measuring.compare, measuring.merge, posting.publish, posting.pr),
     *(measuring.backends, measuring.calibrate, tracking.bisect, tracking.history),
     *(running.init, running.serve, running.worker),
 ):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from asvbot.model import Size
 
@@ -36,6 +36,9 @@ JsonFile = Annotated[
     Path | None,
     Option("--json", metavar="FILE", dir_okay=False, help="Write the report, with its samples."),
 ]
+MarkdownFile = Annotated[
+    Path | None, Option(metavar="FILE", dir_okay=False, help="Write the comment's text.")
+]
 HtmlFile = Annotated[
     Path | None, Option(metavar="FILE", dir_okay=False, help="Write a page that works offline.")
 ]
@@ -45,5 +48,9 @@ Sandbox = Annotated[bool, Option("--sandbox", help="Confine builds and benchmark
 Wheel = Annotated[
     Path | None,
     Option(metavar="FILE", exists=True, dir_okay=False, help="Install this, and build nothing."),
+]
+Reports = Annotated[
+    list[Path],
+    Argument(metavar="REPORT...", help="Files from `asvbot compare --json`: the parts of one run."),
 ]
 Repo = Annotated[str, Option(metavar="OWNER/NAME", help="The repository on GitHub.")]

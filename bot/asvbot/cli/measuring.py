@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from asvbot.cli import flags
-from asvbot.config.options import Options
+from asvbot.config.options import Options, parse_shard
 from asvbot.errors import AsvbotError, ExitStatus
 from asvbot.model import SIDES, Hardware, Outcome, Report, Size
-from asvbot.report.store import require_writable, write_whole
+from asvbot.report.store import read_report, require_writable, write_whole
 
 if TYPE_CHECKING:
     from asvbot.commands.compare import Comparison
 
 
 def exit_for(report: Report) -> typer.Exit:
-    statuses = {Outcome.WORSE: ExitStatus.WORSE, Outcome.UNMEASURED: ExitStatus.NO_RESULT}
+    statuses = {Outcome.WORSE: ExitStatus.WORSE}
+    if report.undecided or not report.shard:  # A shard may have got no case that runs here.
+        statuses[Outcome.UNMEASURED] = ExitStatus.NO_RESULT
     return typer.Exit(statuses.get(report.outcome, ExitStatus.OK))
 
 
@@ -35,9 +37,7 @@ def compare(
     threshold: flags.Threshold = None,
     budget: flags.Budget = None,
     json: flags.JsonFile = None,
-    markdown: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the comment's text.")
-    ] = None,
+    markdown: flags.MarkdownFile = None,
     results_dir: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Where to add asv's result files."),
@@ -56,11 +56,15 @@ def compare(
     uncommitted: Annotated[
         bool, typer.Option("--uncommitted", help="Take the working tree as the head.")
     ] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Only the Ith of N parts. See `asvbot merge`.")
+    ] = None,
     base_wheel: flags.Wheel = None,
     head_wheel: flags.Wheel = None,
     sandbox: flags.Sandbox = False,
     verbose: flags.Verbose = False,
     rules_from: Annotated[str | None, typer.Option(hidden=True)] = None,
+    every_case: Annotated[bool, typer.Option("--every-case", hidden=True)] = False,
     supervisor: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Measure HEAD against its merge base with BASE.
@@ -84,6 +88,8 @@ def compare(
         rules_from=rules_from,
         wheels={side: wheel.resolve() for side, wheel in wheels if wheel},
         verbose=verbose,
+        shard=None if shard is None else parse_shard(shard),
+        every_case=every_case,
     )
     outputs = Outputs(json, markdown, html)
     with supervised(supervisor):
@@ -100,6 +106,29 @@ def compare(
 
     outputs.write(comparison, show, save_for_asv)
     raise exit_for(comparison.report)
+
+
+def merge(
+    reports: flags.Reports,
+    json: flags.JsonFile = None,
+    markdown: flags.MarkdownFile = None,
+    html: flags.HtmlFile = None,
+) -> None:
+    """Join the reports of a run's shards or machines into one verdict.
+
+    Example: asvbot merge shard-1.json shard-2.json --json report.json
+    """
+    from asvbot.cli.display import results_console
+    from asvbot.cli.outputs import Outputs, problems_of
+    from asvbot.report.merging import merged
+    from asvbot.report.terminal import print_report
+
+    require_writable(json, markdown, html)
+    report = merged([read_report(file) for file in reports])
+    writers = Outputs(json, markdown, html).writers(report, {})
+    if problems := problems_of([*writers, lambda: print_report(report, results_console())]):
+        raise AsvbotError("\n".join(problems))
+    raise exit_for(report)
 
 
 def calibrate(

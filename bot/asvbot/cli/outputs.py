@@ -1,6 +1,6 @@
 """What a comparison writes. One output that fails costs none of the others."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import typer
 from asvbot.commands.compare import Comparison
 from asvbot.errors import AsvbotError
 from asvbot.measure.build.cache import cache_dir
+from asvbot.model import Report
 from asvbot.report.escaping import one_line
 from asvbot.report.full_page import full_page
 from asvbot.report.markdown import render
@@ -30,19 +31,20 @@ class Outputs:
         early = Comparison(report, comparison.project, comparison.templates)
         # A pipe can be written only once.
         files = [file if file and is_replaceable(file) else None for file in vars(self).values()]
-        if problems_of(Outputs(*files)._writers(early)) or not files[0]:
+        if problems_of(Outputs(*files).writers(report, early.templates)) or not files[0]:
             typer.echo(one_line(_keep_in_cache(early)), err=True)
 
     def write(self, comparison: Comparison, *further: Callable[[], None]) -> None:
-        if problems := problems_of([*self._writers(comparison), *further]):
+        if problems := problems_of(
+            [*self.writers(comparison.report, comparison.templates), *further]
+        ):
             raise AsvbotError("\n".join([*problems, _keep_in_cache(comparison)]))
 
-    def _writers(self, comparison: Comparison) -> Iterator[Callable[[], None]]:
-        report, overrides = comparison.report, comparison.templates.get
+    def writers(self, report: Report, templates: Mapping[str, str]) -> Iterator[Callable[[], None]]:
         if json := self.json:
             yield lambda: write_report(report, json)
         if markdown := self.markdown:
-            yield lambda: write_whole(markdown, [render(report, overrides).text])
+            yield lambda: write_whole(markdown, [render(report, templates.get).text])
         if html := self.html:
             yield lambda: write_whole(html, [full_page(report)])
 

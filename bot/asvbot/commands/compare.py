@@ -51,7 +51,8 @@ def compare(
     with open_session(base, head, options, observer) as session:
         project, templates = session.project, session.project.texts_on_base(OVERRIDES_FOLDER)
         references = [Revision(commit=project.repository.commit(r), ref=r) for r in options.also]
-        with open_run(session) as run:
+        with open_run(session) as whole:
+            run = whole.narrowed_to(options.shard) if options.shard else whole
             cases, families = compare_cases(run)
             report = _report(run, cases.values(), families, started)
             if references or options.explain:
@@ -94,6 +95,7 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
         warnings=tuple(dict.fromkeys(run.installs.replaced_pins())),
         selection=shlex.join(options.filter_flags()),
         command=shlex.join(["asvbot", "compare", project.base.commit[:12], head, *options.flags()]),
+        shard=run.shard,
         seconds=round(time.monotonic() - started, 1),
         families=tuple(families),
         cases=tuple(cases),

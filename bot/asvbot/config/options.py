@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from asvbot.errors import UsageError
-from asvbot.model import Case, Hardware, Side, Size
+from asvbot.model import MOST_SHARDS, Case, Hardware, Shard, Side, Size
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class Options:
     # Wheels of the project that stand in for building it.
     wheels: Mapping[Side, Path] = field(default_factory=dict)
     verbose: bool = False
+    shard: Shard | None = None
+    # Overrules the setting `affected_only`.
+    every_case: bool = False
 
     def __post_init__(self) -> None:
         for pattern in self.bench:
@@ -56,6 +59,7 @@ class Options:
             *(f"--bench={pattern}" for pattern in self.bench),
             *(f"--backend={backend}" for backend in self.backends),
             *([f"--hardware={self.hardware}"] if self.hardware else []),
+            *([f"--shard={self.shard}"] if self.shard else []),
         ]
 
     def flags(self) -> list[str]:
@@ -74,3 +78,13 @@ class Options:
             *(f"--also={ref}" for ref in self.also),
             *(f"--{name}" for name, is_on in switches.items() if is_on),
         ]
+
+
+def parse_shard(text: str) -> Shard:
+    found = re.fullmatch(r"\s*([0-9]{1,3})\s*/\s*([0-9]{1,3})\s*", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2]) <= MOST_SHARDS):
+        raise UsageError(
+            f"--shard takes I/N, such as 1/4, with I from 1 to N and N up to {MOST_SHARDS}; "
+            f"not {text!r}."
+        )
+    return Shard(number=int(found[1]), count=int(found[2]))

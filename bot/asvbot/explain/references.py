@@ -7,9 +7,11 @@ from asvbot.model import Against, Report, Revision, storable
 
 
 def with_reference(report: Report, reference: Revision, session: Session) -> Report:
+    reported = {case.id for case in report.cases}
     try:
         with open_run_between(session, reference.commit, report.head.commit) as run:
-            timed = {case.id: case for case in run.measure(run.candidates)}
+            wanted = [each for each in run.candidates if each.case.id in reported]
+            timed = {case.id: case for case in run.measure(wanted)}
     except AsvbotError as error:
         warning = storable(f"{reference.ref} could not be measured: {error}")
         return report.model_copy(update={"warnings": (*report.warnings, warning)})

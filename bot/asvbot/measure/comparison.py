@@ -66,7 +66,8 @@ def _sample_affected_first(
         observer.stage(f"Resuming an interrupted run, with its {kept} pairs")
     if rest:
         observer.stage(f"The diff reaches {len(first)} of {len(states)} cases")
-    if not rest or session.options.affected_only or session.settings.affected_only:
+    by_setting = session.settings.affected_only and not session.options.every_case
+    if not rest or session.options.affected_only or by_setting:
         return run.sample(first, 1.0, after_visit)
     families = run.sample(first, 0.5, after_visit)
     worse = sum(state.result().is_worse for state in first)

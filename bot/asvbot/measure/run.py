@@ -26,7 +26,8 @@ from asvbot.measure.suite.discovery import discover
 from asvbot.measure.suite.identity import has_unmatched_values
 from asvbot.measure.suite.matching import Candidate, Suites
 from asvbot.measure.suite.selection import select
-from asvbot.model import SIDES, Case, Family, Revision
+from asvbot.measure.suite.shards import share_of
+from asvbot.model import SIDES, Case, Family, Revision, Shard
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,18 @@ class Run:
     settled: Sequence[Case]
     references: Sequence[Candidate]
     deadline: Deadline
+    shard: Shard | None = None
+
+    def narrowed_to(self, shard: Shard) -> "Run":
+        listed = [*(each.case for each in self.candidates), *self.settled]
+        shard, own = share_of(shard, (case for case in listed if not case.is_environment))
+        return replace(
+            self,
+            candidates=[each for each in self.candidates if each.case.operation in own],
+            settled=[c for c in self.settled if c.is_environment or c.operation in own],
+            references=[each for each in self.references if each.case.operation in own],
+            shard=shard,
+        )
 
     def inspect(self, traced: Sequence[str] = ()) -> dict[Candidate, Inspection]:
         """`traced` has the paths whose running is to be noted."""
@@ -72,9 +85,10 @@ class Run:
         sampler = ProcessSampler(
             self.launchers, self.installs.redraw, lanes(self.session.settings.lanes)
         )
-        return Schedule(
-            states, sampler, self.deadline, share_of_risk, note, observer.progress
-        ).run()
+        # The shards together may raise no more false alarms than one run.
+        risk = share_of_risk / (self.shard.count if self.shard else 1)
+        families = Schedule(states, sampler, self.deadline, risk, note, observer.progress).run()
+        return [family.model_copy(update={"shard": str(self.shard or "")}) for family in families]
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Case]:
         states = [CaseState(candidate) for candidate in candidates]

@@ -52,6 +52,7 @@ class Shift:
     verdict: str
     change: str
     interval: str
+    shard: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -239,6 +240,7 @@ def _shift(family: Family, name_environment: bool) -> Shift:
         family.verdict.value,
         figures.change(family.ratio),
         figures.interval(family.interval),
+        family.shard,
     )
 
 
