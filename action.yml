@@ -3,7 +3,7 @@ description: Compares a pull request's asv benchmarks with its base, and says so
 
 inputs:
   step:
-    description: plan, measure or publish. `asvbot init` writes a workflow with a job for each.
+    description: plan, measure, publish or warm. `asvbot init` writes a workflow with jobs for each.
     required: true
   request:
     description: For measure and publish, the plan's output of that name.
@@ -11,8 +11,14 @@ inputs:
   hardware:
     description: For measure, cpu or gpu.
     default: cpu
+  shard:
+    description: For measure, one of the plan's `shards`. By default the whole suite.
+    default: ""
+  awaiting:
+    description: For publish, `gpu` posts the CPU's result without waiting for the GPU's.
+    default: ""
   token:
-    description: For measure, give one that can only read.
+    description: For measure and warm, give one that can only read.
     default: ${{ github.token }}
 
 outputs:
@@ -22,8 +28,11 @@ outputs:
   run:
     description: A JSON list of the hardware to measure on, or nothing.
     value: ${{ steps.asvbot.outputs.run }}
+  shards:
+    description: A JSON list with I/N for each CPU job, or nothing.
+    value: ${{ steps.asvbot.outputs.shards }}
   stop:
-    description: A JSON list of the hardware whose jobs are to be cancelled, or nothing.
+    description: A JSON list of the hardware whose earlier jobs are of no more use, or nothing.
     value: ${{ steps.asvbot.outputs.stop }}
 
 runs:
@@ -35,17 +44,45 @@ runs:
 
     - name: Install asvbot
       shell: bash
+      env:
+        BUILDS: ${{ inputs.step == 'measure' || inputs.step == 'warm' }}
       run: |
+        bin="$RUNNER_TEMP/asvbot/bin"
+        test -x "$bin/asvbot" && exit
         python3 -m venv "$RUNNER_TEMP/asvbot"
-        "$RUNNER_TEMP/asvbot/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$bin/pip" install --quiet uv
+        wanted=("$GITHUB_ACTION_PATH")
+        # The sandbox cannot write bytecode.
+        if "$BUILDS"; then wanted=(--compile-bytecode "${GITHUB_ACTION_PATH}[rattler]"); fi
+        "$bin/uv" pip install --quiet --python "$bin/python" "${wanted[@]}"
 
     - name: Install the sandbox
-      if: inputs.step == 'measure' && runner.environment == 'github-hosted'
+      if: inputs.step == 'measure' || inputs.step == 'warm'
       shell: bash
       run: |
+        works() { bwrap --unshare-all --unshare-user --ro-bind / / true 2>/dev/null; }
+        if [ "${RUNNER_ENVIRONMENT:-}" != github-hosted ] || works; then exit; fi
         sudo apt-get update -q
         sudo apt-get install -qy bubblewrap
-        sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+        works || sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+
+    - id: prepare
+      if: inputs.step == 'measure' || inputs.step == 'warm'
+      shell: bash
+      env:
+        ASVBOT_STEP: ${{ inputs.step }}
+        ASVBOT_REQUEST: ${{ inputs.request }}
+        ASVBOT_HARDWARE: ${{ inputs.hardware }}
+        ASVBOT_SHARD: ${{ inputs.shard }}
+      run: '"$RUNNER_TEMP/asvbot/bin/asvbot" action prepare'
+
+    - id: cache
+      if: steps.prepare.outputs.prefix
+      uses: actions/cache/restore@8b402f58fbc84540c8b491a91e594a4576fec3d7 # v5.0.2
+      with:
+        path: ${{ steps.prepare.outputs.folder }}
+        key: ${{ steps.prepare.outputs.key }}
+        restore-keys: ${{ steps.prepare.outputs.prefix }}
 
     - if: inputs.step == 'publish'
       continue-on-error: true
@@ -56,17 +93,28 @@ runs:
         path: ${{ runner.temp }}/asvbot-results
 
     - id: asvbot
+      if: inputs.step != 'warm' || (steps.prepare.outputs.prefix && steps.cache.outputs.cache-hit != 'true')
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         ASVBOT_STEP: ${{ inputs.step }}
         ASVBOT_REQUEST: ${{ inputs.request }}
         ASVBOT_HARDWARE: ${{ inputs.hardware }}
+        ASVBOT_SHARD: ${{ inputs.shard }}
+        ASVBOT_AWAITING: ${{ inputs.awaiting }}
+        ASVBOT_FETCH_TOOLS: "1"
       run: '"$RUNNER_TEMP/asvbot/bin/asvbot" action "$ASVBOT_STEP"'
 
-    - if: inputs.step == 'measure'
+    - if: always() && inputs.step == 'measure' && steps.prepare.outputs.job
       uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
       with:
-        name: asvbot-${{ inputs.hardware }}
+        name: asvbot-${{ steps.prepare.outputs.job }}
         path: ${{ runner.temp }}/asvbot-results
         overwrite: true
+
+    # No job that has run a pull request's code saves anything.
+    - if: inputs.step == 'warm' && steps.asvbot.outcome == 'success'
+      uses: actions/cache/save@8b402f58fbc84540c8b491a91e594a4576fec3d7 # v5.0.2
+      with:
+        path: ${{ steps.prepare.outputs.folder }}
+        key: ${{ steps.prepare.outputs.key }}

@@ -2,27 +2,38 @@
 name: asvbot
 
 # These run this file as the default branch has it, so a pull request cannot change the rules. Its
-# code runs only in `measure`, inside a sandbox, and a fork's only once a maintainer has asked.
-on: # zizmor: ignore[dangerous-triggers]
-  pull_request_target:
-    types: [opened, reopened, synchronize, ready_for_review, labeled, closed]
+# code runs only in `cpu` and `gpu`, inside a sandbox, and a fork's only once a maintainer has asked.
+on: # zizmor: ignore[dangerous-triggers] It takes no file from the other run, and asks the API.
+  workflow_run:
+    # A fork can rename the doorbell, so any workflow of a fork counts.
+    workflows: ["asvbot doorbell", "**"]
+    types: [completed]
   issue_comment:
     types: [created, edited]
+  push:
+    branches: ["main"]
 
 permissions: {}
 
 jobs:
   plan:
-    if: github.event.pull_request || (github.event.issue.pull_request && contains(github.event.comment.body, '@asvbot'))
+    if: >-
+      (startsWith(github.event.workflow_run.event, 'pull_request')
+        && (github.event.workflow_run.name == 'asvbot doorbell'
+          || github.event.workflow_run.head_repository.full_name != github.repository))
+      || (github.event.issue.pull_request && contains(github.event.comment.body, '@asvbot'))
     runs-on: ubuntu-latest
     permissions:
+      actions: write # To cancel the run that this one replaces.
       checks: write
       contents: read
+      issues: write
       pull-requests: write
+      statuses: write
     outputs:
       request: ${{ steps.plan.outputs.request }}
       run: ${{ steps.plan.outputs.run }}
-      stop: ${{ steps.plan.outputs.stop }}
+      shards: ${{ steps.plan.outputs.shards }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -32,18 +43,14 @@ jobs:
         with:
           step: plan
 
-  measure:
+  cpu:
     needs: plan
-    if: needs.plan.outputs.run
+    if: needs.plan.outputs.shards
     strategy:
       fail-fast: false
       matrix:
-        hardware: ${{ fromJSON(needs.plan.outputs.run) }}
-    runs-on: ${{ fromJSON('{"cpu":"ubuntu-latest","gpu":["self-hosted","gpu"]}')[matrix.hardware] }}
-    # On the job, so that an unrelated label or comment cancels nothing.
-    concurrency:
-      group: asvbot-${{ github.event.pull_request.number || github.event.issue.number }}-${{ matrix.hardware }}
-      cancel-in-progress: true
+        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
+    runs-on: ubuntu-latest
     permissions:
       contents: read
     steps:
@@ -54,29 +61,35 @@ jobs:
         with:
           step: measure
           request: ${{ needs.plan.outputs.request }}
-          hardware: ${{ matrix.hardware }}
+          shard: ${{ matrix.shard }}
 
-  stop:
+  gpu:
     needs: plan
-    if: needs.plan.outputs.stop
-    strategy:
-      matrix:
-        hardware: ${{ fromJSON(needs.plan.outputs.stop) }}
-    runs-on: ubuntu-latest
-    concurrency:
-      group: asvbot-${{ github.event.pull_request.number || github.event.issue.number }}-${{ matrix.hardware }}
-      cancel-in-progress: true
+    if: contains(needs.plan.outputs.run, 'gpu')
+    runs-on: ${{ fromJSON('["self-hosted", "gpu"]') }}
+    permissions:
+      contents: read
     steps:
-      - run: echo "Joining the group has cancelled any run that was in it."
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
+        with:
+          step: measure
+          request: ${{ needs.plan.outputs.request }}
+          hardware: gpu
 
+  # It does not wait for `gpu`, which may find no runner for a day.
   publish:
-    needs: [plan, measure]
-    if: always() && needs.plan.outputs.run
+    needs: [plan, cpu]
+    if: always() && needs.plan.outputs.shards
     runs-on: ubuntu-latest
     permissions:
       checks: write
       contents: read
+      issues: write
       pull-requests: write
+      statuses: write
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -85,3 +98,37 @@ jobs:
         with:
           step: publish
           request: ${{ needs.plan.outputs.request }}
+          awaiting: gpu
+
+  publish-gpu:
+    needs: [plan, gpu, publish]
+    if: always() && contains(needs.plan.outputs.run, 'gpu')
+    runs-on: ubuntu-latest
+    permissions:
+      checks: write
+      contents: read
+      issues: write
+      pull-requests: write
+      statuses: write
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
+        with:
+          step: publish
+          request: ${{ needs.plan.outputs.request }}
+
+  # Builds the default branch for the cache. Give it the same kind of runner as `cpu`.
+  warm:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
+        with:
+          step: warm

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +38,18 @@ class Repository:
                 f"{path} is not in a git repository that can be read. {error}"
             ) from error
 
+    @classmethod
+    def fetched(
+        cls, path: Path, url: str, refs: Iterable[str], credentials: Mapping[str, str]
+    ) -> "Repository":
+        """A new one, with those refs under their own names and nothing checked out."""
+        path.mkdir()
+        clone, specs = cls(path), (f"+{ref}:{ref}" for ref in refs)
+        clone.run("init", "--quiet")
+        clone.run("remote", "add", "--", "origin", url)
+        clone.run("fetch", "--quiet", "--update-head-ok", "origin", *specs, env=credentials)
+        return clone
+
     def run(
         self, *arguments: str, env: Mapping[str, str] | None = None, errors: str = "replace"
     ) -> str:
@@ -71,6 +83,14 @@ class Repository:
         if commit := self.find_commit(ref):
             return commit
         raise UsageError(f"Unknown ref {ref!r} in {self.path}. Check its spelling, or fetch it.")
+
+    def default_branch(self) -> str:
+        """The likeliest, without asking the remote."""
+        with suppress(GitError):
+            named = self.run("symbolic-ref", "refs/remotes/origin/HEAD")
+            return named.strip().removeprefix("refs/remotes/origin/")
+        usual = next(filter(self.find_commit, ("main", "master")), None)
+        return usual or self.run("branch", "--show-current").strip() or "main"
 
     def merge_base(self, base: str, head: str) -> str:
         try:

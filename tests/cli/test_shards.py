@@ -43,7 +43,7 @@ def test_the_shards_merge_into_the_whole_run_and_a_missing_one_is_said(project):
     }
     assert (done.report.selection, done.report.command) == ("", whole.report.command)
     short = merge(project, shards[0].report, shards[1].report).report
-    assert short.problems == ("There is no report for shard 3/4, 4/4.",)
+    assert short.problems == tuple(f"There is no report for shard {n}/4." for n in (3, 4))
     assert short.outcome == "incomplete"
 
 

@@ -3,6 +3,7 @@ import pytest
 from asvbot.commands import pull_request
 from asvbot.errors import AsvbotError
 from asvbot.github import comment
+from asvbot.github.board import Board
 from asvbot.github.pulls import Pull
 from asvbot.report.store import write_report
 from tests.support.github import REPO
@@ -17,7 +18,7 @@ def head(project, github):
 
 
 def post(github, text, commit, token="app-token"):
-    return comment.post(Pull.open(github.access(token), REPO, 1), text, commit)
+    return comment.write(Pull.open(github.access(token), REPO, 1), Board("", text, commit))
 
 
 def first_lines(github):
@@ -56,7 +57,7 @@ def test_a_deleted_comment_is_made_again(github, head):
 
 def test_a_late_result_does_not_replace_the_current_one(project, github, head):
     post(github, "current", project.commit())
-    assert post(github, "late", head) is None
+    assert publish(project, github, case(), head=head).startswith("Not posted")
     assert first_lines(github) == ["current"]
 
 

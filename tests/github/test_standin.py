@@ -10,7 +10,10 @@ from openapi_schema_validator import OAS30Validator
 
 from asvbot.commands import pull_request
 from asvbot.github import checks, comment, issues
+from asvbot.github.board import Board
 from asvbot.github.pulls import Pull, recently_changed
+from asvbot.github.repository import setup_of
+from asvbot.github.timeline import timeline
 from asvbot.report.store import write_report
 from tests.support import tools
 from tests.support.github import REPO
@@ -77,11 +80,18 @@ def test_all_traffic_fits_the_description(description, project, github):
     pull.react(1, "eyes")
     pull.set_label("a label", True)
     Pull.open(github.access(), REPO, 1).set_label("a label", False)
-    check = checks.report(pull, head, "queued", "Queued", "https://bot.example")
-    checks.report(pull, head, "neutral", "Done", check=check)
-    checks.report(Pull.open(github.access("user-token"), REPO, 1), head, "success", "x" * 200)
+    github.ring({"workflow_run": [{"workflow_run": {}, "repository": {}}]}, 1)
+    assert pull.workflows_started() and timeline(pull) and pull.merge_base() != head
+    github.state.workflow_runs[0]["status"] = "in_progress"
+    for _ in range(2):
+        pull.cancel_workflow(1000)
+    for state in ("queued", "action_required"):
+        for write in checks.writes(pull, head, state, "x" * 200, "https://bot.example"):
+            write()
+    github.state.required_checks.append("asvbot")
+    assert setup_of(github.access(), REPO).required_checks == ["asvbot"]
     github.state.add_comment(1, "github-actions[bot]", "A twin\n<!-- asvbot  -->")
-    comment.post(pull, "Again", head)
+    comment.write(pull, Board(result="Again"))
     for _ in range(2):
         issues.open_once(github.access(), REPO, {"key": ("Title", "Body")})
     assert len(recently_changed(github.access(), REPO, datetime.fromtimestamp(0, UTC))) == 1
@@ -111,7 +121,15 @@ def test_all_traffic_fits_the_description(description, project, github):
         ("issues/delete-comment", 204),
         ("apps/get-repo-installation", 200),
         ("apps/create-installation-access-token", 201),
-        ("repos/get-content", 200),
+        *(("repos/get-content", status) for status in (200, 404)),
+        *((f"repos/{n}", 200) for n in ("compare-commits", "get-branch", "get-branch-rules")),
+        *((f"issues/{name}", 200) for name in ("list-events", "list-labels-for-repo")),
+        *(("actions/cancel-workflow-run", status) for status in (202, 409)),
+        ("actions/list-workflow-runs-for-repo", 200),
+        ("actions/get-github-actions-permissions-repository", 200),
+        ("checks/list-for-ref", 200),
+        ("reactions/create-for-issue", 201),
+        ("reactions/delete-for-issue", 204),
         ("issues/list-comments", 200),
         ("issues/update-comment", 200),
         *(("pulls/get", status) for status in (200, 404)),

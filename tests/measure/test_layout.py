@@ -1,9 +1,12 @@
+import os
+import platform
 import subprocess
 import sys
 
 import pytest
 
 from asvbot.measure.process.worker import layout
+from tests.support.tools import program
 
 SUITE = """
     import ctypes, subprocess, sys
@@ -19,15 +22,21 @@ SUITE = """
 
 def can_fix_layout():
     command = [sys.executable, "-c", "print(id(object()))"]
-    with layout.fixed_for_children():
-        return subprocess.check_output(command) == subprocess.check_output(command)
+    return len({subprocess.check_output(command, preexec_fn=layout.fix) for _ in "ab"}) == 1
 
 
 @pytest.mark.skipif(not can_fix_layout(), reason="this system always randomises addresses")
-def test_a_pair_shares_a_layout_that_no_other_pair_or_child_has(project):
+def test_a_pair_shares_a_layout_that_no_other_pair_or_child_has(project, tmp_path):
+    """Even in a sandbox that clears the personality, as Ubuntu's AppArmor profile does."""
+    clearing = tmp_path / "bwrap"
+    clearing.write_text(
+        f'#!/bin/sh\nexec /usr/bin/setarch {platform.machine()} {program("bwrap")} "$@"'
+    )
+    clearing.chmod(0o755)
     project.suite(SUITE)
     project.branch()
-    cases = {case.name.rpartition("_")[2]: case for case in project.compare().report.cases}
+    done = project.compare("--sandbox", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    cases = {case.name.rpartition("_")[2]: case for case in done.report.cases}
     for name in ("library", "heap"):
         pairs = cases[name].pairs
         assert all(abs(pair.base[0] - pair.head[0]) < 1 << 20 for pair in pairs)

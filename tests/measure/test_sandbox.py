@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from asvbot.measure.build import cache as caches
 from tests.support.tools import program
 
 ATTEMPTS = """
@@ -16,7 +17,7 @@ def can(action):
         return False
 def reached(secret, cache):
     slots = map(str, pathlib.Path(cache).glob("environments/*/asv"))
-    others = set(slots) - {os.environ["HOME"]}
+    others = set(slots) - {os.path.dirname(os.environ["ASV_ENV_DIR"])}
     return [name for name, found in {
         "secret": can(pathlib.Path(secret).read_text),
         "token": "a-token" in str(os.environ),
@@ -52,12 +53,26 @@ def track_cost():
     assert not can(lambda: open(lib.__file__, "a"))
     assert not can(lambda: open({str(project.path / "lib.py")!r}, "a"))
     assert can(lambda: open("own-file", "w")) and can(lambda: open(__file__ + ".data", "w"))
+    assert can((pathlib.Path.home() / ".cache/own").mkdir) and "NUMBA_CACHE_DIR" not in os.environ
+    (pathlib.Path.home() / ".cache/own").rmdir()
     return lib.COST
 """
         project.write({"install.py": install, "benchmarks/suite.py": suite})
         project.branch({"lib.py": "COST = 2"})
-        env = {"ASVBOT_CACHE_DIR": str(cache), "GITHUB_TOKEN": "a-token"}
+        env = {"ASVBOT_CACHE_DIR": str(cache), "GITHUB_TOKEN": "a-token", "NUMBA_CACHE_DIR": "/opt"}
         done = project.compare("--sandbox", env=env)
     assert done.verdicts == {"track_cost": "slower"}, done.stdout
     kept = [file.read_text() for file in cache.glob("environments/*/commit")]
     assert kept == [done.report.base.commit]
+
+
+def test_what_was_set_aside_serves_one_stranger_and_nobody_after_a_kill(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASVBOT_CACHE_DIR", str(tmp_path))
+    kept = caches.claim("key", "commit")
+    kept.record("commit", "run")
+    kept.set_aside()
+    kept.lock.release()
+    used = caches.claim_disposable("key")
+    used.lock.release()
+    later = caches.claim("key", "commit"), caches.claim_disposable("key")
+    assert used.path == kept.path and kept.path not in (slot.path for slot in later)

@@ -1,18 +1,21 @@
 """The stand-in, with a record of its traffic and a way to make it fail."""
 
+import copy
 import re
 from contextlib import contextmanager
 
 from asvbot.github.client import Access
+from asvbot.github.standin.payloads import Payloads
 from asvbot.github.standin.server import serving
-from asvbot.github.standin.state import Account, State
+from asvbot.github.standin.state import Account, State, now
 from asvbot.github.standin.wire import Reply
 
 REPO = "owner/lib"
 ACCOUNTS = {
     "app-token": Account("github-actions[bot]"),
     "user-token": Account("bench-account"),
-    "read-only-token": Account("github-actions[bot]", can_write=False),
+    "comment-token": Account("github-actions[bot]", {"pull-requests": "write"}),
+    "read-only-token": Account("github-actions[bot]", {}),
 }
 
 
@@ -32,6 +35,17 @@ class GitHub:
 
     def open_pull(self, branch="feature"):
         return self.state.open_pull("A change", "main", branch)
+
+    def ring(self, examples, number, name="asvbot doorbell"):
+        """The payload for the end of a workflow that a pull request has run."""
+        pull, payload = self.state.pulls[number], copy.deepcopy(examples["workflow_run"][0])
+        run = {"id": 1000 + len(self.state.workflow_runs), "name": name, "event": "pull_request"}
+        run |= {"head_branch": pull.head, "head_sha": self.state.git.commit(pull.head)}
+        run |= {"source": self.state.source_of(pull), "created_at": now()}
+        self.state.workflow_runs.append(run)
+        payload["workflow_run"] |= Payloads(self.state, self.url).workflow_run(run)
+        payload["repository"]["full_name"] = REPO
+        return payload | {"action": "completed"}
 
     def access(self, token="app-token"):
         return Access(token, self.url, patience=0)

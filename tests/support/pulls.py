@@ -14,6 +14,11 @@ SUITE = """
 _SECONDS = itertools.count(1)
 
 
+def moment():
+    """Each a second after the last, and after anything that the bot has seen so far."""
+    return (datetime.now(UTC) + timedelta(seconds=next(_SECONDS))).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 class PullRequest:
     def __init__(self, project, github, examples, way, files, **traits):
         self.project, self.state, self.examples, self.way = project, github.state, examples, way
@@ -30,16 +35,19 @@ class PullRequest:
         payload = copy.deepcopy(payload)
         payload["repository"]["full_name"], payload["sender"]["login"] = REPO, by
         payload[wanted]["number"] = self.number
-        # Each a second after the last, and after anything that the bot has seen so far.
-        at = (datetime.now(UTC) + timedelta(seconds=next(_SECONDS))).strftime("%Y-%m-%dT%H:%M:%SZ")
-        payload["comment" if name == "issue_comment" else wanted]["updated_at"] = at
+        payload["comment" if name == "issue_comment" else wanted]["updated_at"] = moment()
         if name == "pull_request":
             payload[wanted]["head"]["sha"] = self.head
         else:
             payload["issue"]["pull_request"] = {"url": "https://github.example"}
         return payload
 
+    def note(self, event, by="maintainer", **more):
+        self.state.add_event(self.number, event, by, **{"created_at": moment(), **more})
+
     def send(self, action, **details):
+        if action in ("reopened", "ready_for_review", "closed"):
+            self.note(action)
         self.way.send("pull_request", payload := self.event(action, **details))
         return payload
 
@@ -47,10 +55,13 @@ class PullRequest:
         if force:
             self.project.git.run("reset", "--quiet", "--hard", "main")
         self.head = self.project.commit(files)
+        if force:
+            self.note("head_ref_force_pushed", commit_id=self.head)
         return self.send("synchronize")
 
     def label(self, name, by="maintainer"):
-        self.remote.labels.append(name)
+        self.remote.labels += {name} - set(self.remote.labels)
+        self.note("labeled", by, label=name)
         self.way.send("pull_request", self.event("labeled", by) | {"label": {"name": name}})
 
     def say(self, text, by="maintainer", editing=None, at=None):
@@ -76,6 +87,14 @@ class PullRequest:
         return [c.body for c in self._ours() if not Board.read(c.body)]
 
     @property
+    def status(self):
+        states = [each["state"] for each in self.state.statuses if each["sha"] == self.head]
+        return states[-1] if states else None
+
+    @property
     def checks(self):
-        runs = (run for run in self.state.check_runs if run["head_sha"] == self.head)
+        return self.checks_of(self.head)
+
+    def checks_of(self, commit):
+        runs = (run for run in self.state.check_runs if run["head_sha"] == commit)
         return [run.get("conclusion", run["status"]) for run in runs]

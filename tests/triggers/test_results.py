@@ -2,34 +2,14 @@
 
 import pytest
 
-from asvbot.config.settings import Settings
 from asvbot.errors import UsageError
-from asvbot.github.events import event_from
-from asvbot.github.pulls import Pull
-from asvbot.model import Finding, Hardware
-from asvbot.triggers import results
-from asvbot.triggers.respond import respond
+from asvbot.model import Finding
+from tests.support.direct import Direct
 from tests.support.github import REPO
 from tests.support.pulls import PullRequest
-from tests.support.reports import case, report
+from tests.support.reports import case
 
 pytestmark = pytest.mark.installs
-
-
-class Direct:
-    def __init__(self, github):
-        self.github, self.token = github, "app-token"
-
-    def send(self, name, payload):
-        order = respond(self.github.access(self.token), event_from(name, payload))
-        self.request = order.start or getattr(self, "request", None)
-
-    def end(self, *cases, request=None, **fields):
-        request = request or self.request
-        fields = {"head": request.commit, "pull_request": f"{REPO}#1"} | fields
-        result = results.combine(request, {Hardware.CPU: report(*cases, **fields)})
-        pull = Pull.open(self.github.access(self.token), REPO, 1)
-        return results.finish(pull, request, result, Settings(), "https://bot.example/report")
 
 
 @pytest.fixture
@@ -48,7 +28,9 @@ def test_a_report_for_something_else_is_refused(pull, fields):
 def test_a_missing_gpu_job_is_never_green(pull):
     pull.label("benchmark:gpu")
     pull.way.end(case())
-    assert "Not all clear: 1 job with no result" in pull.comment and pull.checks == ["neutral"]
+    assert "Not all clear: 1 job with no result" in pull.comment and pull.checks == [
+        "action_required"
+    ]
 
 
 def test_a_report_cannot_accept_itself_and_a_wrong_output_cannot_be_accepted(pull):
@@ -57,7 +39,7 @@ def test_a_report_cannot_accept_itself_and_a_wrong_output_cannot_be_accepted(pul
     pull.way.end(case("a", "slower", 1.5, accepted=True), wrong)
     assert "1 slower, 1 with a finding" in pull.comment
     pull.say("@asvbot accept Intended")
-    assert pull.checks == ["failure", "failure"] and "other faults still stand" in pull.comment
+    assert pull.checks == ["failure"] and "other faults still stand" in pull.comment
 
 
 def test_a_clean_run_of_some_cases_does_not_clear_a_regression(pull):
@@ -104,12 +86,15 @@ def test_settings_come_from_the_base_branch(pull, project):
     assert pull.way.request.hardware == ("cpu", "gpu")
 
 
-def test_a_push_that_leaves_only_prose_takes_the_label_off(pull):
+def test_a_push_that_leaves_only_prose_is_run_to_clear_a_regression(pull):
     pull.send("opened")
     pull.way.end(case("a", "slower", 1.5))
     pull.push({"README.md": "Words"}, force=True)
-    assert (pull.checks, pull.remote.labels) == (["skipped"], [])
-    assert "only ignored paths" in pull.comment and "from an earlier run" in pull.comment
+    assert pull.checks == ["queued"] and pull.remote.labels and pull.way.request.every_case
+    pull.way.end(case("a"))
+    assert (pull.checks, pull.remote.labels) == (["success"], [])
+    pull.push({"README.md": "More words"})
+    assert pull.checks == ["skipped"] and "only ignored paths" in pull.comment
 
 
 def test_bad_settings_are_said_once_on_the_pull_request(pull, project):

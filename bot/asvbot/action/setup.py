@@ -1,54 +1,100 @@
-"""`asvbot init`: the workflow and the settings for a repository."""
+"""`asvbot init`: the workflows and the settings for a repository."""
 
 import json
 import re
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from asvbot.config.asv_config import find_config
 from asvbot.config.settings import SETTINGS_PATH
-from asvbot.errors import UsageError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
 from asvbot.report import templating
 from asvbot.report.store import write_whole
 
 WORKFLOW_PATH = ".github/workflows/asvbot.yml"
+DOORBELL_PATH = ".github/workflows/asvbot-doorbell.yml"
+_GPU_RUNNER = re.compile(r'(?:"gpu":|\n  gpu:\n(?:    .*\n)*?    runs-on: .*?)\[(.+?)\]')
 
 
-def set_up(action: str | None, config: Path | None, gpu_runner: str, force: bool) -> list[str]:
+def set_up(
+    action: str | None, config: Path | None, gpu_runner: str | None, force: bool
+) -> list[str]:
     """Returns what it did. Settings that are there are always kept."""
-    root = Repository.containing(Path.cwd()).path
-    config = (config or find_config(Path.cwd())).resolve()
+    repository = Repository.containing(Path.cwd())
+    root, config = repository.path, (config or find_config(Path.cwd())).resolve()
     if not (config.is_file() and config.is_relative_to(root)):
         raise UsageError(f"{config} is not a file in this repository.")
+    former = text_of(root / WORKFLOW_PATH)
+    if needs_upgrade(former) and not force:
+        raise UsageError(
+            f"{WORKFLOW_PATH} runs on pull_request_target, which GitHub blocks in public "
+            "repositories. To upgrade it, run this again with --force. That keeps your settings "
+            "and GPU runner; `git diff` then shows any other edit of yours."
+        )
     action = action or _installed_from()
     if not re.fullmatch(r"\./|[\w-]+/[\w.-]+@[\w./-]+", action, re.ASCII):
         raise UsageError(f"--action takes OWNER/NAME@COMMIT, not {action!r}.")
+    if gpu_runner is None:
+        kept = _GPU_RUNNER.search(former)
+        gpu_runner = re.sub("[\"' ]", "", kept[1]) if kept else "self-hosted,gpu"
     if not re.fullmatch(r"[\w.-]+(,[\w.-]+)*", gpu_runner, re.ASCII):
         raise UsageError(f"--gpu-runner takes labels with commas between, not {gpu_runner!r}.")
     jinja = templating.environment()
     # Jinja's braces are also those of Actions.
-    workflow = jinja.overlay(variable_start_string="<<", variable_end_string=">>")
-    runners = json.dumps({"cpu": "ubuntu-latest", "gpu": gpu_runner.split(",")}).replace(" ", "")
-    text = workflow.get_template("workflow.yml.j2").render(action=action, runners=runners) + "\n"
-    path = root / WORKFLOW_PATH
-    if path.exists() and path.read_text("utf-8", "replace") != text and not force:
-        raise UsageError(f"{WORKFLOW_PATH} exists and differs. To replace it, pass --force.")
-    write_whole(path, [text])
-    if (root / SETTINGS_PATH).exists():
-        return [f"Wrote {WORKFLOW_PATH}.", f"Kept {SETTINGS_PATH}."]
-    name = json.dumps(config.relative_to(root).as_posix(), ensure_ascii=False)
-    settings = jinja.get_template("settings.toml.j2").render(config=name)
-    write_whole(root / SETTINGS_PATH, [settings, "\n"])
-    return [f"Wrote {WORKFLOW_PATH}.", f"Wrote {SETTINGS_PATH}."]
+    for_actions = jinja.overlay(variable_start_string="<<", variable_end_string=">>")
+    choices = {
+        "action": action,
+        "gpu_runner": json.dumps(gpu_runner.split(",")),
+        "branch": json.dumps(repository.default_branch(), ensure_ascii=False),
+    }
+    texts = {
+        path: for_actions.get_template(f"{name}.yml.j2").render(choices) + "\n"
+        for path, name in ((WORKFLOW_PATH, "workflow"), (DOORBELL_PATH, "doorbell"))
+    }
+    for path, text in texts.items():
+        if text_of(root / path) not in ("", text) and not force:
+            raise UsageError(f"{path} exists and differs. To replace it, pass --force.")
+    if not (root / SETTINGS_PATH).exists():
+        name = json.dumps(config.relative_to(root).as_posix(), ensure_ascii=False)
+        texts[SETTINGS_PATH] = jinja.get_template("settings.toml.j2").render(config=name) + "\n"
+    for path, text in texts.items():
+        write_whole(root / path, [text])
+    kept_settings = [] if SETTINGS_PATH in texts else [f"Kept {SETTINGS_PATH}."]
+    return [*(f"Wrote {path}." for path in texts), *kept_settings]
+
+
+def text_of(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace") if path.exists() else ""
+
+
+def needs_upgrade(workflow: str) -> bool:
+    return bool(re.search(r"^[^#\n]*\bpull_request_target\b", workflow, re.M))
+
+
+def github_name(url: str) -> str | None:
+    found = re.search(r"\bgithub\.com[/:]([\w-]+/[\w.-]+?)(\.git)?/?$", url.strip())
+    return found[1] if found else None
 
 
 def _installed_from() -> str:
     origin = json.loads(metadata.distribution("asvbot").read_text("direct_url.json") or "{}")
-    on_github = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(\.git)?/?$", origin.get("url", ""))
-    if not (on_github and "vcs_info" in origin):
-        raise UsageError(
-            "This asvbot was not installed from GitHub, so say where Actions can get it: "
-            "asvbot init --action OWNER/NAME@COMMIT"
-        )
-    return f"{on_github[1]}@{origin['vcs_info']['commit_id']}"
+    url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
+    if commit and (name := github_name(url)):
+        return f"{name}@{commit}"
+    source = Repository(Path(unquote(urlsplit(url).path)))
+    if url.startswith("file:") and (source.path / ".git").exists():
+        with suppress(AsvbotError):
+            commit = commit or source.commit("HEAD")
+            for remote in source.run("remote").split():
+                name = github_name(source.run("remote", "get-url", remote))
+                if name and source.run("branch", "-r", "--contains", commit, f"{remote}/*"):
+                    return f"{name}@{commit}"
+    raise UsageError(
+        "Actions has to fetch asvbot from GitHub, and this copy is not known to be there. "
+        f"Push {source.path if url.startswith('file:') else 'it'} to a repository on GitHub that "
+        "yours can read, then run: asvbot init --action OWNER/NAME@COMMIT"
+        + (f"\nIts commit is {commit}." if commit else "")
+    )

@@ -6,7 +6,7 @@ import sys
 import traceback
 from contextlib import suppress
 from types import FrameType
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -24,10 +24,28 @@ app = typer.Typer(
 for command in (
     *(posting.demo, measuring.compare, measuring.merge, posting.publish, posting.pr),
     *(measuring.backends, measuring.calibrate, tracking.bisect, tracking.history),
-    *(running.init, running.serve, running.worker),
+    *(running.init, running.doctor, running.serve, running.worker),
 ):
     app.command()(command)
 app.command(hidden=True)(running.action)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib import metadata
+
+        typer.echo(f"asvbot {metadata.version('asvbot')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def _exit_in_order(number: int, _frame: FrameType | None) -> None:

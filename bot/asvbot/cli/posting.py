@@ -10,7 +10,7 @@ from asvbot.cli.measuring import exit_for
 from asvbot.config.options import Options
 from asvbot.errors import ExitStatus
 from asvbot.model import Outcome, Size
-from asvbot.report.escaping import one_line
+from asvbot.report.escaping import printable
 from asvbot.report.store import require_writable
 
 # Nearly every kernel moves a little between two builds of a framework.
@@ -56,18 +56,18 @@ def demo(
 
 
 def publish(
-    report: Annotated[Path, typer.Argument(help="A file from `asvbot compare --json`.")],
+    reports: flags.Reports,
     repo: flags.Repo,
     pr: Annotated[int, typer.Option(metavar="N", min=1, help="The pull request's number.")],
 ) -> None:
-    """Post a report to a pull request, or update the comment that is there.
+    """Post a result to a pull request: the comment, the check and the label.
 
     Example: GITHUB_TOKEN=... asvbot publish report.json --repo OWNER/NAME --pr 12
     """
     from asvbot.commands import pull_request
     from asvbot.github.client import Access
 
-    typer.echo(one_line(pull_request.publish(Access.from_environment(), repo, pr, report)))
+    typer.echo(printable(pull_request.publish(Access.from_environment(), repo, pr, *reports)))
 
 
 def pr(
@@ -106,5 +106,5 @@ def pr(
     access = Access.from_environment()
     require_writable(json)
     report, report_file = pull_request.measure(access, repo, number, options, json)
-    typer.echo(one_line(pull_request.publish(access, repo, number, report_file)))
+    typer.echo(printable(pull_request.publish(access, repo, number, report_file)))
     raise exit_for(report)

@@ -12,8 +12,8 @@ from typing import Annotated
 import typer
 
 from asvbot.cli import flags
-from asvbot.errors import UsageError
-from asvbot.report.escaping import one_line
+from asvbot.errors import AsvbotError, UsageError
+from asvbot.report.escaping import printable
 
 Database = Annotated[
     str | None,
@@ -27,6 +27,8 @@ Database = Annotated[
 
 class Step(StrEnum):
     PLAN = "plan"
+    PREPARE = "prepare"
+    WARM = "warm"
     MEASURE = "measure"
     PUBLISH = "publish"
 
@@ -38,18 +40,39 @@ def init(
     ] = None,
     config: flags.Config = None,
     gpu_runner: Annotated[
-        str, typer.Option(metavar="LABELS", help="The labels of the runner for GPU jobs.")
-    ] = "self-hosted,gpu",
-    force: Annotated[bool, typer.Option("--force", help="Replace an edited workflow.")] = False,
+        str | None,
+        typer.Option(
+            metavar="LABELS", help="For GPU jobs. By default as it is, or self-hosted,gpu."
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the workflows.")] = False,
 ) -> None:
-    """Write the GitHub workflow and the settings for this repository.
+    """Write the GitHub workflows and the settings for this repository.
 
     Example: asvbot init
     """
     from asvbot.action.setup import set_up
 
     typer.echo("\n".join(set_up(action, config, gpu_runner, force)))
-    typer.echo("Commit both to the default branch. The next pull request gets a comment.")
+    typer.echo("Commit them to the default branch, then check the set-up with `asvbot doctor`.")
+
+
+def doctor(
+    config: flags.Config = None,
+    repo: Annotated[
+        str | None, typer.Option(metavar="OWNER/NAME", help="By default, the remote `origin`.")
+    ] = None,
+) -> None:
+    """Say what would stop a run on a pull request, and what to do about it.
+
+    Example: GITHUB_TOKEN=... asvbot doctor
+    """
+    from asvbot.action.doctor import examine
+
+    lines = list(examine(config, repo))
+    typer.echo("\n".join(map(str, lines)))
+    if any(line.level == "FIX" for line in lines):
+        raise typer.Exit(UsageError.status)
 
 
 def action(step: Step) -> None:
@@ -59,8 +82,16 @@ def action(step: Step) -> None:
     """
     from asvbot.action import steps
 
-    # On one line and after a word of ours, since Actions obeys a line that starts with "::".
-    typer.echo(f"{step}: {one_line(getattr(steps, step)())}")
+    def show(text: str) -> None:
+        """Actions obeys a line that starts with "::", and one that has "##[" anywhere."""
+        for line in text.splitlines():
+            typer.echo(f"{step}: {printable(line).replace('##[', '## [')}")
+
+    try:
+        show(getattr(steps, step)())
+    except AsvbotError as error:
+        show(str(error))
+        raise typer.Exit(error.status) from error
 
 
 def serve(

@@ -46,13 +46,9 @@ class Job:
 
     def _clone(self, path: Path) -> Repository:
         """With the base branch checked out, so that the asv config in force is that branch's."""
-        path.mkdir()
-        clone = Repository(path)
-        clone.run("init", "--quiet")
-        clone.run("remote", "add", "--", "origin", self.clone_url)
         trusted = ["refs/heads/*", "refs/tags/*"] if self.base else [self._branch]
-        refs = (f"+{ref}:{ref}" for ref in (*trusted, f"refs/pull/{self.number}/head"))
-        clone.run("fetch", "--quiet", "--update-head-ok", "origin", *refs, env=self.credentials)
+        refs = [*trusted, f"refs/pull/{self.number}/head"]
+        clone = Repository.fetched(path, self.clone_url, refs, self.credentials)
         clone.run("checkout", "--quiet", "--force", "--detach", self._branch)
         if not clone.find_commit(self.commit):
             raise AsvbotError(f"{self.commit[:10]} is no longer in the pull request.")
@@ -69,7 +65,7 @@ class Job:
         folder, limit = clone.path.parent, settings.bot.time_limit
         flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]
         flags += [f"--rules-from={self._branch}", *["--sandbox"] * options.sandbox]
-        flags += ["--verbose"] * options.verbose
+        flags += ["--verbose"] * options.verbose + ["--every-case"] * options.every_case
         refs = ["--", self.base or self._branch, self.commit]
         with subprocess.Popen(
             [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],

@@ -3,72 +3,56 @@
 import os
 import shlex
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from asvbot.commands.job import Job
 from asvbot.config.options import Options
+from asvbot.config.settings import Settings
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.github import comment
-from asvbot.github.board import Board
 from asvbot.github.client import Access
+from asvbot.github.lock import locked
 from asvbot.github.pulls import Pull
 from asvbot.measure.build.cache import cache_dir
-from asvbot.model import Outcome, Report
-from asvbot.report import accepting, markdown
+from asvbot.model import Report
+from asvbot.publishing.gate import Scope
+from asvbot.publishing.post import Post, settings_of
+from asvbot.report import markdown
+from asvbot.report.merging import merged
 from asvbot.report.store import read_report, write_report
-from asvbot.report.templating import OVERRIDES_FOLDER
 
 _MOST_SUMMARY_BYTES = 2**20 - 1000
 
 
-def publish(access: Access, repo: str, number: int, report_file: Path) -> str:
-    """Posts a report, and returns what to tell the user."""
-    report = read_report(report_file)
-    if report.pull_request.lower() not in ("", f"{repo}#{number}".lower()):
-        raise UsageError(f"{report_file} is the report for {report.pull_request}.")
+def publish(access: Access, repo: str, number: int, *files: Path) -> str:
+    """Posts the reports of one run, and returns what to tell the user."""
+    reports = [read_report(file) for file in files]
+    for file, report in zip(files, reports, strict=True):
+        if report.pull_request.lower() not in ("", f"{repo}#{number}".lower()):
+            raise UsageError(f"{file} is the report for {report.pull_request}.")
+    report = merged(reports)
     write_job_summary(report)
     try:
-        pull = Pull.open(access, repo, number)
-        found = comment.read(pull)
-        board = found or Board()
-        is_current = report.head.commit == pull.head_commit
-        if not is_current and board.commit == pull.head_commit:
-            return "Not posted: the comment already has the result for a newer commit."
-        report = accepting.applied(report, board.memory.accepted)
-        is_worse = report.outcome is Outcome.WORSE
-        if found and is_current and is_worse and not board.memory.is_worse:
-            announce(pull, report, pull.head_commit)
-        board, override_error = with_result(board.remembering(is_worse=is_worse), pull, report)
-        url = comment.write(pull, board)
+        return _post(access, repo, number, report.head.commit, report, Scope.of(report))
     except AsvbotError as error:
-        again = ["asvbot", "publish", str(report_file), "--repo", repo, "--pr", str(number)]
+        again = ["asvbot", "publish", *map(str, files), "--repo", repo, "--pr", str(number)]
         raise type(error)(
             f"{error}\nThe report is kept. To post it again: {shlex.join(again)}"
         ) from error
-    if override_error:
-        return f"Posted {url} with the built-in templates. {override_error}"
-    return f"Posted {url}"
 
 
-def with_result(board: Board, pull: Pull, report: Report, link: str = "") -> tuple[Board, str]:
-    """The board showing `report`, and why the repository's templates failed, if they did."""
-    rendered = markdown.render(
-        report,
-        pull.base_files(OVERRIDES_FOLDER).get,
-        board.room_for_result,
-        newer_commit="" if report.head.commit == pull.head_commit else pull.head_commit,
-        link=link,
-        source_url=pull.repository.html_url,
-        acceptance=(board.memory.accepted_by, board.memory.accepted_for),
-    )
-    shown = replace(board, status="", result=rendered.text, commit=report.head.commit)
-    return shown, rendered.override_error
-
-
-def announce(pull: Pull, report: Report, key: str) -> None:
-    """An edit notifies nobody."""
-    comment.reply(pull, markdown.render_announcement(report, pull.author), f"worse-{key}")
+def _post(
+    access: Access, repo: str, number: int, commit: str, result: Report | str, scope: Scope
+) -> str:
+    with locked(access, repo, number) as pull:
+        try:
+            settings, remark = settings_of(pull), ""
+        except UsageError as error:
+            settings, remark = Settings(), f"\nThe default settings were used. {error}"
+        post = Post(pull, settings)
+        if commit != pull.head_commit == post.board.commit:
+            return "Not posted: the comment already has the result for a newer commit."
+        post.result(commit, result, scope, key=commit)
+        return post.send() + remark
 
 
 def write_job_summary(result: Report | str, commit: str = "") -> None:
@@ -92,8 +76,9 @@ def measure(
     try:
         report = job.run(options)
     except AsvbotError as error:
+        scope = Scope(options.size, is_filtered=bool(options.filter_flags()))
         with suppress(AsvbotError):  # The first error is the one to tell.
-            comment.post(pull, markdown.render_failure(head, str(error)), head)
+            _post(access, repo, number, head, str(error), scope)
         raise
     name = f"{repo.replace('/', '-')}-{number}-{head[:12]}.json"
     report_file = (report_file or cache_dir() / "reports" / name).resolve()

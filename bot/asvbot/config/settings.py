@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, ValidationError
 
 from asvbot.errors import UsageError, first_problem
-from asvbot.model import Frozen, Size
+from asvbot.model import MOST_SHARDS, Frozen, Size
 
 SETTINGS_PATH = ".asvbot/settings.toml"
 _MOST_CHARACTERS = 1_000_000
@@ -39,6 +39,8 @@ class Bot(_Table):
     config: Path | None = None
     gpu_config: Path | None = None
     time_limit: Seconds = 5 * 3600
+    min_decided: Annotated[float, Field(ge=1, le=100, strict=True)] = 80
+    shards: Annotated[int, Field(ge=1, le=MOST_SHARDS, strict=True)] = 1
     labels: dict[str, Label] = {
         "benchmark": Label(),
         "benchmark:gpu": Label(gpu=True),

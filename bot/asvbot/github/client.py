@@ -3,9 +3,11 @@
 import base64
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
@@ -13,7 +15,10 @@ from github import Auth, Github, GithubException, GithubRetry, RateLimitExceeded
 
 from asvbot.errors import AsvbotError, UsageError
 
-_LONGEST_WAIT = 120
+T = TypeVar("T")
+ACTIONS_LOGIN = "github-actions[bot]"
+_LONGEST_WAIT, _ATTEMPTS = 120, 3
+_USUAL_NEEDS = "`pull-requests: write` and `contents: read`"
 
 
 class Unavailable(AsvbotError):
@@ -86,10 +91,20 @@ def own_login(client: Github) -> str:
     return str(reply["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
 
 
+def persistently(
+    access: Access, write: Callable[[], T], action: str, needs: str = _USUAL_NEEDS
+) -> T:
+    """`write` must be safe to repeat, as a POST that seemed to fail may have gone through."""
+    for attempt in range(1, _ATTEMPTS):
+        with suppress(Unavailable), explained(action, needs):
+            return write()
+        time.sleep(attempt * access.patience)
+    with explained(action, needs):
+        return write()
+
+
 @contextmanager
-def explained(
-    action: str, needs: str = "`pull-requests: write` and `contents: read`"
-) -> Iterator[None]:
+def explained(action: str, needs: str = _USUAL_NEEDS) -> Iterator[None]:
     """`action` completes the words "Could not"."""
     try:
         yield

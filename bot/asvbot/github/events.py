@@ -30,11 +30,29 @@ class Event(Frozen):
     # For an edited comment that is the editor, who need not be its author.
     by: Annotated[str, _at("sender.login", "by")] = ""
     at: Annotated[AwareDatetime, _at("comment.updated_at", "pull_request.updated_at", "at")]
+    # Empty where GitHub does not tell which commit an order was given for.
     commit: Annotated[str, _at("pull_request.head.sha", "commit")] = ""
     label_name: Annotated[str, _at("label.name", "label_name")] = ""
     comment_id: Annotated[int, _at("comment.id", "comment_id")] = 0
     text: Annotated[str, _at("comment.body", "text")] = ""
     former_text: Annotated[str | None, _at("changes.body.from", "former_text")] = None
+
+
+class Ring(Frozen):
+    """A workflow has run for some pull request from `branch` of the repository `source`."""
+
+    repo: Annotated[str, _at("repository.full_name")]
+    # Empty where the fork has been deleted.
+    source: Annotated[str, _at("workflow_run.head_repository.full_name")] = ""
+    branch: Annotated[str, _at("workflow_run.head_branch")]
+    at: Annotated[AwareDatetime, _at("workflow_run.updated_at")]
+
+
+def ring_from(payload: Any) -> Ring:
+    try:
+        return Ring.model_validate(payload)
+    except ValidationError as error:
+        raise UsageError(f"This is not a workflow_run payload: {first_problem(error)}") from error
 
 
 def event_from(name: str, payload: Any) -> Event | None:

@@ -3,18 +3,21 @@
 import base64
 import itertools
 import re
+import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
+from urllib.parse import quote
 
 from github import Github, UnknownObjectException
 from github.ContentFile import ContentFile
 from github.PullRequest import PullRequest
 from github.Repository import Repository
 
-from asvbot.errors import UsageError
-from asvbot.github.client import Access, explained, own_login
+from asvbot.errors import AsvbotError, UsageError
+from asvbot.github.client import Access, explained, own_login, persistently
 
 _MOST_FILES_LISTED = 3000
 
@@ -25,14 +28,30 @@ class Pull:
     client: Github
     repository: Repository
     remote: PullRequest
+    # No later than `remote` was read.
+    read_at: float
 
     @classmethod
     def open(cls, access: Access, repo: str, number: int) -> "Pull":
         require_repo_name(repo)
-        client = access.connect()
+        client, now = access.connect(), time.time()
         with explained(f"read pull request {number} of {repo}"):
             repository = client.get_repo(repo)
-            return cls(access, client, repository, repository.get_pull(number))
+            return cls(access, client, repository, repository.get_pull(number), now)
+
+    def refreshed(self) -> "Pull":
+        now = time.time()
+        with explained(f"read pull request {self.number}"):
+            return replace(self, remote=self.repository.get_pull(self.number), read_at=now)
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        """For what PyGithub lacks, or would spend further requests on."""
+        url = f"{self.repository.url}/{path}"
+        return self.client.requester.requestJsonAndCheck(method, url, input=body)[1]
+
+    @property
+    def number(self) -> int:
+        return self.remote.number
 
     @property
     def head_commit(self) -> str:
@@ -68,7 +87,8 @@ class Pull:
 
     @cached_property
     def own_login(self) -> str:
-        return own_login(self.client)
+        with explained("look up the token's account"):
+            return own_login(self.client)
 
     def may_write(self, login: str) -> bool:
         """The triage role can add a label, and cannot write."""
@@ -89,20 +109,47 @@ class Pull:
                 if path
             ]
 
+    def merge_base(self) -> str:
+        with explained("find the merge base"):
+            ends = f"{quote(self.base_branch)}...{self.head_commit}"
+            return str(self.call("GET", f"compare/{ends}?per_page=1")["merge_base_commit"]["sha"])
+
+    def workflows_started(self) -> list[datetime]:
+        """For this head on this branch. Nothing where the token may not ask."""
+        head = self.remote.head
+        with suppress(UsageError), explained("list the workflow runs"):
+            query = f"event=pull_request&head_sha={head.sha}&per_page=100"
+            return [
+                datetime.fromisoformat(run["created_at"])
+                for run in self.call("GET", f"actions/runs?{query}")["workflow_runs"]
+                if head.repo and run["head_branch"] == head.ref
+                if (run["head_repository"] or {}).get("full_name") == head.repo.full_name
+            ]
+        return []
+
+    def cancel_workflow(self, run: int) -> None:
+        """It may have ended. If it goes on, its result is not posted."""
+        with suppress(AsvbotError), explained("cancel a workflow run"):
+            self.call("POST", f"actions/runs/{run}/cancel")
+
     def react(self, comment: int, content: str) -> None:
-        url = f"{self.repository.url}/issues/comments/{comment}/reactions"
-        with explained("react to the comment"), suppress(UnknownObjectException):
-            self.client.requester.requestJsonAndCheck("POST", url, input={"content": content})
+        with suppress(AsvbotError), explained("react to the comment"):
+            self.call("POST", f"issues/comments/{comment}/reactions", {"content": content})
+
+    def has_label(self, name: str) -> bool:
+        return name.lower() in map(str.lower, self.labels)
 
     def set_label(self, name: str, present: bool) -> None:
-        if name and present != (name.lower() in map(str.lower, self.labels)):
-            with explained("change the label"), suppress(UnknownObjectException):
-                if present:
-                    # PyGithub sends a bare list, which GitHub's description does not allow.
-                    url, body = f"{self.remote.issue_url}/labels", {"labels": [name]}
-                    self.client.requester.requestJsonAndCheck("POST", url, input=body)
-                else:
+        def write() -> None:
+            if present:  # PyGithub sends a bare list, which GitHub's description does not allow.
+                self.call("POST", f"issues/{self.number}/labels", {"labels": [name]})
+            else:
+                with suppress(UnknownObjectException):
                     self.remote.remove_from_labels(name)
+
+        if name and present != self.has_label(name):
+            action = f"{'add' if present else 'remove'} the label {name!r}"
+            persistently(self.access, write, action, "`issues: write`")
 
     def base_file(self, path: str) -> str | None:
         with explained(f"read {path} on {self.base_branch}"), suppress(UnknownObjectException):
@@ -128,6 +175,20 @@ class Pull:
 def require_repo_name(repo: str) -> None:
     if not re.fullmatch(r"[\w-]+/(?!\.\.?$)[\w.-]+", repo, re.ASCII):
         raise UsageError(f"--repo takes OWNER/NAME, not {repo!r}.")
+
+
+def clone_url(access: Access, repo: str) -> str:
+    with explained(f"read {repo}"):
+        return access.connect().get_repo(repo).clone_url
+
+
+def pulls_from(access: Access, repo: str, source: str, branch: str) -> list[int]:
+    """The pull requests from a branch of the repository `source`: the open ones, or the last."""
+    with explained(f"list the pull requests of {repo}"):
+        head = f"{source.partition('/')[0]}:{branch}"
+        listed = access.connect().get_repo(repo).get_pulls("all", "created", "desc", head=head)
+        found = [p for p in listed if p.head.repo and p.head.repo.full_name == source]
+        return [pull.number for pull in [p for p in found if p.state == "open"] or found[:1]]
 
 
 def recently_changed(access: Access, repo: str, since: datetime) -> list[tuple[int, str, datetime]]:

@@ -41,8 +41,7 @@ class Session:
     @property
     def recipe(self) -> Recipe:
         options = self.options
-        environ = {**child_environment(self.settings.pass_env), "ASVBOT_SIZE": options.size.value}
-        return Recipe(environ, options.sandbox, options.wheels)
+        return Recipe.of(self.settings.pass_env, options.size, options.sandbox, options.wheels)
 
 
 @contextmanager

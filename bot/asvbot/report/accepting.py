@@ -9,16 +9,23 @@ from asvbot.model import Case, Family, Report, Verdict
 MOST = 400
 
 
-def slowdowns(report: Report) -> dict[str, float]:
-    """Those not yet accepted, each with the size that a later run may show before it has grown."""
-    found = {}
-    for row in _slower(report):
-        if not row.accepted:
-            size = _size(row)
-            widest = max(max(bound, 1 / bound) for bound in row.interval or (size,))
-            threshold = row.threshold if isinstance(row, Case) else 0.01
-            found[_key(row)] = float(f"{max(widest, size * (1 + threshold)):.5g}")
-    return newest(found)
+def acceptance(row: Case | Family) -> tuple[str, float]:
+    """A slowdown's key, and the size that a later run may show before it has grown."""
+    size = _size(row)
+    widest = max(max(bound, 1 / bound) for bound in row.interval or (size,))
+    threshold = row.threshold if isinstance(row, Case) else 0.01
+    return _key(row), float(f"{max(widest, size * (1 + threshold)):.5g}")
+
+
+def identity(row: Case | Family) -> str:
+    """The same in every run."""
+    if isinstance(row, Family):
+        return family_identity(row.environment, row.backend, row.module)
+    return _digest(row.environment, row.label, None)
+
+
+def family_identity(environment: str, backend: str, module: str) -> str:
+    return _digest(environment, backend, module)
 
 
 def newest(accepted: Mapping[str, float]) -> dict[str, float]:
@@ -41,19 +48,16 @@ def applied(report: Report, accepted: Mapping[str, float]) -> Report:
     return report.model_copy(update=rows)
 
 
-def _slower(report: Report) -> list[Case | Family]:
-    rows: list[Case | Family] = [*report.cases, *report.families]
-    return [row for row in rows if row.verdict is Verdict.SLOWER]
-
-
 def _size(row: Case | Family) -> float:
     """A change with no ratio is accepted at one value only, which is part of its key."""
     return max(row.ratio, 1 / row.ratio) if row.ratio else 1.0
 
 
 def _key(row: Case | Family) -> str:
-    if isinstance(row, Family):
-        name = repr((row.environment, row.backend, row.module))
-    else:
-        name = repr((row.environment, row.label, None if row.ratio else row.head))
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:10]
+    if isinstance(row, Family) or row.ratio:
+        return identity(row)
+    return _digest(row.environment, row.label, row.head)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:10]

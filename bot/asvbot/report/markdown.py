@@ -25,7 +25,8 @@ def render(
 ) -> Comment:
     """docs/templates.md lists the `notices`, which say what only the pull request knows."""
     view = view_of(report)
-    notices = {"newer_commit": "", "link": "", "source_url": "", "acceptance": ("", ""), **notices}
+    unset = dict.fromkeys(("newer_commit", "link", "source_url", "held"), "")
+    notices = {**unset, "acceptance": ("", ""), **notices}
     error = ""
     if overrides:
         try:
@@ -41,9 +42,9 @@ def headline(report: Report) -> str:
     return one_line(template.render(run=view_of(report)))
 
 
-def render_announcement(report: Report, author: str) -> str:
+def render_announcement(headline: str, commit: str, author: str) -> str:
     template = templating.environment().get_template("announcement.md.j2")
-    return template.render(author=author, commit=report.head.commit, headline=headline(report))
+    return template.render(author=author, commit=commit, headline=headline)
 
 
 def render_failure(commit: str, message: str) -> str:

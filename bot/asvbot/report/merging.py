@@ -3,15 +3,17 @@
 import itertools
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from asvbot.errors import UsageError
 from asvbot.model import Case, CaseId, Report, Shard, Verdict
 
 
-def merged(reports: Sequence[Report], problems: Iterable[str] = ()) -> Report:
-    """A shard that is not among them becomes one of the report's problems."""
+def merged(
+    reports: Sequence[Report], problems: Iterable[str] = (), reasons: Mapping[int, str] = {}
+) -> Report:
+    """A shard that is not among them becomes a problem, with any reason under its number."""
 
     def joined(field: str) -> tuple[Any, ...]:
         return tuple(itertools.chain.from_iterable(getattr(report, field) for report in reports))
@@ -30,7 +32,7 @@ def merged(reports: Sequence[Report], problems: Iterable[str] = ()) -> Report:
         "families": joined("families"),
         **{name: distinct(name) for name in ("machines", "environments", "benchmarks")},
         **{name: distinct(name) for name in ("edited", "added", "warnings", "references")},
-        "problems": (*joined("problems"), *problems, *_gaps(reports)),
+        "problems": (*joined("problems"), *problems, *_gaps(reports, reasons)),
         "seconds": max(report.seconds for report in reports),
         "pull_request": max(report.pull_request for report in reports),
         "shard": None,
@@ -63,7 +65,7 @@ def _weight(case: Case) -> tuple[bool, bool]:
     return case.is_worse, case.verdict is not Verdict.SKIPPED
 
 
-def _gaps(reports: Iterable[Report]) -> Iterator[str]:
+def _gaps(reports: Iterable[Report], reasons: Mapping[int, str]) -> Iterator[str]:
     splits: dict[object, list[Shard]] = defaultdict(list)
     for report in reports:
         if report.shard:
@@ -73,7 +75,8 @@ def _gaps(reports: Iterable[Report]) -> Iterator[str]:
         if len(set(numbers)) < len(numbers) or any(shard.count != count for shard in shards):
             given = ", ".join(map(str, shards))
             raise UsageError(f"These shards overlap: {given}. Give each shard of one split once.")
-        if missing := [f"{n}/{count}" for n in range(1, count + 1) if n not in numbers]:
-            yield f"There is no report for shard {', '.join(missing)}."
+        for number in sorted(set(range(1, count + 1)) - set(numbers)):
+            reason = reasons.get(number, "")
+            yield f"There is no report for shard {number}/{count}. {reason}".strip()
         if len({shard.listing for shard in shards}) > 1:
             yield "The shards' machines listed different cases, so some may have run on none."

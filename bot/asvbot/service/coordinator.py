@@ -3,26 +3,30 @@
 import logging
 import threading
 import time
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from dbos import DBOS
 
-from asvbot.errors import UsageError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access
 from asvbot.github.events import Event
-from asvbot.github.pulls import Pull, recently_changed
+from asvbot.github.pulls import recently_changed
+from asvbot.model import Hardware
 from asvbot.service.queues import GITHUB, RUNNING, Queues, job_of
 from asvbot.triggers import results
 from asvbot.triggers.request import Request
-from asvbot.triggers.respond import respond, settings_of, show_progress
+from asvbot.triggers.respond import Caller, respond, show_progress
 
 log = logging.getLogger("asvbot")
 
 _SILENCE, _PROGRESS_EVERY = 60, 60
 _CATCH_UP = timedelta(days=1)
+_LONGEST_WAIT = 1
+# About eight hours of them, which outlasts a rate limit and most outages.
+_MOST_TRIES, _TRY = 100, " try "
 
 
 @dataclass
@@ -32,9 +36,8 @@ class Coordinator:
     public_url: str
     patience: float
     # One change to a pull request's comment at a time.
-    _locks: Sequence[threading.Lock] = field(
-        default_factory=lambda: [threading.Lock() for _ in range(64)]
-    )
+    _turns: threading.Condition = field(default_factory=threading.Condition)
+    _busy: set[str] = field(default_factory=set)
     _shown_at: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -44,15 +47,15 @@ class Coordinator:
 
     def start(self, repos: Sequence[str]) -> None:
         for name, work in (("respond", self._respond), ("publish", self._publish)):
-            _register(name, work, self.patience)
+            _register(name, work, self.queues, self.patience)
         self.queues.launch("server", [GITHUB], self.patience)
         threading.Thread(target=self._look_after, args=(repos,), daemon=True).start()
 
     def _respond(self, stored: str) -> None:
         event = Event.model_validate_json(stored)
         self.queues.wait_for_a_lull()
-        with self._lock(event.repo, event.number):
-            order = respond(self.access(event.repo), event, self.public_url)
+        with self._turn(event.repo, event.number):
+            order = respond(self.access(event.repo), event, Caller(self.public_url))
             if order.cancel:
                 self.queues.cancel_jobs(event.repo, event.number, but=order.start)
             if order.start:
@@ -61,17 +64,30 @@ class Coordinator:
 
     def _publish(self, stored: str) -> None:
         request = Request.model_validate_json(stored)
-        _, found = self.queues.records.results(request.id)
-        if found.keys() >= set(request.hardware):
-            link = self.public_url and f"{self.public_url}/reports/{request.id}"
-            with self._lock(request.repo, request.number):
-                pull = Pull.open(self.access(request.repo), request.repo, request.number)
-                result = results.combine(request, found)
-                said = results.finish(pull, request, result, settings_of(pull), link)
-            log.info("%s#%d: %s", request.repo, request.number, said)
+        caller = Caller(self.public_url and f"{self.public_url}/reports/{request.id}")
+        with self._turn(request.repo, request.number):
+            _, found = self.queues.records.results(request.id)
+            awaited = set(request.hardware) - found.keys()
+            if Hardware.CPU in awaited:
+                return
+            result = results.combine(request, found, awaited)
+            said = results.finish(self.access(request.repo), request, result, caller, not awaited)
+        log.info("%s#%d: %s", request.repo, request.number, said)
 
-    def _lock(self, repo: str, number: int) -> threading.Lock:
-        return self._locks[zlib.crc32(f"{repo.lower()}#{number}".encode()) % len(self._locks)]
+    @contextmanager
+    def _turn(self, repo: str, number: int) -> Iterator[None]:
+        """A long wait would let one pull request's events take every thread."""
+        pull = f"{repo.lower()}#{number}"
+        with self._turns:
+            if not self._turns.wait_for(lambda: pull not in self._busy, _LONGEST_WAIT):
+                raise AsvbotError("Another event of this pull request is being handled.")
+            self._busy.add(pull)
+        try:
+            yield
+        finally:
+            with self._turns:
+                self._busy.remove(pull)
+                self._turns.notify_all()
 
     def _look_after(self, repos: Sequence[str]) -> None:
         started = time.time()
@@ -114,26 +130,28 @@ class Coordinator:
             if time.time() - self._shown_at[request.id] > _PROGRESS_EVERY * self.patience:
                 self._shown_at[request.id] = time.time()
                 seconds = max((each for each in estimates if each is not None), default=None)
-                with self._lock(request.repo, request.number):
+                with self._turn(request.repo, request.number):
                     show_progress(self.access(request.repo), request, seconds, self.public_url)
 
 
-def _register(name: str, work: Callable[[str], None], patience: float) -> None:
-    # About eight hours of tries, which outlasts a rate limit and most outages.
-    @DBOS.step(
-        name=f"{name}-step",
-        retries_allowed=True,
-        max_attempts=100,
-        interval_seconds=max(0.1, 2 * patience),
-        max_interval_seconds=max(0.5, 300 * patience),
-        should_retry=lambda error: not isinstance(error, UsageError),
-    )
-    def step(stored: str) -> None:
-        work(stored)
+def _register(name: str, work: Callable[[str], None], queues: Queues, patience: float) -> None:
+    @DBOS.step(name=f"{name}-step")
+    def step(identity: str, stored: str) -> None:
+        """It waits for its next try in the queue, where it holds up nothing else."""
+        first, _, count = identity.partition(_TRY)
+        tries = int(count or 1)
+        try:
+            work(stored)
+        except Exception as error:
+            if isinstance(error, UsageError) or tries >= _MOST_TRIES:
+                raise
+            log.warning("%s, try %d: %s", first, tries, error)
+            pause = min(max(0.1, patience) * 2**tries, max(0.5, 300 * patience))
+            queues.add_later(name, f"{first}{_TRY}{tries + 1}", stored, pause)
 
     @DBOS.workflow(name=name)
     def workflow(stored: str) -> None:
-        step(stored)
+        step(DBOS.workflow_id or "", stored)
 
 
 def _logging_errors(chore: Callable[..., None], *arguments: str) -> None:

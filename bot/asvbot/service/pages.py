@@ -18,11 +18,11 @@ from asvbot.model import Hardware
 from asvbot.report import templating
 from asvbot.report.full_page import full_page
 from asvbot.report.store import report_bytes
-from asvbot.service.queues import GITHUB, RUNNING, WAITING, Queues, job_of
+from asvbot.service.queues import DELAYED, GITHUB, RUNNING, WAITING, Queues, job_of
 from asvbot.triggers.request import Request as Run
 from asvbot.triggers.results import combine
 
-_STATES = {WAITING: "queued", RUNNING: "running", "ERROR": "failed"}
+_STATES = {WAITING: "queued", DELAYED: "queued", RUNNING: "running", "ERROR": "failed"}
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Pages:
 
     def collect(self) -> Iterator[Any]:
         work = self.queues.work(["respond", "publish", "measure"], list(_STATES))
-        counts = Counter((each.queue_name, str(each.status)) for each in work)
+        counts = Counter((each.queue_name, _STATES[each.status]) for each in work)
         depth = GaugeMetricFamily("asvbot_work", "Work by its state.", labels=["queue", "state"])
         for queue in (GITHUB, *Hardware):
-            for status, state in _STATES.items():
-                depth.add_metric([str(queue), state], counts[queue, status])
+            for state in dict.fromkeys(_STATES.values()):
+                depth.add_metric([str(queue), state], counts[queue, state])
         yield depth
         heard = [time.time() - row.heard_at for row in self.queues.records.workers()]
         alive = sum(seconds < self.silence for seconds in heard)

@@ -16,7 +16,7 @@ from asvbot.service.records import Records
 from asvbot.triggers.request import Request
 
 GITHUB = "github"
-WAITING, RUNNING = "ENQUEUED", "PENDING"
+WAITING, DELAYED, RUNNING = "ENQUEUED", "DELAYED", "PENDING"
 # DBOS runs only the work of its own version. Ours stays, so that jobs outlive an upgrade.
 _VERSION = "1"
 _NAME = "asvbot"
@@ -56,7 +56,7 @@ class Queues:
         DBOS.launch()
         self._client = DBOSClient(application_name=_NAME, **shared)
         for name in listen_to:
-            at_once, pause = (2, 0.25) if name == GITHUB else (1, max(0.25, patience))
+            at_once, pause = (8, 0.25) if name == GITHUB else (1, max(0.25, patience))
             DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=pause)
 
     def add_delivery(self, delivery: str, event: Event) -> None:
@@ -78,6 +78,9 @@ class Queues:
         self.records.keep(request, hardware, result)
         self._add(GITHUB, "publish", f"publish:{request.id}:{hardware}", request.model_dump_json())
 
+    def add_later(self, workflow: str, identity: str, argument: str, seconds: float) -> None:
+        self._add(GITHUB, workflow, identity, argument, delay_seconds=seconds)
+
     def cancel_jobs(self, repo: str, number: int, but: Request | None) -> None:
         for job in self.work("measure", [WAITING, RUNNING], _jobs_of(repo, number)):
             if not (but and but.id in job.workflow_id):
@@ -94,10 +97,12 @@ class Queues:
             name=name, status=statuses, workflow_id_prefix=prefix, load_output=False
         )
 
-    def _add(self, queue: str, workflow: str, identity: str, *arguments: str) -> None:
+    def _add(
+        self, queue: str, workflow: str, identity: str, *arguments: str, **more: float
+    ) -> None:
         """A second addition with the same identity does nothing."""
         options: Any = {"queue_name": queue, "workflow_name": workflow, "workflow_id": identity}
-        self._client.enqueue(options | {"app_version": _VERSION}, *arguments)
+        self._client.enqueue(options | {"app_version": _VERSION} | more, *arguments)
 
 
 def job_of(work: WorkflowStatus) -> tuple[Request, Hardware]:

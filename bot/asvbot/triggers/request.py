@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from asvbot.commands.job import Job, Watch
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError
-from asvbot.model import Frozen, Hardware, Report, Size
+from asvbot.model import Frozen, Hardware, Report, Shard, Size
 
 
 class Request(Frozen):
@@ -24,6 +24,11 @@ class Request(Frozen):
     size: Size = Size.QUICK
     base: str = ""
     explain: bool = False
+    # A regression stands, which a case that is left out could never clear.
+    every_case: bool = False
+    # For the Action: the number of CPU jobs, and the commit whose cache suits them best.
+    shards: int = 1
+    merge_base: str = ""
 
     @property
     def is_partial(self) -> bool:
@@ -31,7 +36,12 @@ class Request(Frozen):
         return bool(self.bench or self.backends or self.base)
 
     def measure(
-        self, hardware: Hardware, credentials: Mapping[str, str], sandbox: bool, watch: Watch
+        self,
+        hardware: Hardware,
+        credentials: Mapping[str, str],
+        sandbox: bool,
+        watch: Watch = lambda seconds_left: None,
+        shard: Shard | None = None,
     ) -> Report | str:
         """The report, or why there is none."""
         where = (self.repo, self.number, self.clone_url, self.base_branch)
@@ -42,6 +52,8 @@ class Request(Frozen):
             hardware=hardware,
             sandbox=sandbox,
             explain=self.explain,
+            shard=shard,
+            every_case=self.every_case,
         )
         try:
             return Job(*where, self.commit, self.base, credentials).run(options, watch)

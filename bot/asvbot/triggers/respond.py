@@ -1,19 +1,32 @@
 """Acts on an event. Doing so twice, as after a crash or a second delivery, changes nothing more."""
 
-import time
 from dataclasses import dataclass, replace
+from functools import partial
 
-from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import UsageError
-from asvbot.github import checks, comment
-from asvbot.github.board import Board, Run
+from asvbot.github import comment
 from asvbot.github.client import Access
-from asvbot.github.events import Event
-from asvbot.github.pulls import Pull
-from asvbot.triggers import results, rules, wording
+from asvbot.github.events import Event, Ring
+from asvbot.github.lock import locked
+from asvbot.github.memory import Run
+from asvbot.github.pulls import Pull, pulls_from
+from asvbot.github.timeline import was_head_at
+from asvbot.publishing import gate, wording
+from asvbot.publishing.post import Post, settings_of
+from asvbot.triggers import rules
 from asvbot.triggers.request import Request
+from asvbot.triggers.rings import events_behind
 
 _EVENTS_REMEMBERED = 20
+
+
+@dataclass(frozen=True)
+class Caller:
+    # Where a run can be watched.
+    link: str = ""
+    # In Actions. A new `attempt` makes an old event count again.
+    workflow_run: int = 0
+    attempt: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,65 +39,90 @@ class Order:
     cancel: bool = False
 
 
-def settings_of(pull: Pull) -> Settings:
-    text = pull.base_file(SETTINGS_PATH)
+def open_post(pull: Pull, link: str) -> Post:
     try:
-        return parse_settings(text or "", f"{SETTINGS_PATH} on {pull.base_branch}")
+        settings = settings_of(pull)
     except UsageError as error:
         comment.reply(pull, wording.reply("bad-settings", text=str(error)), pull.head_commit)
         raise
+    return Post(pull, settings, link)
 
 
-def respond(access: Access, event: Event, link: str = "", attempt: str = "") -> Order:
-    """`link` is where a run can be watched. A new `attempt` makes an old event count again."""
-    pull, key = Pull.open(access, event.repo, event.number), rules.identity(event, attempt)
-    settings = settings_of(pull)
-    found = comment.read(pull)
-    board = found or Board()
-    run = board.memory.run
-    is_repeat = key in board.memory.handled
-    if is_repeat and not (run and run.id == key and run.phase == "open"):
-        return Order("This event has been handled.")
-    # A repeat gets here if we died before its jobs were queued.
-    memory = board.memory.model_copy(update={"run": None}) if is_repeat or attempt else board.memory
-    decision = rules.decide(event, _facts(pull, event, key), settings, memory)
-    if isinstance(decision, rules.Ignore):
-        return Order(decision.why)
-    if event.kind == "comment":
-        pull.react(event.comment_id, "confused" if _is_refusal(decision) else "eyes")
-    board = _noting(board, event, key, pull.head_commit)
-    match decision:
-        case rules.Reply(kind, details):
-            text = wording.reply(kind, labels=list(settings.bot.labels), **details)
-            comment.reply(pull, text, key)
-            return Order(f"Replied: {kind}.")
-        case rules.Accept(reason):
-            results.accept(pull, board, settings, event.by, reason)
-            return Order("The slowdowns are accepted.")
-        case rules.Stop(why):
-            _stop(pull, board, settings, why, has_comment=found is not None)
-            return Order(f"Nothing is to run: {why}.", cancel=True)
-        case rules.Start(request):
-            if not is_repeat:
-                _start(pull, board, request, link)
-            return Order(f"Running {request.commit[:10]}.", request, cancel=True)
+def respond(access: Access, event: Event, caller: Caller) -> Order:
+    with locked(access, event.repo, event.number) as pull:
+        post = open_post(pull, caller.link)
+        return _mended(post, _act(post, event, caller))
+
+
+def answer(access: Access, ring: Ring, caller: Caller) -> Order:
+    """Each pull request from the branch rings for itself, so one run for each ring is enough."""
+    order = Order("No pull request is from that branch.")
+    for number in pulls_from(access, ring.repo, ring.source, ring.branch) if ring.source else ():
+        with locked(access, ring.repo, number) as pull:
+            post = open_post(pull, caller.link)
+            run = post.memory.run
+            is_again = bool(caller.attempt and run and run.workflow_run == caller.workflow_run)
+            own = caller if is_again else replace(caller, attempt="")
+            events, timeline_id = events_behind(ring, pull, post.memory, is_again)
+            post.remember(timeline_id=timeline_id)
+            for event, labelling in events:
+                if (order := _act(post, event, own, labelling)).start:
+                    return order
+            order = _mended(post, order)
+    return order
 
 
 def show_progress(access: Access, request: Request, seconds_left: float | None, link: str) -> None:
-    pull = Pull.open(access, request.repo, request.number)
-    board = comment.read(pull)
-    run = board.memory.run if board else None
-    if board and run and run.id == request.id and run.phase == "open":
-        details = {"seconds": seconds_left, "link": link, "shown": board.commit}
-        status = wording.status("running", commit=request.commit, **details)
-        comment.write(pull, replace(board, status=status))
+    with locked(access, request.repo, request.number) as pull:
+        post = open_post(pull, link)
+        run = post.memory.run
+        if run and run.id == request.id and run.phase == "open":
+            post.status("running", commit=request.commit, seconds=seconds_left)
+            comment.write(pull, post.board)
 
 
-def _is_refusal(decision: rules.Decision) -> bool:
-    return isinstance(decision, rules.Reply) and decision.kind != "help"
+def _mended(post: Post, order: Order) -> Order:
+    """Any event is a chance to write what GitHub failed to take before."""
+    if post.has_comment and not post.is_sent:
+        post.send(with_comment=bool(post.memory.unsent))
+    return order
 
 
-def _facts(pull: Pull, event: Event, key: str) -> rules.Facts:
+def _act(post: Post, event: Event, caller: Caller, labelling: int = 0) -> Order:
+    pull, memory, key = post.pull, post.memory, rules.identity(event, caller.attempt)
+    run, is_repeat = memory.run, key in memory.handled
+    if is_repeat and not (run and run.id == key and run.phase == "open"):
+        return Order("This event has been handled.")
+    # A repeat gets here if we died before its jobs were queued.
+    memory = memory.having(run=None) if is_repeat or caller.attempt else memory
+    decision = rules.decide(event, _facts(post, event, key), post.settings, memory)
+    if isinstance(decision, rules.Ignore):
+        return Order(decision.why)
+    if event.kind == "comment":
+        is_refusal = isinstance(decision, rules.Reply) and decision.kind != "help"
+        pull.react(event.comment_id, "confused" if is_refusal else "eyes")
+    if isinstance(decision, rules.Reply):
+        labels = list(post.settings.bot.labels)
+        comment.reply(pull, wording.reply(decision.kind, labels=labels, **decision.details), key)
+        return Order(f"Replied: {decision.kind}.")
+    _note(post, event, key, has_seen_head=not isinstance(decision, rules.Accept))
+    match decision:
+        case rules.Accept(reason):
+            _accept(post, event.by, reason)
+            return Order(f"The slowdowns are accepted. {post.send()}")
+        case rules.Stop(why):
+            _stop(post, why, caller)
+            said = post.send(with_comment=post.has_comment or why == "fork")
+            return Order(f"Nothing is to run: {why}. {said}".strip(), cancel=True)
+        case rules.Start(request):
+            if not is_repeat:
+                _start(post, request, caller, labelling)
+            said = post.send(insist=False)
+            return Order(f"Running {request.commit[:10]}. {said}", request, cancel=True)
+
+
+def _facts(post: Post, event: Event, key: str) -> rules.Facts:
+    pull, memory = post.pull, post.memory
     plain = Request(
         id=key,
         repo=pull.repository.full_name,
@@ -93,49 +131,78 @@ def _facts(pull: Pull, event: Event, key: str) -> rules.Facts:
         base_branch=pull.base_branch,
         commit=pull.head_commit,
         is_fork=pull.is_fork,
+        shards=post.settings.bot.shards,
+        every_case=bool(memory.standing),
     )
-    may_write = lambda: pull.may_write(event.by)  # noqa: E731
+    seen_at = memory.seen_at if memory.seen == pull.head_commit else None
     return rules.Facts(
-        plain, pull.is_open, bool(pull.remote.draft), pull.labels, may_write, pull.changed_paths
+        plain,
+        pull.is_open,
+        bool(pull.remote.draft),
+        pull.labels,
+        partial(pull.may_write, event.by),
+        pull.changed_paths,
+        partial(was_head_at, pull, event.at, seen_at),
     )
 
 
-def _noting(board: Board, event: Event, key: str, head: str) -> Board:
-    memory = board.memory
-    board = board.remembering(handled=(*memory.handled, key)[-_EVENTS_REMEMBERED:])
+def _note(post: Post, event: Event, key: str, has_seen_head: bool) -> None:
+    """A head that has been seen gets no automatic run."""
+    memory, pull = post.memory, post.pull
+    post.remember(handled=(*memory.handled, key)[-_EVENTS_REMEMBERED:])
     if event.kind in ("label", "comment"):
-        board = board.remembering(ordered_at=max(memory.ordered_at, event.at.timestamp()))
-    return board if memory.seen == head else board.remembering(seen=head, seen_at=time.time())
+        post.remember(ordered_at=max(memory.ordered_at, event.at.timestamp()))
+    if has_seen_head and memory.seen != pull.head_commit:
+        post.remember(seen=pull.head_commit, seen_at=pull.read_at)
 
 
-def _start(pull: Pull, board: Board, request: Request, link: str) -> None:
-    _close_check(pull, board.memory.run)
-    check = checks.report(pull, request.commit, "queued", wording.check_title("queued"), link)
-    run = Run(id=request.id, commit=request.commit, is_partial=request.is_partial, check=check)
-    details = {"seconds": board.memory.last_seconds, "link": link, "shown": board.commit}
-    status = wording.status("queued", commit=request.commit, **details)
-    comment.write(pull, replace(board.remembering(run=run), status=status))
+def _start(post: Post, request: Request, caller: Caller, labelling: int) -> None:
+    _cancel_run(post, caller)
+    post.check("queued", "queued")
+    run = Run(
+        id=request.id,
+        commit=request.commit,
+        is_partial=request.is_partial,
+        workflow_run=caller.workflow_run,
+        timeline_id=labelling,
+    )
+    post.remember(run=run)
+    post.status("queued", seconds=post.memory.last_seconds)
 
 
-def _stop(pull: Pull, board: Board, settings: Settings, why: str, has_comment: bool) -> None:
-    run = board.memory.run
-    was_open = run is not None and run.phase == "open"
-    _close_check(pull, run)
-    if run and was_open:
-        board = board.remembering(run=run.model_copy(update={"phase": "cancelled"}))
+def _stop(post: Post, why: str, caller: Caller) -> None:
+    was_open, pull, memory = _cancel_run(post, caller), post.pull, post.memory
+    if why in ("cancelled", "closed"):
+        if was_open:
+            post.status(why)
+        return
+    post.status(why)
     if why == "ignored-paths":
-        # A required check would otherwise be awaited for ever.
-        checks.report(pull, pull.head_commit, "skipped", wording.check_title(why))
-        pull.set_label(settings.bot.regression_label, False)
-        board = board.remembering(is_worse=False)
-    if was_open or why not in ("cancelled", "closed"):
-        details = {"labels": list(settings.bot.labels), "shown": board.commit}
-        board = replace(board, status=wording.status(why, commit=pull.head_commit, **details))
-    if has_comment or why == "fork":
-        comment.write(pull, board)
+        post.check("skipped", why)  # A required check would otherwise be awaited for ever.
+    elif memory.standing:
+        post.check_by_gate()
+    elif pull.is_fork and memory.result_commit != pull.head_commit:
+        post.check("unasked", "fork")
 
 
-def _close_check(pull: Pull, run: Run | None) -> None:
-    if run and run.phase == "open":
-        title = wording.check_title("cancelled")
-        checks.report(pull, run.commit, "cancelled", title, check=run.check)
+def _cancel_run(post: Post, caller: Caller) -> bool:
+    """Whether there was an open one."""
+    run = post.memory.run
+    if run is None or run.phase != "open":
+        return False
+    post.check("cancelled", "cancelled", run.commit)
+    post.remember(run=run.model_copy(update={"phase": "cancelled"}))
+    if run.workflow_run not in (0, caller.workflow_run):
+        post.pull.cancel_workflow(run.workflow_run)
+    return True
+
+
+def _accept(post: Post, by: str, reason: str) -> None:
+    post.board = replace(post.board, memory=gate.after_accepting(post.memory))
+    post.remember(accepted_by=by, accepted_for=reason[:200])
+    run = post.memory.run
+    if run and run.phase == "open" and not post.memory.standing:
+        post.check("queued", "queued", run.commit)
+    else:
+        post.check_by_gate()
+    post.status("accepted", by=by, reason=reason)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from asvbot.config.settings import Settings
-from asvbot.github.board import Memory
 from asvbot.github.events import Event
+from asvbot.github.memory import Memory
 from asvbot.model import Hardware, Size
+from asvbot.publishing import gate
 from asvbot.triggers.commands import Command, Mistake, command_in
 from asvbot.triggers.request import Request
 
@@ -25,6 +26,7 @@ class Facts:
     # Each costs a call to GitHub.
     sender_may_write: Callable[[], bool]
     changed_paths: Callable[[], Sequence[str] | None]
+    head_is_as_at_the_event: Callable[[], bool]
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,12 @@ def decide(event: Event, facts: Facts, settings: Settings, memory: Memory) -> De
         return Stop("closed") if memory.run else Ignore("The pull request is closed.")
     if event.kind == "closed":
         return Ignore("The pull request has been opened again.")
-    if event.commit != facts.plain.commit:
+    if event.commit not in ("", facts.plain.commit):
         return Ignore("The pull request has a newer commit.")
     if event.kind == "label":
         return _on_label(event, facts, settings, memory)
     if not event.by and memory.seen == event.commit:
-        return Ignore("This push was not missed after all.")
+        return Ignore("This commit is not new.")
     return _on_push(facts, settings, memory)
 
 
@@ -86,7 +88,8 @@ def _on_push(facts: Facts, settings: Settings, memory: Memory) -> Decision:
         return Ignore("This commit has its run.")
     if facts.is_draft:
         return Stop("draft")
-    paths = facts.changed_paths()
+    # Only a run can clear a regression.
+    paths = None if memory.standing else facts.changed_paths()
     if paths is not None and all(any(fnmatchcase(p, i) for i in bot.ignore_paths) for p in paths):
         return Stop("ignored-paths")
     if not bot.automatic:
@@ -104,6 +107,8 @@ def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) ->
         return Reply("no-access")
     if event.at.timestamp() < memory.ordered_at:
         return Ignore("A later order has come first.")
+    if facts.plain.is_fork and not event.commit and not facts.head_is_as_at_the_event():
+        return Reply("name-the-commit", {"commit": facts.plain.commit})
     labels = [known[n] for n in map(str.lower, (event.label_name, *facts.labels)) if n in known]
     size = max((label.size for label in labels), key=[*Size].index)
     on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
@@ -123,34 +128,33 @@ def _on_comment(event: Event, facts: Facts, settings: Settings, memory: Memory) 
     if not facts.is_open:
         return Reply("closed")
     if command.verb == "accept":
-        is_current = memory.slowdowns and memory.result_commit == facts.plain.commit
-        return Accept(command.reason) if is_current else Reply("nothing-to-accept")
+        return Accept(command.reason) if gate.acceptable(memory) else Reply("nothing-to-accept")
     if event.at.timestamp() < memory.ordered_at:
         return Ignore("A later order has come first.")
     if command.verb == "cancel":
         return Stop("cancelled")
-    return _refusal(command, event, facts, memory) or _on_run(command, facts, settings)
+    return _refusal(command, facts) or _on_run(command, facts, settings, memory)
 
 
-def _refusal(command: Command, event: Event, facts: Facts, memory: Memory) -> Reply | None:
+def _refusal(command: Command, facts: Facts) -> Reply | None:
     """A comment names no commit, and a push can land between it and our look at the branch."""
     head = facts.plain.commit
     if not head.startswith(command.commit):
         return Reply("not-the-head", {"text": command.commit, "commit": head})
-    was_seen = memory.seen == head and memory.seen_at < event.at.timestamp()
     # A short hash is not enough: its author can make two commits that share one.
-    if facts.plain.is_fork and not was_seen and command.commit != head:
+    if facts.plain.is_fork and command.commit != head and not facts.head_is_as_at_the_event():
         return Reply("name-the-commit", {"commit": head})
     return None
 
 
-def _on_run(command: Command, facts: Facts, settings: Settings) -> Start:
+def _on_run(command: Command, facts: Facts, settings: Settings, memory: Memory) -> Start:
     backends: dict[Hardware, tuple[str, ...]] = {}
     for name in command.backends:
         hardware = Hardware.GPU if name in settings.gpu_backends else Hardware.CPU
         backends[hardware] = (*backends.get(hardware, ()), name)
     labels = [label for name, label in settings.bot.labels.items() if name in facts.labels]
     on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
+    on_gpu |= any(each.on_gpu for each in memory.standing)
     return _start(
         facts,
         hardware=tuple(sorted(backends)) or _hardware(on_gpu),

@@ -2,14 +2,26 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from asvbot.github.standin.payloads import Payloads
 from asvbot.github.standin.signals import Signals
 from asvbot.github.standin.state import Account, Comment, PullRequest, State, now
+from asvbot.github.standin.surroundings import Surroundings
 from asvbot.github.standin.wire import Refusal, Reply, Request
 
+T = TypeVar("T")
 _LONGEST_COMMENT = 65_536
+# By a pattern for the path, the permissions of which a token needs one.
+_SCOPES = {
+    "/check-runs": ["checks"],
+    "/statuses/": ["statuses"],
+    "/actions/permissions": ["administration"],
+    "/actions/": ["actions"],
+    r"/issues(/\d+/reactions.*)?$": ["issues"],
+    "/issues/": ["issues", "pull-requests"],
+}
 
 
 class Api:
@@ -30,8 +42,12 @@ class Api:
             ("PATCH", rf"{repo}/issues/comments/(\d+)", self._edit_comment),
             ("DELETE", rf"{repo}/issues/comments/(\d+)", self._delete_comment),
             ("POST", rf"{repo}/issues/comments/(\d+)/reactions", self._react),
+            ("POST", rf"{repo}/issues/(\d+)/reactions", self._react_to_pull),
+            ("DELETE", rf"{repo}/issues/(\d+)/reactions/(\d+)", self._take_back_reaction),
+            ("GET", rf"{repo}/issues/(\d+)/events", self._list_events),
             ("GET", rf"{repo}/pulls", self._list_pulls),
             ("GET", rf"{repo}/pulls/(\d+)/files", self._list_files),
+            *Surroundings(state, self._payloads).routes(repo),
             *Signals(state, self._payloads).routes(repo),
         ]
 
@@ -51,7 +67,9 @@ class Api:
         if request.token.count(".") == 2:  # An App's own signed token.
             return self._as_app(request)
         account = self._account(request)
-        if request.method != "GET" and request.path != "/graphql" and not account.can_write:
+        level = "read" if request.method == "GET" else "write"
+        scopes = next((s for p, s in _SCOPES.items() if re.search(p, request.path)), None)
+        if scopes and not any(account.may(scope, level) for scope in scopes):
             holder = "integration" if account.is_app else "personal access token"
             raise Refusal(403, f"Resource not accessible by {holder}")
         if not self._state.requests_left:
@@ -104,13 +122,16 @@ class Api:
     def _list_comments(self, request: Request, number: str) -> Reply:
         pull = self._pull(number)
         comments = [comment for comment in self._state.comments if comment.pull == pull.number]
+        return self._page(request, comments, self._payloads.comment)
+
+    def _page(self, request: Request, items: Sequence[T], payload: Callable[[T], object]) -> Reply:
         size = min(100, int(request.query.get("per_page", 30)))
         page = int(request.query.get("page", 1))
         following = f'<{self._root}{request.path}?per_page={size}&page={page + 1}>; rel="next"'
         return Reply(
             200,
-            [self._payloads.comment(c) for c in comments[(page - 1) * size : page * size]],
-            {"Link": following} if page * size < len(comments) else {},
+            list(map(payload, items[(page - 1) * size : page * size])),
+            {"Link": following} if page * size < len(items) else {},
         )
 
     def _create_comment(self, request: Request, number: str) -> Reply:
@@ -127,9 +148,11 @@ class Api:
         self._state.accounts[token] = Account("asvbot[bot]")
         return Reply(201, {"token": token, "expires_at": "2099-01-01T00:00:00Z"})
 
-    def _list_pulls(self, _request: Request) -> Reply:
-        still_open = (pull for pull in self._state.pulls.values() if pull.state == "open")
-        return Reply(200, list(map(self._payloads.pull, still_open)))
+    def _list_pulls(self, request: Request) -> Reply:
+        state, head = request.query.get("state", "open"), request.query.get("head")
+        pulls = map(self._payloads.pull, reversed(self._state.pulls.values()))
+        wanted = (pull for pull in pulls if head in (None, pull["head"]["label"]))
+        return Reply(200, [pull for pull in wanted if state in ("all", pull["state"])])
 
     def _list_files(self, _request: Request, number: str) -> Reply:
         pull, git = self._pull(number), self._state.git
@@ -155,7 +178,24 @@ class Api:
     def _react(self, request: Request, number: str) -> Reply:
         content, reactions = request.json["content"], self._comment(number).reactions
         reactions += {content} - set(reactions)
-        return Reply(201, self._payloads.reaction(self._account(request).login, content))
+        return Reply(201, self._payloads.reaction(self._account(request).login, content, 1, now()))
+
+    def _react_to_pull(self, request: Request, number: str) -> Reply:
+        reactions = self._pull(number).reactions
+        asked = {"login": self._account(request).login, "content": request.json["content"]}
+        for reaction in reactions:
+            if asked.items() <= reaction.items():
+                return Reply(200, self._payloads.reaction(**reaction))
+        reactions.append({**asked, "id": next(self._state.ids), "created_at": now()})
+        return Reply(201, self._payloads.reaction(**reactions[-1]))
+
+    def _take_back_reaction(self, _request: Request, number: str, reaction: str) -> Reply:
+        pull = self._pull(number)
+        pull.reactions = [each for each in pull.reactions if each["id"] != int(reaction)]
+        return Reply(204, None)
+
+    def _list_events(self, request: Request, number: str) -> Reply:
+        return self._page(request, self._pull(number).events, self._payloads.event)
 
     def _comment_body(self, request: Request) -> str:
         try:

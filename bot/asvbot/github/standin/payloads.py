@@ -102,18 +102,18 @@ class Payloads:
             "mergeable_state": "unknown",
             "author_association": "OWNER",
             "user": self._owner,
-            "labels": self.labels(pull),
-            "base": self._branch(pull.base),
-            "head": self._branch(pull.head, pull.is_fork),
+            "labels": self.labels(pull.labels),
+            "base": self._branch(pull.base, self.state.full_name),
+            "head": self._branch(pull.head, self.state.source_of(pull)),
         }
 
-    def labels(self, pull: PullRequest) -> list[Json]:
+    def labels(self, names: list[str]) -> list[Json]:
         fixed = {
             "color": "ededed",
             "default": False,
             **_each("archived_at archived_by description", None),
         }
-        return [{**_identity("LA", 1, self._repo_url), **fixed, "name": n} for n in pull.labels]
+        return [{**_identity("LA", 1, self._repo_url), **fixed, "name": n} for n in names]
 
     def changed_file(self, path: str) -> Json:
         return {
@@ -124,20 +124,83 @@ class Payloads:
             "sha": "0" * 40,
         }
 
-    def reaction(self, login: str, content: str) -> Json:
-        made = {"user": self.user(login), "content": content, "created_at": now()}
-        return {"id": 1, "node_id": "RE_1", **made}
+    def reaction(self, login: str, content: str, id: int, created_at: str) -> Json:
+        made = {"user": self.user(login), "content": content, "created_at": created_at}
+        return {"id": id, "node_id": f"RE_{id}", **made}
+
+    def event(self, event: Json) -> Json:
+        label = {"label": {"name": event["label"], "color": "ededed"}} if "label" in event else {}
+        return {
+            **_identity("E", event["id"], self._repo_url),
+            **_each("commit_url performed_via_github_app", None),
+            **{key: event.get(key) for key in ("event", "created_at", "commit_id")},
+            "actor": self.user(event["by"]),
+            **label,
+        }
+
+    def app(self, login: str) -> Json:
+        return {
+            **_identity("A", zlib.crc32(login.encode()), self.root),
+            **_each("name slug description", login.removesuffix("[bot]")),
+            **_each("created_at updated_at", self.state.created_at),
+            "external_url": self.root,
+            "owner": self._owner,
+            "permissions": {},
+            "events": [],
+        }
+
+    def commit(self, sha: str) -> Json:
+        url = f"{self._repo_url}/commits/{sha}"
+        people = _each("author committer", None)
+        content = {"url": url, "message": "", "comment_count": 0, "tree": {"sha": sha, "url": url}}
+        return {
+            **_identity("C", 1, url),
+            **people,
+            "sha": sha,
+            "comments_url": url,
+            "parents": [],
+            "commit": people | content,
+        }
+
+    def comparison(self, base: str, head: str) -> Json:
+        git = self.state.git
+        return {
+            **_identity("D", 1, self._repo_url),
+            **_links(self._repo_url, "permalink diff patch"),
+            **_each("ahead_by behind_by total_commits", 0),
+            "status": "diverged",
+            "commits": [],
+            "base_commit": self.commit(git.commit(base)),
+            "merge_base_commit": self.commit(git.merge_base(base, head)),
+        }
+
+    def workflow_run(self, run: Json) -> Json:
+        """`run` has `id`, `name`, `event`, `head_branch`, `head_sha`, `source` and `created_at`."""
+        return {
+            **_identity("WR", run["id"], self._repo_url),
+            **_links(self._repo_url, "artifacts cancel check_suite jobs logs rerun workflow"),
+            **_each("conclusion head_commit", None),
+            **_each("run_number workflow_id", 1),
+            **_each("display_title path", ""),
+            "status": "completed",
+            "updated_at": run["created_at"],
+            "pull_requests": [],
+            "repository": self.repository(),
+            "head_repository": self.repository() | {"full_name": run["source"]},
+            **run,
+        }
 
     def check_run(self, number: int) -> Json:
         sent, url = self.state.check_runs[number - 1], f"{self._repo_url}/check-runs/{number}"
         output = {"text": None, "annotations_count": 0, "annotations_url": url, **sent["output"]}
         return {
             **_identity("CR", number, url),
-            **_each("app check_suite completed_at conclusion details_url external_id", None),
+            **_each("check_suite completed_at conclusion details_url external_id", None),
             "started_at": now(),
             "pull_requests": [],
             **sent,
             "output": output,
+            "app": self.app(sent["app"]),
         }
 
     def status(self, sent: Json) -> Json:
@@ -209,10 +272,10 @@ class Payloads:
     def _issue_url(self, number: int) -> str:
         return f"{self._repo_url}/issues/{number}"
 
-    def _branch(self, name: str, is_fork: bool = False) -> Json:
-        fork = {"full_name": "contributor/fork", "fork": True} if is_fork else {}
+    def _branch(self, name: str, source: str) -> Json:
+        fork = {"full_name": source, "fork": source != self.state.full_name}
         return {
-            "label": f"{self._owner['login']}:{name}",
+            "label": f"{source.partition('/')[0]}:{name}",
             "ref": name,
             "sha": self.state.git.commit(f"refs/heads/{name}"),
             "user": self._owner,

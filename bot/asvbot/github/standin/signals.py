@@ -21,6 +21,7 @@ class Signals:
             ("POST", rf"{repo}/issues/(\d+)/labels", self._add_labels),
             ("DELETE", rf"{repo}/issues/(\d+)/labels/(.+)", self._remove_label),
             ("POST", rf"{repo}/check-runs", self._create_check),
+            ("GET", rf"{repo}/commits/(\w+)/check-runs", self._list_checks),
             ("PATCH", rf"{repo}/check-runs/(\d+)", self._edit_check),
             ("POST", rf"{repo}/statuses/(\w+)", self._create_status),
             ("GET", rf"{repo}/issues", self._list_issues),
@@ -33,22 +34,36 @@ class Signals:
         return Reply(200, {**found, "user": self.payloads.user(login) | {"role_name": role}})
 
     def _add_labels(self, request: Request, number: str) -> Reply:
-        pull = self.state.pulls[int(number)]
-        pull.labels += [name for name in request.json["labels"] if name not in pull.labels]
-        return Reply(200, self.payloads.labels(pull))
+        pull, account = self.state.pulls[int(number)], self.state.accounts[request.token]
+        for name in request.json["labels"]:
+            if name not in self.state.labels:
+                if not account.may("issues", "write"):
+                    raise Refusal(403, "Resource not accessible by integration")
+                self.state.labels.append(name)
+            if name not in pull.labels:
+                pull.labels.append(name)
+                self.state.add_event(pull.number, "labeled", account.login, label=name)
+        return Reply(200, self.payloads.labels(pull.labels))
 
     def _remove_label(self, _request: Request, number: str, name: str) -> Reply:
         pull = self.state.pulls[int(number)]
         if name not in pull.labels:
             raise Refusal(404, "Label does not exist")
         pull.labels.remove(name)
-        return Reply(200, self.payloads.labels(pull))
+        return Reply(200, self.payloads.labels(pull.labels))
 
     def _create_check(self, request: Request) -> Reply:
-        if not self.state.accounts[request.token].is_app:
+        account = self.state.accounts[request.token]
+        if not account.is_app:
             raise Refusal(403, "You must authenticate via a GitHub App.")
-        self.state.check_runs.append(request.json)
+        self.state.check_runs.append({**request.json, "app": account.login})
         return Reply(201, self.payloads.check_run(len(self.state.check_runs)))
+
+    def _list_checks(self, request: Request, commit: str) -> Reply:
+        runs = map(self.payloads.check_run, range(len(self.state.check_runs), 0, -1))
+        named = (run for run in runs if request.query.get("check_name") in (None, run["name"]))
+        found = [run for run in named if run["head_sha"] == commit]
+        return Reply(200, {"total_count": len(found), "check_runs": found})
 
     def _edit_check(self, request: Request, number: str) -> Reply:
         self.state.check_runs[int(number) - 1] |= request.json

@@ -1,7 +1,7 @@
 """What the stand-in holds: one repository, kept in a real git repository."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -16,7 +16,11 @@ def now() -> str:
 @dataclass(frozen=True)
 class Account:
     login: str
-    can_write: bool = True
+    # By scope, as a workflow gives them. None allows everything.
+    permissions: Mapping[str, str] | None = None
+
+    def may(self, scope: str, level: str) -> bool:
+        return self.permissions is None or self.permissions.get(scope) in (level, "write")
 
     @property
     def is_app(self) -> bool:
@@ -33,6 +37,10 @@ class PullRequest:
     is_draft: bool = False
     is_fork: bool = False
     labels: list[str] = field(default_factory=list)
+    # Each has `id`, `event`, `by` and `created_at`, and may have `label` or `commit_id`.
+    events: list[dict[str, Any]] = field(default_factory=list)
+    # Each has `id`, `login`, `content` and `created_at`.
+    reactions: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass
@@ -60,7 +68,12 @@ class State:
     check_runs: list[dict[str, Any]] = field(default_factory=list)
     statuses: list[dict[str, Any]] = field(default_factory=list)
     issues: list[dict[str, Any]] = field(default_factory=list)
-    comment_ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    workflow_runs: list[dict[str, Any]] = field(default_factory=list)
+    # The repository's own set-up.
+    labels: list[str] = field(default_factory=list)
+    required_checks: list[str] = field(default_factory=list)
+    allowed_actions: str = "all"
+    ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     requests_left: int = 5000
     created_at: str = field(default_factory=now)
 
@@ -71,7 +84,14 @@ class State:
         self.git.run("symbolic-ref", f"refs/pull/{number}/head", f"refs/heads/{head}")
         return number
 
+    def add_event(self, pull: int, event: str, by: str, **more: str) -> None:
+        made = {"id": next(self.ids), "event": event, "by": by, "created_at": now()}
+        self.pulls[pull].events.append(made | more)
+
+    def source_of(self, pull: PullRequest) -> str:
+        return "contributor/fork" if pull.is_fork else self.full_name
+
     def add_comment(self, pull: int, author: str, body: str) -> Comment:
-        comment = Comment(next(self.comment_ids), pull, author, body)
+        comment = Comment(next(self.ids), pull, author, body)
         self.comments.append(comment)
         return comment

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import shutil
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -13,6 +14,7 @@ import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
 _SLOTS_KEPT = 8
+_SET_ASIDE = "set-aside"
 _DEPENDENCY_FILES = (
     "*pyproject.toml",
     "*setup.py",
@@ -28,6 +30,10 @@ def cache_dir() -> Path:
     return Path(
         os.environ.get("ASVBOT_CACHE_DIR") or platformdirs.user_cache_dir("asvbot")
     ).resolve()
+
+
+def tools_dir() -> Path:
+    return cache_dir() / "tools"
 
 
 def content_key(recipe: str, files: Mapping[str, str]) -> str:
@@ -62,8 +68,14 @@ class Slot:
             (self.path / "created-by").write_text("" if self.commit else run)
         (self.path / "commit").write_text(commit)
 
+    def set_aside(self) -> None:
+        """For `claim_disposable`."""
+        (self.path / _SET_ASIDE).touch()
+
     def discard(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
+        if not self.path.exists():
+            _taint(self.path).unlink(missing_ok=True)
         self.lock.release()
         Path(self.lock.lock_file).unlink(missing_ok=True)
 
@@ -78,19 +90,32 @@ def claim(key: str, commit: str, spare: str = "") -> Slot:
     root.mkdir(parents=True, exist_ok=True)
     held = {path: _read(path / "commit") for path in root.glob(f"{key}-*") if path.is_dir()}
     reusable = [path for path in held if held[path] == commit or held[path] != spare]
-    reusable.sort(key=lambda path: (held[path] != commit, _last_used(path)))
+    reusable.sort(key=lambda p: ((p / _SET_ASIDE).exists(), held[p] != commit, _last_used(p)))
     # Names of one length: the length of a path alone can move timings.
     names = (root / f"{key}-{number:03}" for number in itertools.count())
     candidates = itertools.chain(reusable, (path for path in names if path not in held))
-    slot = next(filter(None, map(_try_lock, candidates)))
+    slot = next(filter(None, map(_try_lock, (p for p in candidates if not _taint(p).exists()))))
     slot.path.mkdir(exist_ok=True)
     slot.path.touch()
     return slot
 
 
-def evict() -> None:
+def claim_disposable(key: str) -> Slot:
+    """For a stranger's code, and to be discarded. It saves a new install if one was set aside."""
+    for mark in (cache_dir() / "environments").glob(f"{key}-*/{_SET_ASIDE}"):
+        if slot := _try_lock(mark.parent):
+            if mark.exists():
+                # No later run takes it, even if this one is killed.
+                _taint(slot.path).touch()
+                mark.unlink()
+                return slot
+            slot.lock.release()
+    return claim(uuid.uuid4().hex[: len(key)], "")
+
+
+def evict(keep: int = _SLOTS_KEPT) -> None:
     slots = [path for path in (cache_dir() / "environments").iterdir() if path.is_dir()]
-    for path in sorted(slots, key=_last_used)[:-_SLOTS_KEPT]:
+    for path in sorted(slots, key=_last_used)[: -keep or None]:
         if slot := _try_lock(path):
             (path / "commit").unlink(missing_ok=True)
             shutil.rmtree(path, ignore_errors=True)
@@ -104,6 +129,10 @@ def _try_lock(path: Path) -> Slot | None:
     except Timeout:
         return None
     return Slot(path, lock)
+
+
+def _taint(path: Path) -> Path:
+    return path.with_suffix(".tainted")
 
 
 def _last_used(path: Path) -> float:

@@ -6,17 +6,19 @@ import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asvbot.errors import AsvbotError
-from asvbot.measure.build import cache, sharing
+from asvbot.measure.build import cache, sharing, toolbox
 from asvbot.measure.build.builder import Builder, Built
+from asvbot.measure.build.child_env import child_environment
 from asvbot.measure.build.project import Project
-from asvbot.model import SIDES, Case, Environment, Side, Verdict
+from asvbot.model import SIDES, Case, Environment, Side, Size, Verdict
 
 # asv installs these for its own use; their versions say nothing about the project.
 _TOOLING = {"pip", "wheel", "build", "asv_runner", "pympler", "pyproject_hooks"}
+_NOT_IMPORTED = ("*/asv-build-cache", "*/project")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Recipe:
     sandbox: bool
     # Wheels of the project that stand in for building it.
     wheels: Mapping[Side, Path]
+
+    @classmethod
+    def of(
+        cls, pass_env: Sequence[str], size: Size, sandbox: bool, wheels: Mapping[Side, Path] = {}
+    ) -> "Recipe":
+        return cls({**child_environment(pass_env), "ASVBOT_SIZE": size.value}, sandbox, wheels)
 
     def wheel_content(self, side: Side) -> str | None:
         if side not in self.wheels:
@@ -81,10 +89,12 @@ def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> It
         slots: dict[Side, cache.Slot] = {}
         for side, other in zip(SIDES, reversed(SIDES), strict=True):
             # What a stranger's code has built must never serve a later run.
-            is_disposable = recipe.sandbox and commits[side] != project.trusted
-            key = uuid.uuid4().hex[: len(keys[side])] if is_disposable else keys[side]
-            slots[side] = cache.claim(key, commits[side], spare=commits[other])
-            held.callback(slots[side].discard if is_disposable else slots[side].lock.release)
+            if recipe.sandbox and commits[side] != project.trusted:
+                slots[side] = cache.claim_disposable(keys[side])
+                held.callback(slots[side].discard)
+            else:
+                slots[side] = cache.claim(keys[side], commits[side], spare=commits[other])
+                held.callback(slots[side].lock.release)
         cache.evict()
         pairs, failures = _build(project, slots, recipe, tell)
         twins = slots["base"].created_by and slots["base"].created_by == slots["head"].created_by
@@ -106,6 +116,20 @@ def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> It
         yield Installs(environments, builds, failures, _share(project, pairs, roots))
 
 
+def stock(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> None:
+    """Leaves in the cache only base's build, and a twin of it for a pull request to use up."""
+    with ExitStack() as held:
+        slots = {}
+        for side in SIDES:
+            slots[side] = cache.claim(_key(project, side, recipe), project.commits[side])
+            held.callback(slots[side].lock.release)
+        cache.evict(keep=0)
+        _build(project, slots, recipe, tell)
+        # Files that they share are stored once.
+        sharing.share({side: slot.path / "asv" for side, slot in slots.items()}, _NOT_IMPORTED)
+        slots["head"].set_aside()
+
+
 def _key(project: Project, side: Side, recipe: Recipe) -> str:
     text = repr((project.config.build_recipe, recipe.wheel_content(side), recipe.sandbox))
     return cache.content_key(text, project.repository.files(project.commits[side]))
@@ -115,6 +139,7 @@ def _build(
     project: Project, slots: Mapping[Side, cache.Slot], recipe: Recipe, tell: Callable[[str], None]
 ) -> tuple[list[dict[Side, Built]], list[Case]]:
     run = uuid.uuid4().hex
+    recipe = replace(recipe, environ=toolbox.with_tools(project.config, recipe.environ, tell))
     with ExitStack() as running:
         builders = {}
         for side, slot in slots.items():
@@ -142,6 +167,8 @@ def _build(
 
 def _as_build(built: Built, project: Project, side: Side, root: Path, sandbox: bool) -> Build:
     environ, readable, source = dict(built.environ), [root], None
+    if "ASV_CONF_DIR" in environ:  # The build may be from another clone.
+        environ["ASV_CONF_DIR"] = str(project.config.folder)
     if not built.installed:
         checkout = project.checkout(side, with_submodules=not sandbox)
         source = checkout / (project.config.repo_subdir or "")
@@ -158,7 +185,7 @@ def _share(
 ) -> list[sharing.Unshared]:
     builds = [built for pair in pairs for built in pair.values()]
     runs_in_build_folder = any(built.is_editable for built in builds)
-    left_out = ["*/asv-build-cache"] + ["*/project"] * (not runs_in_build_folder)
+    left_out = _NOT_IMPORTED[:1] if runs_in_build_folder else _NOT_IMPORTED
     unshared = sharing.share(roots, left_out)
     if not all(built.installed for built in builds):
         unshared += sharing.share({side: project.checkout(side) for side in SIDES})

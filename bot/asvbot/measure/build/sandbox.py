@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from asvbot.errors import UsageError
+from asvbot.measure.build.cache import tools_dir
 
 # Not all of /etc, where services keep their secrets.
 _SYSTEM = """
@@ -34,7 +35,7 @@ def confined(
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATION.split(), *["--share-net"] * network]
     words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     extra = filter(None, os.environ.get("ASVBOT_SANDBOX_PATHS", "").split(os.pathsep))
-    own = (sys.prefix, sys.base_prefix, _PACKAGE, *_site_folders())
+    own = (sys.prefix, sys.base_prefix, _PACKAGE, tools_dir(), *_site_folders())
     for option, paths in (
         ("--ro-bind-try", [*_SYSTEM, *own, *extra, *readable]),
         ("--bind", writable),

@@ -66,13 +66,19 @@ class Workspace:
     def temporary(self) -> Path:
         return self.room / "tmp"
 
+    @property
+    def home(self) -> Path:
+        """In the sandbox."""
+        return self.room / "home"
+
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.room))
 
     def renew(self) -> None:
         """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""
         _remove(self.room)
-        self.temporary.mkdir(parents=True, exist_ok=True)
+        for folder in (self.temporary, self.home / ".cache"):
+            folder.mkdir(parents=True, exist_ok=True)
         _restore(self.pristine, self.tree)
         self._drawn.redraw()
 

@@ -1,6 +1,7 @@
 """Starts the interpreter of one side, from which all that side's processes are forked."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -20,6 +21,8 @@ from asvbot.measure.process.worker.messages import UseSuite
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"
 _ASV_RUNNER = Path(asv_runner.__file__).parent
 _SECONDS_TO_END = 30
+# The sandbox cannot write where these lead. Without them, a library keeps its cache under HOME.
+_CACHE_FOLDER = re.compile(r"(?!ASV)\w+_CACHE_(DIR|PATH)|MXNET_HOME")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Site:
         aliases = {
             workspace.tree: workspace.origin,
             workspace.temporary: "$TMPDIR",
+            workspace.home: "$HOME",
             self.build.checkout: "$ASV_BUILD_DIR",
             self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
         }
@@ -45,6 +49,9 @@ class Site:
         paths = [str(workspace.import_folder), environ.get("PYTHONPATH")]
         environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         environ["TMPDIR"] = str(workspace.temporary)
+        if self.build.confined_to is not None:
+            environ = {k: v for k, v in environ.items() if not _CACHE_FOLDER.fullmatch(k)}
+            environ["HOME"] = str(workspace.home)
         if (config := Path(environ.get("ASV_CONF_DIR", ""))).is_relative_to(workspace.origin):
             environ["ASV_CONF_DIR"] = str(workspace.tree / config.relative_to(workspace.origin))
         return environ
@@ -64,17 +71,16 @@ def start_interpreter(
             readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
             writable = [workspace.room, workspace.tree]
             command, environ = confined(command, environ, workspace.room, readable, writable), {}
-        with layout.fixed_for_children():
-            process = subprocess.Popen(
-                command,
-                cwd=workspace.room,
-                env=environ,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=[channel],
-                start_new_session=True,
-            )
+        process = subprocess.Popen(
+            command,
+            cwd=workspace.room,
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[channel],
+            start_new_session=True,
+        )
 
         def wait(_spare_its_children: bool) -> int:
             with suppress(subprocess.TimeoutExpired):

@@ -49,14 +49,18 @@ def _plugins() -> list[object]:
 
 
 def main() -> None:
-    channel, asv_runner, seed = sys.argv[1:]
+    channel, asv_runner, seed, *has_restarted = sys.argv[1:]
     # When memory runs out, the kernel should end the case that ate it.
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
     here = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
     load_package("_asvbot_worker", here)
-    importlib.import_module("_asvbot_worker.layout").shift(int(seed))
+    layout = importlib.import_module("_asvbot_worker.layout")
+    # Here, and not before the sandbox: Ubuntu's AppArmor profile for bubblewrap would undo it.
+    if not has_restarted and layout.fix():
+        os.execv(sys.executable, [sys.executable, *sys.argv, "restarted"])
+    layout.shift(int(seed))
     load_asv_runner(asv_runner)
     importlib.import_module("_asvbot_worker.server").serve(int(channel))
 

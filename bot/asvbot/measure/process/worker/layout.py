@@ -10,7 +10,6 @@ import ctypes
 import mmap
 import random
 import sys
-from collections.abc import Iterator
 
 _QUERY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x0040000
 _PROT_NONE = 0
@@ -24,17 +23,10 @@ def _personality(persona: int) -> int:
     return int(ctypes.CDLL(None).personality(ctypes.c_ulong(persona)))
 
 
-@contextlib.contextmanager
-def fixed_for_children() -> Iterator[None]:
-    """For the programs that this thread starts, which are then to `shift` themselves."""
-    before = _personality(_QUERY)
-    if before >= 0:
-        _personality(before | _ADDR_NO_RANDOMIZE)
-    try:
-        yield
-    finally:
-        if before >= 0:
-            _personality(before)
+def fix() -> bool:
+    """Whether it did so, for the next program that this process runs, which is to `shift`."""
+    persona = _personality(_QUERY)
+    return persona >= 0 and _personality(persona | _ADDR_NO_RANDOMIZE) >= 0
 
 
 def as_argument(seed: int) -> str:

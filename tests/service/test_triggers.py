@@ -1,16 +1,15 @@
-"""Each trigger and fault, from GitHub's example payloads to the comment, both ways."""
+"""Each trigger and fault, from GitHub's example payloads through the service to the comment."""
 
 import functools
 
 import pytest
 
-from tests.support.actions import Actions
 from tests.support.github import GitHub
 from tests.support.projects import Project
 from tests.support.pulls import SUITE, PullRequest
 from tests.support.reports import Rendered
 from tests.support.service import Service
-from tests.support.tools import program
+from tests.support.tools import eventually, program
 
 pytestmark = pytest.mark.installs
 
@@ -19,24 +18,17 @@ RED, GREEN = "**🔴 Got worse: 1 slower", "**🟢 Nothing got worse: 1 unchange
 LABEL = "performance regression"
 
 
-@pytest.fixture(scope="module", params=["action", "service"])
-def bot(request, tmp_path_factory, examples):
+@pytest.fixture(scope="module")
+def bot(tmp_path_factory, examples):
     program("bwrap")
     folder = tmp_path_factory.mktemp("bot")
     project = Project(folder / "repo")
     project.suite(SUITE)
     project.commit()
-    with GitHub.serving(project) as github, Service(github, folder) as way:
-        if request.param == "action":
-            way = Actions(project, github, folder)
-            project.commit()
-        else:
-            way.start_worker("numpy,cub")
-            way.start_server()
-        github.way, github.open = (
-            way,
-            functools.partial(PullRequest, project, github, examples, way),
-        )
+    with GitHub.serving(project) as github, Service(github, folder) as github.way:
+        github.way.start_worker("numpy,cub")
+        github.way.start_server()
+        github.open = functools.partial(PullRequest, project, github, examples, github.way)
         yield github
 
 
@@ -150,7 +142,7 @@ def test_a_mistyped_command_gets_a_hint_and_its_edit_one_run(bot):
     bot.way.settle()
     assert comment.reactions == ["confused", "eyes"] and len(pull.replies) == 2
     assert pull.comment.startswith(GREEN) and "--backend=cub" in pull.comment
-    assert "--size=full" in pull.comment and pull.checks == ["neutral"]
+    assert "--size=full" in pull.comment and pull.checks == ["action_required"]
 
 
 def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot):
@@ -165,3 +157,15 @@ def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot):
     bot.way.settle()
     assert pull.comment.startswith("**🟡 No result") and pull.checks[-1] == "failure"
     assert "@someone" in str(Rendered(pull.comment).code) and copied.body.startswith("Mine")
+
+
+def test_events_that_keep_failing_do_not_hold_up_another_pull_request(bot):
+    broken = bot.open(SAME, is_draft=True)
+    bot.fail(f"GET .*/pulls/{broken.number}$", 502, times=100_000)
+    for _ in range(12):
+        assert bot.way.post("pull_request", broken.event("synchronize")).ok
+    healthy = bot.open(SAME, is_fork=True)
+    assert bot.way.post("pull_request", healthy.event("opened")).ok
+    eventually(lambda: healthy.comment)
+    assert bot.way.busy("github") >= 12
+    bot.faults.clear()

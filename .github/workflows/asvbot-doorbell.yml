@@ -1,0 +1,14 @@
+# Written by `asvbot init`. Its end starts asvbot.yml, which does all the work.
+name: asvbot doorbell
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, ready_for_review, labeled, closed]
+
+permissions: {}
+
+jobs:
+  ring:
+    runs-on: ubuntu-latest
+    steps:
+      - run: echo "The workflow asvbot takes it from here."

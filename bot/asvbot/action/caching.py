@@ -1,0 +1,44 @@
+"""What a hosted runner keeps between runs. Only the default branch's own code ever writes it."""
+
+import hashlib
+import os
+import platform
+import re
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from asvbot.config.asv_config import find_config, load_config
+from asvbot.config.settings import SETTINGS_PATH, parse_settings
+from asvbot.git import Repository
+from asvbot.measure.build import cache
+from asvbot.measure.build.environments import Recipe, stock
+from asvbot.measure.build.project import open_project
+from asvbot.measure.build.sandbox import require_sandbox
+from asvbot.model import Size
+
+
+def folder() -> Path:
+    return cache.cache_dir()
+
+
+def key_prefix() -> str:
+    """Base must be built as head will be: by the same compilers, and for the same instructions."""
+    cpu = re.search(r"^(?:flags|Features)\s*:.*", Path("/proc/cpuinfo").read_text(), re.M)
+    image = [os.environ.get(name) for name in ("ImageOS", "ImageVersion")]
+    machine = (image, platform.machine(), cpu and cpu[0], sys.version, sys.base_prefix)
+    return f"asvbot-{hashlib.sha256(repr(machine).encode()).hexdigest()[:16]}-"
+
+
+def warm(clone_url: str, credentials: Mapping[str, str], commit: str) -> None:
+    require_sandbox()
+    with tempfile.TemporaryDirectory(prefix="asvbot-warm-") as name:
+        scratch = Path(name).resolve()
+        clone = Repository.fetched(scratch / "clone", clone_url, ["refs/heads/*"], credentials)
+        clone.run("checkout", "--quiet", "--force", "--detach", commit)
+        settings = parse_settings(clone.read(commit, SETTINGS_PATH) or "", SETTINGS_PATH)
+        path = settings.bot.config
+        config = load_config(clone.path / path if path else find_config(clone.path))
+        project = open_project(config, commit, commit, scratch)
+        stock(project, Recipe.of(settings.pass_env, Size.QUICK, sandbox=True), print)

@@ -1,0 +1,146 @@
+"""`asvbot doctor`: what would stop a run, found before the first pull request."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, needs_upgrade, text_of
+from asvbot.config.asv_config import AsvConfig, find_config, load_config
+from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.errors import AsvbotError
+from asvbot.git import Repository
+from asvbot.github import checks
+from asvbot.github.client import Access
+from asvbot.github.repository import Setup, setup_of
+from asvbot.measure.build import toolbox
+from asvbot.measure.build.sandbox import require_sandbox
+from asvbot.report import templating
+from asvbot.report.escaping import printable
+
+Level = Literal["ok", "note", "FIX"]
+_ACTIONS: dict[str, Level] = {"all": "ok", "selected": "note", "unknown": "note"}
+_ENVIRONMENT_TYPES = ("conda", "existing", "rattler", "uv", "virtualenv")
+
+
+@dataclass(frozen=True)
+class Line:
+    level: Level
+    subject: str
+    # Picks the wording.
+    kind: str
+    detail: object = ""
+
+    def __str__(self) -> str:
+        template = templating.environment().get_template("doctor.txt.j2")
+        text = " ".join(printable(template.render(kind=self.kind, it=self.detail)).split())
+        return f"{self.level:<5}{self.subject:<13}{text}"
+
+
+def examine(config_file: Path | None, repo: str | None) -> Iterator[Line]:
+    repository, settings = Repository.containing(Path.cwd()), Settings()
+    root = repository.path
+    try:
+        settings = parse_settings(text_of(root / SETTINGS_PATH), SETTINGS_PATH)
+        yield Line("ok", "settings", "valid")
+    except AsvbotError as error:
+        yield Line("FIX", "settings", "error", error)
+    bot = settings.bot
+    yield from _config(repository, config_file or (bot.config and root / bot.config))
+    if bot.gpu_config:
+        yield from _config(repository, root / bot.gpu_config)
+    try:
+        require_sandbox()
+        yield Line("ok", "sandbox", "sandbox")
+    except AsvbotError as error:
+        yield Line("note", "sandbox", "no-sandbox", error)
+    setup, line = _look_up(repository, repo)
+    yield from _workflows(repository, setup)
+    yield line
+    if setup:
+        yield from _on_github(setup, settings)
+
+
+def _config(repository: Repository, file: Path | None) -> Iterator[Line]:
+    try:
+        config = load_config(file or find_config(Path.cwd()))
+    except AsvbotError as error:
+        yield Line("FIX", "config", "error", error)
+        return
+    name, suite = os.path.relpath(config.path), config.folder / config.benchmark_dir
+    if not (suite / "__init__.py").is_file():
+        yield Line("FIX", "config", "no-suite", os.path.relpath(suite))
+    elif ":" not in config.repo and not (config.folder / config.repo).is_dir():
+        yield Line("FIX", "config", "no-repo", config.repo)
+    elif not _is_committed(repository, config.path):
+        yield Line("FIX", "config", "uncommitted", name)
+    else:
+        yield Line("ok", "config", "file", name)
+    yield _pythons(config)
+
+
+def _pythons(config: AsvConfig) -> Line:
+    kind = config.environment_type.partition(":")[0]
+    if kind not in _ENVIRONMENT_TYPES and not config.plugins:
+        return Line("FIX", "Pythons", "unknown-type", (kind, _ENVIRONMENT_TYPES))
+    if kind == "existing":
+        return Line("note", "Pythons", "existing")
+    missing = [program for program, _ in toolbox.missing(config, os.environ)]
+    if not missing:
+        return Line("ok", "Pythons", "pythons", (kind, config.pythons))
+    has_none = "conda" in missing or all(f"python{each}" in missing for each in config.pythons)
+    return Line("FIX" if has_none else "note", "Pythons", "missing", missing)
+
+
+def _workflows(repository: Repository, setup: Setup | None) -> Iterator[Line]:
+    workflow, paths = text_of(repository.path / WORKFLOW_PATH), (WORKFLOW_PATH, DOORBELL_PATH)
+    if needs_upgrade(workflow):
+        yield Line("note" if setup and setup.is_private else "FIX", "workflow", "upgrade")
+        return
+    for path in paths:
+        if not (repository.path / path).is_file():
+            yield Line("FIX", "workflow", "no-workflow", path)
+        elif path == DOORBELL_PATH and "name: asvbot doorbell" not in text_of(
+            repository.path / path
+        ):
+            yield Line("FIX", "workflow", "renamed", path)
+        elif not _is_committed(repository, repository.path / path):
+            yield Line("FIX", "workflow", "uncommitted", path)
+        elif setup and path not in setup.workflows:
+            yield Line("FIX", "workflow", "unpushed", (path, setup.default_branch))
+        else:
+            yield Line("ok", "workflow", "file", path)
+
+
+def _look_up(repository: Repository, repo: str | None) -> tuple[Setup | None, Line]:
+    with suppress(AsvbotError):
+        repo = repo or github_name(repository.run("remote", "get-url", "origin"))
+    if not (repo and os.environ.get("GITHUB_TOKEN")):
+        return None, Line("note", "GitHub", "no-token", repo)
+    try:
+        return setup_of(Access.from_environment(), repo), Line("ok", "GitHub", "readable", repo)
+    except AsvbotError as error:
+        return None, Line("FIX", "GitHub", "error", error)
+
+
+def _on_github(setup: Setup, settings: Settings) -> Iterator[Line]:
+    if setup.token_may_write is False:
+        yield Line("FIX", "token", "read-only")
+    actions = setup.actions or "unknown"
+    yield Line(_ACTIONS.get(actions, "FIX"), "Actions", f"actions-{actions}")
+    there = [name.lower() for name in setup.labels or ()]
+    missing = [name for name in settings.bot.labels if name.lower() not in there]
+    if missing and setup.labels is not None:
+        yield Line("note", "labels", "no-labels", missing)
+    if checks.NAME in (setup.required_checks or ()):
+        yield Line("ok", "check", "required", setup.default_branch)
+    else:
+        kind = "required-unknown" if setup.required_checks is None else "not-required"
+        yield Line("note", "check", kind, setup.default_branch)
+
+
+def _is_committed(repository: Repository, path: Path) -> bool:
+    inside = path.is_relative_to(repository.path)
+    return inside and bool(repository.object_id(f"HEAD:{path.relative_to(repository.path)}"))

@@ -1,0 +1,1 @@
+"""The one path from a result to a pull request: its comment, its check and its label."""

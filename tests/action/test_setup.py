@@ -1,0 +1,101 @@
+"""`init`, `doctor` and `--version`."""
+
+import json
+import re
+import subprocess
+from importlib import metadata
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from asvbot.action import setup
+from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH
+from asvbot.config.settings import SETTINGS_PATH, parse_settings
+from asvbot.errors import UsageError
+from tests.support.github import REPO
+from tests.support.projects import ROOT, assert_refused
+from tests.support.tools import program
+
+ACTION = "--action=owner/asvbot@" + "a" * 40
+PATHS = (WORKFLOW_PATH, DOORBELL_PATH)
+RELEASED = Path(__file__).with_name("format-1.yml").read_text()
+
+
+def test_the_workflows_pass_actionlint_and_zizmor(project):
+    assert project.asvbot("init", ACTION).returncode == 0
+    files = [root / path for root in (project.path, ROOT) for path in PATHS]
+    for command in ([program("actionlint")], [program("zizmor"), "--offline", ROOT / "action.yml"]):
+        done = subprocess.run([*command, *files], cwd=ROOT, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_init_loses_nothing_and_this_repository_runs_what_it_writes(project):
+    assert project.asvbot("init", "--action=./").returncode == 0
+    assert all((project.path / path).read_text() == (ROOT / path).read_text() for path in PATHS)
+    settings = project.path / SETTINGS_PATH
+    assert parse_settings(settings.read_text(), "").bot.config.name == "asv.conf.json"
+    settings.write_text("threshold = 5")
+    assert_refused(project.asvbot("init", ACTION), 2, "--force")
+    assert project.asvbot("init", ACTION, "--force").returncode == 0
+    assert settings.read_text() == "threshold = 5"
+
+
+def test_init_offers_the_upgrade_and_keeps_the_gpu_runner(project):
+    project.write({WORKFLOW_PATH: RELEASED.replace('"self-hosted","gpu"', '"big","h100"')})
+    assert_refused(project.asvbot("init"), 2, "pull_request_target", "--force")
+    for _ in range(2):
+        assert project.asvbot("init", ACTION, "--force").returncode == 0
+        text = (project.path / WORKFLOW_PATH).read_text()
+        assert "pull_request_target" not in text and '["big", "h100"]' in text
+
+
+def test_a_path_install_is_pinned_to_its_commit_on_github_or_says_what_is_missing(
+    project, monkeypatch
+):
+    commit = project.commit()
+    installed = mock.Mock(read_text=lambda name: json.dumps({"url": project.path.as_uri()}))
+    monkeypatch.setattr(metadata, "distribution", lambda name: installed)
+    monkeypatch.chdir(project.path)
+    project.git.run("remote", "add", "origin", "git@github.com:some/asvbot.git")
+    with pytest.raises(UsageError, match=f"--action OWNER/NAME@COMMIT\nIts commit is {commit}"):
+        setup.set_up(None, None, None, False)
+    project.git.run("update-ref", "refs/remotes/origin/main", commit)
+    setup.set_up(None, None, None, False)
+    assert f"uses: some/asvbot@{commit}" in (project.path / WORKFLOW_PATH).read_text()
+
+
+def test_version(project):
+    assert project.asvbot("--version").stdout == f"asvbot {metadata.version('asvbot')}\n"
+
+
+def doctor(project, env=None):
+    done = project.asvbot("doctor", "--repo", REPO, env=env)
+    to_fix = re.findall(r"^FIX +(\w+) +(.*)", done.stdout, re.M)
+    assert done.returncode == (2 if to_fix else 0), done.stderr
+    return dict(to_fix), done.stdout
+
+
+def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
+    project.configure(environment_type="virtualenv", pythons=["3.99"], benchmark_dir="gone")
+    project.write({SETTINGS_PATH: "treshold = 3", WORKFLOW_PATH: RELEASED})
+    to_fix, said = doctor(project)
+    assert list(to_fix) == ["settings", "config", "Pythons", "workflow"]
+    assert "python3.99" in to_fix["Pythons"] and "init --force" in to_fix["workflow"]
+    assert "Set GITHUB_TOKEN" in said
+
+    project.configure(environment_type="virtualenv")
+    project.branch({SETTINGS_PATH: ""})
+    project.asvbot("init", ACTION, "--force")
+    project.commit()
+    github.state.allowed_actions = "local_only"
+    to_fix, said = doctor(project, github.env("user-token"))
+    assert list(to_fix) == ["workflow", "Actions"] and "GitHub's main lacks" in to_fix["workflow"]
+    assert "create benchmark," in said and "asvbot is not required on main" in said
+
+    project.git.run("branch", "--force", "main")
+    github.state.allowed_actions, github.state.required_checks = "all", ["asvbot"]
+    to_fix, said = doctor(project, github.env("user-token"))
+    assert not to_fix and "asvbot is required on main" in said
+    assert "administrator" in doctor(project, github.env("read-only-token"))[1]
+    assert "401" in doctor(project, github.env("wrong"))[0]["GitHub"]

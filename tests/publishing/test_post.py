@@ -1,0 +1,91 @@
+"""One fault costs one thing."""
+
+import pytest
+
+from asvbot.errors import AsvbotError
+from asvbot.model import Hardware
+from asvbot.report.store import write_report
+from tests.support.direct import Direct
+from tests.support.github import REPO
+from tests.support.pulls import PullRequest
+from tests.support.reports import case, report
+
+pytestmark = pytest.mark.installs
+
+SLOWER, LABEL = case("a", "slower", 1.5), "performance regression"
+
+
+@pytest.fixture
+def pull(project, github, examples):
+    project.commit()
+    return PullRequest(project, github, examples, Direct(github), {"lib.py": "COST = 2"})
+
+
+@pytest.mark.parametrize("status", [403, 422])
+def test_a_label_that_is_refused_costs_neither_comment_nor_check(pull, github, status):
+    pull.send("opened")
+    github.fail("POST .*/labels", status)
+    assert "Could not add the label" in pull.way.end(SLOWER)
+    assert pull.comment.startswith("**🔴") and pull.checks == ["failure"]
+
+
+def test_a_check_that_is_made_and_answered_with_500_is_made_once(pull, github):
+    github.fail("POST .*/check-runs", 500, times=6, after_effect=True)
+    pull.send("opened")
+    pull.way.end(case())
+    assert pull.checks == ["success"]
+
+
+def test_a_check_that_keeps_failing_stops_no_run_and_is_set_by_the_next_event(pull, github):
+    github.fail("POST .*/check-runs", 500, times=6)
+    pull.send("opened")
+    with pytest.raises(AsvbotError, match="Could not set the check"):
+        pull.way.end(SLOWER)
+    assert pull.comment.startswith("**🔴") and (pull.checks, pull.remote.labels) == ([], [LABEL])
+    pull.label("question")
+    assert pull.checks == ["failure"] and len(pull.replies) == 1
+
+
+def test_a_job_of_the_pull_request_that_takes_our_name_is_not_taken_for_ours(pull, github):
+    output = {"title": "", "summary": ""}
+    job = {"name": "asvbot", "head_sha": pull.head, "app": "github-actions[bot]", "output": output}
+    github.state.check_runs.append(job | {"status": "completed", "conclusion": "success"})
+    pull.send("opened")
+    pull.way.end(SLOWER)
+    assert pull.checks == ["success", "failure"] and pull.status == "failure"
+
+
+def test_the_cpus_result_is_posted_while_the_gpu_is_awaited(pull):
+    pull.label("benchmark:gpu")
+    pull.way.end(case(), awaited=[Hardware.GPU])
+    assert "1 unchanged" in pull.comment and "🟢" not in pull.comment and pull.checks == ["queued"]
+    pull.way.end(case(), on_gpu=[case(params={"backend": "cub"})])
+    assert pull.comment.startswith("**🟢") and pull.checks == ["success"]
+    assert pull.way.end(case(), awaited=[Hardware.GPU]).startswith("Not posted")
+
+
+def test_deleting_the_comment_clears_nothing(pull, github):
+    pull.send("opened")
+    pull.way.end(SLOWER)
+    github.state.comments.clear()
+    pull.say("@asvbot run bench=b")
+    pull.way.end(case("b"))
+    assert (pull.checks[-1], pull.remote.labels) == ("failure", [LABEL])
+    assert "A regression still stands" in pull.comment and "No action needed" not in pull.comment
+
+
+def test_publish_sets_the_check_and_the_label_or_says_what_it_could_not(pull, project, github):
+    def publish(*cases, token="app-token", **fields):
+        write_report(report(*cases, head=pull.head, **fields), project.report_file)
+        flags = [project.report_file, "--repo", REPO, "--pr", 1]
+        done = project.asvbot("publish", *flags, env=github.env(token))
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    said = publish(SLOWER, token="comment-token")
+    assert all(f"`{scope}: write`" in said for scope in ("checks", "statuses", "issues"))
+    assert pull.comment.startswith("**🔴") and pull.checks == []
+    publish(case("b"), selection="--bench=b")
+    assert (pull.checks, pull.remote.labels) == (["failure"], [LABEL])
+    publish(case("a"), case("b"))
+    assert (pull.checks, pull.remote.labels) == (["success"], [])
