@@ -65,14 +65,14 @@ def test_a_fork_with_no_doorbell_waits_for_its_label_and_not_for_a_gpu(act, gith
 
 def test_a_command_and_a_re_run_of_its_failed_jobs(act, github, project):
     pull = act.open(SLOWER, is_draft=True)
-    github.fail("GET .*/contents/.asvbot/templates", 502, times=4)
-    pull.say("@asvbot run backend=numpy,cub")
+    github.fail("PATCH .*/comments", 502, times=100)
+    pull.say("@asvbot run backend=numpy")
     (run,) = act.runs
-    assert run.process.returncode and "It keeps failing".lower() in run.log
-    assert pull.comment.startswith("**🔴 Got worse: 2 slower")
-    github.state.comments.pop(1)
-    assert run.again("publish-gpu").wait() == 0
-    assert pull.comment.startswith("**🔴 Got worse: 2 slower") and pull.checks == ["failure"]
+    assert run.process.returncode and "Listing the suite" in run.log and "🔴" not in pull.comment
+    github.faults.clear()
+    assert run.again().wait() == 0 and "Listing the suite" not in run.log
+    assert pull.comment.startswith("**🔴 Got worse: 1 slower") and pull.checks == ["failure"]
+    assert len(pull.replies) == 1
 
 
 def test_a_workflow_of_the_first_release_still_works(act, project):

@@ -77,7 +77,7 @@ def test_all_traffic_fits_the_description(description, project, github):
         pull_request.publish(github.access(token), REPO, 1, project.report_file)
     pull = Pull.open(github.access(), REPO, 1)
     assert pull.may_write("maintainer") and pull.changed_paths() == ["lib.py"]
-    pull.react(1, "eyes")
+    pull.react(github.state.comments[0].id, "eyes")
     pull.set_label("a label", True)
     Pull.open(github.access(), REPO, 1).set_label("a label", False)
     github.ring({"workflow_run": [{"workflow_run": {}, "repository": {}}]}, 1)
@@ -107,6 +107,7 @@ def test_all_traffic_fits_the_description(description, project, github):
         if request.path == "/graphql":
             continue
         operation = find_operation(description, request)
+        assert str(reply.status) in operation["responses"], request.path
         if reply.status != 204:
             validate(description, operation["responses"][str(reply.status)], reply.body)
         if request.body:

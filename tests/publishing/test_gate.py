@@ -46,7 +46,7 @@ def test_over_any_events_the_check_passes_only_with_nothing_standing(
 
     def job(backend, request):
         names = ["a", "b"] + ["big"] * (request.size == "full")
-        verdicts = rng.choice([["unchanged"], ["unchanged", "slower", "broken", "inconclusive"]])
+        verdicts = ["unchanged"] + ["slower", "broken", "inconclusive"] * (rng.random() < 0.3)
         return [
             case(name, rng.choice(verdicts), 1.5, params={"backend": backend})
             for name in (request.bench or names)

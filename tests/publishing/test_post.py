@@ -29,6 +29,14 @@ def test_a_label_that_is_refused_costs_neither_comment_nor_check(pull, github, s
     assert pull.comment.startswith("**🔴") and pull.checks == ["failure"]
 
 
+def test_templates_that_cannot_be_read_cost_only_their_wording(pull, github):
+    pull.send("opened")
+    github.fail("GET .*/contents/.asvbot/templates", 502, times=4)
+    with pytest.raises(AsvbotError, match=r"Could not read \.asvbot/templates"):
+        pull.way.end(SLOWER)
+    assert pull.comment.startswith("**🔴") and pull.checks == ["failure"]
+
+
 def test_a_check_that_is_made_and_answered_with_500_is_made_once(pull, github):
     github.fail("POST .*/check-runs", 500, times=6, after_effect=True)
     pull.send("opened")

@@ -28,7 +28,8 @@ if [ -e "$kept" ]; then cat "$kept" >> "$GITHUB_OUTPUT"; exit; fi
 GITHUB_TOKEN="$GITHUB_JOB" "$PYTHON" -Pm asvbot "$@" && cp "$GITHUB_OUTPUT" "$kept"
 """
 STAND_INS = {
-    "actions/setup-python": '[ -z "$COMMAND" ] || install -D "$COMMAND" "$RUNNER_TEMP/asvbot/bin/asvbot"',
+    "actions/setup-python": """[ -n "$COMMAND" ] || exit 0
+        install -D "$COMMAND" "$RUNNER_TEMP/asvbot/bin/asvbot" """,
     "actions/upload-artifact": """[ -e "$path" ] || exit 0
         rm -rf "$RUN_FOLDER/$name"; cp -r "$path" "$RUN_FOLDER/$name" """,
     "actions/download-artifact": 'mkdir -p "$path"; cp "$RUN_FOLDER"/$pattern/* "$path"',
@@ -116,12 +117,9 @@ class Run:
         (self.folder / "workflow.yml").write_text(workflow)
         self.again()
 
-    def again(self, *jobs):
-        """Runs `jobs`, and those that have not passed. The others keep their outputs."""
+    def again(self):
+        """Runs the jobs that have not passed. The others keep their outputs."""
         act, folder, self.attempt = self.act, self.folder, self.attempt + 1
-        for job in jobs:
-            for kept in folder.glob(f"passed-{job}-*"):
-                kept.unlink()
         env = {
             "GITHUB_API_URL": act.github.url,
             "GITHUB_SERVER_URL": "https://github.example",

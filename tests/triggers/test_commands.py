@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asvbot.triggers import wording
+from asvbot.publishing import wording
 from asvbot.triggers.commands import Command, Mistake, command_in
 from tests.support.reports import Rendered
 

@@ -142,9 +142,11 @@ class Post:
         pull, memory = self.pull, self.memory
         # What is kept after an `accept` has to fit as well.
         at_most = memory.having(accepted=gate.after_accepting(memory).accepted)
+        overrides: dict[str, str] = {}
+        self._attempt(lambda: overrides.update(pull.base_files(OVERRIDES_FOLDER)))
         rendered = markdown.render(
             result,
-            pull.base_files(OVERRIDES_FOLDER).get,
+            overrides.get,
             Board(memory=at_most).room_for_result,
             newer_commit="" if commit == pull.head_commit else pull.head_commit,
             link=self.link,
