@@ -54,7 +54,7 @@ def test_refusals_a_rate_limit_and_a_killed_server_as_an_app(project, github, ex
         for _ in range(2):
             assert service.post("pull_request", form, "one", **as_form).status_code == 202
         eventually(lambda: any(reply.status == 403 for _, reply in github.traffic))
-        assert service.busy() == 1
+        eventually(lambda: service.busy() == 1)  # For a moment, a try and its next both count.
         server.kill()
         server.wait()
 

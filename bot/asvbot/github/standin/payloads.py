@@ -151,15 +151,14 @@ class Payloads:
 
     def commit(self, sha: str) -> Json:
         url = f"{self._repo_url}/commits/{sha}"
-        people = _each("author committer", None)
         content = {"url": url, "message": "", "comment_count": 0, "tree": {"sha": sha, "url": url}}
         return {
             **_identity("C", 1, url),
-            **people,
+            **_each("author committer", {}),
             "sha": sha,
             "comments_url": url,
             "parents": [],
-            "commit": people | content,
+            "commit": _each("author committer", None) | content,
         }
 
     def comparison(self, base: str, head: str) -> Json:

@@ -11,6 +11,7 @@ import os
 import shlex
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -20,12 +21,13 @@ from asv.console import log
 from asv.environment import EnvironmentUnavailable, get_environment_class_by_name, get_environments
 from asv.plugin_manager import plugin_manager
 from asv.repo import get_repo
-from asv.util import ProcessError, UserError
+from asv.util import ProcessError, UserError, check_call
 
 from asvbot.config.asv_config import read_with_asv
 from asvbot.measure.build import logs
 
 _PR_SET_PDEATHSIG = 1
+_DROPPED_BY_VIRTUALENV = ("3.8", "3.9")
 # Asking the environment itself works for every environment type, those of plugins too.
 _PROBE = """
 import json, os, sys
@@ -73,6 +75,8 @@ def _install(environment: Any, config: Any, commit: str) -> dict[str, Any]:
         "requirements": environment.requirements,
         "variables": environment.env_vars,
     }
+    if environment.tool_name == "virtualenv" and environment.python in _DROPPED_BY_VIRTUALENV:
+        environment._setup = partial(_set_up_with_uv, environment)
     try:
         environment.create()
         environment.install_project(config, get_repo(config), commit)
@@ -86,6 +90,11 @@ def _install(environment: Any, config: Any, commit: str) -> dict[str, Any]:
         logging.disable(logging.NOTSET)
     installed = environment.can_install_project()
     return {"entry": entry, "installed": installed, **json.loads(probe.splitlines()[-1])}
+
+
+def _set_up_with_uv(environment: Any) -> None:
+    check_call(["uv", "venv", "--seed", "--python", environment._executable, environment._path])
+    environment._install_requirements()
 
 
 def main() -> None:
