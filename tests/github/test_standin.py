@@ -123,7 +123,10 @@ def test_all_traffic_fits_the_description(description, project, github):
         ("apps/get-repo-installation", 200),
         ("apps/create-installation-access-token", 201),
         *(("repos/get-content", status) for status in (200, 404)),
-        *((f"repos/{n}", 200) for n in ("compare-commits", "get-branch", "get-branch-rules")),
+        *(
+            (f"repos/{n}", 200)
+            for n in ("compare-commits-with-basehead", "get-branch", "get-branch-rules")
+        ),
         *((f"issues/{name}", 200) for name in ("list-events", "list-labels-for-repo")),
         *(("actions/cancel-workflow-run", status) for status in (202, 409)),
         ("actions/list-workflow-runs-for-repo", 200),
