@@ -19,7 +19,8 @@ jobs:
   plan:
     if: >-
       (startsWith(github.event.workflow_run.event, 'pull_request')
-        && (github.event.workflow_run.name == 'asvbot doorbell'
+        && ((github.event.workflow_run.name == 'asvbot doorbell'
+            && github.event.workflow_run.conclusion != 'skipped')
           || github.event.workflow_run.head_repository.full_name != github.repository))
       || (github.event.issue.pull_request && contains(github.event.comment.body, '@asvbot'))
     runs-on: ubuntu-latest

@@ -89,7 +89,7 @@ class Repository:
         with suppress(GitError):
             named = self.run("symbolic-ref", "refs/remotes/origin/HEAD")
             return named.strip().removeprefix("refs/remotes/origin/")
-        usual = next(filter(self.find_commit, ("main", "master")), None)
+        usual = next(filter(self.find_commit, ("main", "master", "trunk", "develop")), None)
         return usual or self.run("branch", "--show-current").strip() or "main"
 
     def merge_base(self, base: str, head: str) -> str:

@@ -78,10 +78,11 @@ def doctor(project, env=None):
 
 def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
     project.configure(environment_type="virtualenv", pythons=["3.99"], benchmark_dir="gone")
+    assert "python3.99" in doctor(project)[0]["Pythons"]
     project.write({SETTINGS_PATH: "treshold = 3", WORKFLOW_PATH: RELEASED})
     to_fix, said = doctor(project)
-    assert list(to_fix) == ["settings", "config", "Pythons", "workflow"]
-    assert "python3.99" in to_fix["Pythons"] and "init --force" in to_fix["workflow"]
+    assert list(to_fix) == ["settings", "config", "workflow"]
+    assert "The Action fetches it" in said and "init --force" in to_fix["workflow"]
     assert "Set GITHUB_TOKEN" in said
 
     project.configure(environment_type="virtualenv")
@@ -99,3 +100,19 @@ def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
     assert not to_fix and "asvbot is required on main" in said
     assert "administrator" in doctor(project, github.env("read-only-token"))[1]
     assert "401" in doctor(project, github.env("wrong"))[0]["GitHub"]
+
+
+def test_doctor_reads_the_workflow_and_looks_for_the_pythons(project, github):
+    project.configure(environment_type="uv", pythons=["3.99"])
+    project.asvbot("init", ACTION)
+    whole = (project.path / WORKFLOW_PATH).read_text()
+    for text, said in (
+        ("garbage: [", "not valid YAML"),
+        (whole.replace("step: publish", "step: publsh"), "lacks a trigger or step"),
+        (whole.replace('["main"]', '["other"]'), "set `branches` to main"),
+    ):
+        project.commit({WORKFLOW_PATH: text})
+        assert said in doctor(project, github.env("user-token"))[0]["workflow"]
+    assert re.search("note Pythons +3.99: not on PATH", doctor(project)[1])
+    project.configure(environment_type="existing:/no/python")
+    assert "no /no/python" in doctor(project)[0]["Pythons"]

@@ -42,7 +42,9 @@ def test_the_shards_merge_into_the_whole_run_and_a_missing_one_is_said(project):
         c.id: c.verdict for c in whole.report.cases
     }
     assert (done.report.selection, done.report.command) == ("", whole.report.command)
-    short = merge(project, shards[0].report, shards[1].report).report
+    done = merge(project, shards[0].report, shards[1].report)
+    short = done.report
+    assert done.returncode == 3 and "no report for shard 3/4" in done.stdout
     assert short.problems == tuple(f"There is no report for shard {n}/4." for n in (3, 4))
     assert short.outcome == "incomplete"
 

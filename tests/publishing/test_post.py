@@ -2,6 +2,7 @@
 
 import pytest
 
+from asvbot.commands.pull_request import publish
 from asvbot.errors import AsvbotError
 from asvbot.model import Hardware
 from asvbot.report.store import write_report
@@ -83,17 +84,50 @@ def test_deleting_the_comment_clears_nothing(pull, github):
 
 
 def test_publish_sets_the_check_and_the_label_or_says_what_it_could_not(pull, project, github):
-    def publish(*cases, token="app-token", **fields):
-        write_report(report(*cases, head=pull.head, **fields), project.report_file)
+    def post(*cases, token="app-token", **fields):
+        ends = {"head": pull.head, "base": project.git.commit("main")}
+        write_report(report(*cases, **ends | fields), project.report_file)
         flags = [project.report_file, "--repo", REPO, "--pr", 1]
         done = project.asvbot("publish", *flags, env=github.env(token))
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    said = publish(SLOWER, token="comment-token")
+    said = post(SLOWER, token="comment-token")
     assert all(f"`{scope}: write`" in said for scope in ("checks", "statuses", "issues"))
     assert pull.comment.startswith("**🔴") and pull.checks == []
-    publish(case("b"), selection="--bench=b")
+    post(case("b"), selection="--bench=b")
     assert (pull.checks, pull.remote.labels) == (["failure"], [LABEL])
-    publish(case("a"), case("b"))
+    assert "neither pass nor fail" in post(case("a"), case("b"), base=pull.head)
+    assert (pull.checks, pull.remote.labels) == (["failure"], [LABEL])
+    post(case("a"), case("b"))
     assert (pull.checks, pull.remote.labels) == (["success"], [])
+
+
+def test_a_report_on_another_branch_blames_nobody(pull, project, github):
+    project.git.run("checkout", "--quiet", "-b", "other", "main")
+    for head in (project.commit({"other": ""}), "c" * 40):
+        ends = {"head": head, "base": project.git.commit("main")}
+        write_report(report(SLOWER, **ends), project.report_file)
+        assert "neither pass nor fail" in publish(github.access(), REPO, 1, project.report_file)
+        assert (pull.checks, pull.remote.labels) == ([], [])
+
+
+def test_a_regression_that_the_comment_never_got_still_stands_at_its_size(pull, github):
+    pull.say("@asvbot run size=full")
+    github.fail("PATCH .*/comments", 502, times=100)
+    with pytest.raises(AsvbotError, match="Could not post the comment"):
+        pull.way.end(SLOWER)
+    github.faults.clear()
+    pull.push({"lib.py": "COST = 3"})
+    pull.way.end(case("a"))
+    assert pull.checks == ["failure"] and "`@asvbot run size=full`" in pull.comment
+    pull.say("@asvbot run size=full")
+    pull.way.end(case("a"))
+    assert (pull.checks[-1], pull.remote.labels) == ("success", [])
+
+
+def test_a_filtered_run_is_not_shown_as_an_all_clear(pull):
+    pull.say("@asvbot run bench=a")
+    pull.way.end(case("a"))
+    assert pull.checks == ["action_required"] and "still needs a run" in pull.comment
+    assert "🟢" not in pull.comment and "No action needed" not in pull.comment

@@ -17,8 +17,8 @@ def case(name="suite.time_it", verdict="unchanged", ratio=1.0, **fields):
     return Case(name=name, verdict=verdict, ratio=ratio, **figures | fields)
 
 
-def report(*cases, head="b" * 40, **fields):
-    return Report(base=Revision(commit="a" * 40), head=Revision(commit=head), cases=cases, **fields)
+def report(*cases, head="b" * 40, base="a" * 40, **fields):
+    return Report(base=Revision(commit=base), head=Revision(commit=head), cases=cases, **fields)
 
 
 class Rendered(HTMLParser):

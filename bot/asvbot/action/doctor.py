@@ -1,11 +1,14 @@
 """`asvbot doctor`: what would stop a run, found before the first pull request."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+import yaml
 
 from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, needs_upgrade, text_of
 from asvbot.config.asv_config import AsvConfig, find_config, load_config
@@ -78,40 +81,62 @@ def _config(repository: Repository, file: Path | None) -> Iterator[Line]:
         yield Line("FIX", "config", "uncommitted", name)
     else:
         yield Line("ok", "config", "file", name)
-    yield _pythons(config)
+    yield _pythons(config, (repository.path / WORKFLOW_PATH).exists())
 
 
-def _pythons(config: AsvConfig) -> Line:
-    kind = config.environment_type.partition(":")[0]
+def _pythons(config: AsvConfig, has_action: bool) -> Line:
+    kind, _, python = config.environment_type.partition(":")
     if kind not in _ENVIRONMENT_TYPES and not config.plugins:
         return Line("FIX", "Pythons", "unknown-type", (kind, _ENVIRONMENT_TYPES))
     if kind == "existing":
+        if python not in ("", "same") and not shutil.which(python):
+            return Line("FIX", "Pythons", "no-python", python)
         return Line("note", "Pythons", "existing")
-    missing = [program for program, _ in toolbox.missing(config, os.environ)]
-    if not missing:
-        return Line("ok", "Pythons", "pythons", (kind, config.pythons))
-    has_none = "conda" in missing or all(f"python{each}" in missing for each in config.pythons)
-    return Line("FIX" if has_none else "note", "Pythons", "missing", missing)
+    if missing := [program for program, _ in toolbox.missing(config, os.environ)]:
+        has_none = "conda" in missing or all(f"python{e}" in missing for e in config.pythons)
+        return Line("FIX" if has_none and not has_action else "note", "Pythons", "missing", missing)
+    if unseen := [each for each in config.pythons if not toolbox.runs(f"python{each}", os.environ)]:
+        return Line("note", "Pythons", "unseen", (kind, unseen))
+    return Line("ok", "Pythons", "pythons", (kind, config.pythons))
 
 
 def _workflows(repository: Repository, setup: Setup | None) -> Iterator[Line]:
-    workflow, paths = text_of(repository.path / WORKFLOW_PATH), (WORKFLOW_PATH, DOORBELL_PATH)
-    if needs_upgrade(workflow):
+    if needs_upgrade(text_of(repository.path / WORKFLOW_PATH)):
         yield Line("note" if setup and setup.is_private else "FIX", "workflow", "upgrade")
         return
-    for path in paths:
+    for path in (WORKFLOW_PATH, DOORBELL_PATH):
         if not (repository.path / path).is_file():
             yield Line("FIX", "workflow", "no-workflow", path)
-        elif path == DOORBELL_PATH and "name: asvbot doorbell" not in text_of(
-            repository.path / path
-        ):
-            yield Line("FIX", "workflow", "renamed", path)
+        elif fault := _fault_in(path, text_of(repository.path / path), setup):
+            yield fault
         elif not _is_committed(repository, repository.path / path):
             yield Line("FIX", "workflow", "uncommitted", path)
         elif setup and path not in setup.workflows:
             yield Line("FIX", "workflow", "unpushed", (path, setup.default_branch))
         else:
             yield Line("ok", "workflow", "file", path)
+
+
+def _fault_in(path: str, text: str, setup: Setup | None) -> Line | None:
+    try:
+        workflow = yaml.load(text, yaml.BaseLoader)  # The others read `on` as true.
+        triggers, name = workflow["on"], workflow.get("name")
+        if path == DOORBELL_PATH:
+            is_whole = "pull_request" in triggers
+        else:
+            steps = (step for job in workflow["jobs"].values() for step in job.get("steps", ()))
+            used = {step.get("with", {}).get("step") for step in steps}
+            is_whole = "workflow_run" in triggers and {"plan", "measure", "publish"} <= used
+            warmed = triggers.get("push", {}).get("branches")
+            if is_whole and setup and warmed and setup.default_branch not in warmed:
+                return Line("FIX", "workflow", "wrong-branch", (path, setup.default_branch))
+    except (yaml.YAMLError, RecursionError, AttributeError, KeyError, TypeError):
+        is_whole = False
+    if not is_whole:
+        return Line("FIX", "workflow", "damaged", path)
+    if path == DOORBELL_PATH and name != "asvbot doorbell":
+        return Line("FIX", "workflow", "renamed", path)
+    return None
 
 
 def _look_up(repository: Repository, repo: str | None) -> tuple[Setup | None, Line]:

@@ -63,7 +63,8 @@ def set_up(
     for path, text in texts.items():
         write_whole(root / path, [text])
     kept_settings = [] if SETTINGS_PATH in texts else [f"Kept {SETTINGS_PATH}."]
-    return [*(f"Wrote {path}." for path in texts), *kept_settings]
+    branch = f"If {choices['branch']} is not your default branch, correct it in {WORKFLOW_PATH}."
+    return [*(f"Wrote {path}." for path in texts), *kept_settings, branch]
 
 
 def text_of(path: Path) -> str:

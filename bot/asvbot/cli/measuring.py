@@ -128,6 +128,8 @@ def merge(
     writers = Outputs(json, markdown, html).writers(report, {})
     if problems := problems_of([*writers, lambda: print_report(report, results_console())]):
         raise AsvbotError("\n".join(problems))
+    if report.problems and report.outcome is not Outcome.WORSE:
+        raise typer.Exit(ExitStatus.NO_RESULT)
     raise exit_for(report)
 
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from asvbot.commands.job import Job
@@ -51,8 +52,20 @@ def _post(
         post = Post(pull, settings)
         if commit != pull.head_commit == post.board.commit:
             return "Not posted: the comment already has the result for a newer commit."
+        if isinstance(result, Report) and not _is_about(pull, result):
+            scope = replace(scope, has_other_base=True)
+            remark += (
+                "\nIt can neither pass nor fail the check: it does not compare a commit of the "
+                f"pull request with its merge base on {pull.base_branch}."
+            )
         post.result(commit, result, scope, key=commit)
         return post.send() + remark
+
+
+def _is_about(pull: Pull, report: Report) -> bool:
+    head = report.head.commit
+    is_its_own = report.pull_request or pull.merge_base(pull.head_commit, head) == head
+    return bool(is_its_own) and pull.merge_base(head=head) == report.base.commit
 
 
 def write_job_summary(result: Report | str, commit: str = "") -> None:

@@ -67,6 +67,8 @@ def event_from(name: str, payload: Any) -> Event | None:
 
 def _kind(name: str, payload: Any) -> Kind | None:
     if name in ("pull_request", "pull_request_target"):
+        if payload["action"] == "edited" and "base" in payload.get("changes", ()):
+            return "push"
         return _PULL_ACTIONS.get(payload["action"])
     if name == "issue_comment" and payload["action"] in ("created", "edited"):
         is_for_us = MENTION in (payload["comment"]["body"] or "").lower()

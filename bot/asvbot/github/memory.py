@@ -20,6 +20,8 @@ class Run(Frozen):
     commit: str
     phase: Literal["open", "done", "cancelled"] = "open"
     is_partial: bool = False
+    size: Size = Size.QUICK
+    on_gpu: bool = False
     # Only in format 1, whose check runs had no mark to find them by.
     check: int | None = None
     # In Actions: the workflow run that holds its jobs, and the labelling that asked for it.
@@ -52,6 +54,7 @@ class Memory(Frozen):
     seen: str = ""
     seen_at: float = 0.0
     last_seconds: float = 0.0
+    base_branch: str = ""
 
     standing: tuple[Regression, ...] = ()
     # The run that found the first of them, which is announced.

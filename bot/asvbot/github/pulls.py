@@ -109,10 +109,18 @@ class Pull:
                 if path
             ]
 
-    def merge_base(self) -> str:
-        with explained("find the merge base"):
-            ends = f"{quote(self.base_branch)}...{self.head_commit}"
+    def merge_base(self, base: str = "", head: str = "") -> str:
+        """By default, of the pull request's two ends. Empty where GitHub knows of none."""
+        with explained("find the merge base"), suppress(UnknownObjectException):
+            ends = f"{quote(base or self.base_branch)}...{quote(head or self.head_commit)}"
             return str(self.call("GET", f"compare/{ends}?per_page=1")["merge_base_commit"]["sha"])
+        return ""
+
+    def others_at(self, commit: str) -> list["Pull"]:
+        """The open pull requests with that head. GitHub's lookup by commit can miss a fork's."""
+        with explained("list the open pull requests"):
+            same = (each for each in self.repository.get_pulls("open") if each.head.sha == commit)
+            return [replace(self, remote=each) for each in same if each.number != self.number]
 
     def workflows_started(self) -> list[datetime]:
         """For this head on this branch. Nothing where the token may not ask."""

@@ -44,6 +44,31 @@ def ruling(memory: Memory, commit: str) -> Coverage | str:
     return memory.last_coverage if is_short else memory.coverage
 
 
+def blocks(memory: Memory, commit: str) -> bool:
+    """Whether what is known, or a run that is still open, speaks against a passing check."""
+    run = memory.run
+    if memory.standing or (run and run.commit == commit and run.phase == "open"):
+        return True
+    return memory.result_commit == commit and ruling(memory, commit) not in ("all", "enough")
+
+
+def after_lost_result(memory: Memory) -> Memory:
+    """For a pull request with our label: the comment was deleted, or could not be edited."""
+    run = memory.run
+    if memory == Memory():
+        return memory.having(standing=(Regression("unnamed"),))
+    if run and run.phase == "open" and not memory.standing:
+        lost = Regression("unnamed", "", run.size, run.on_gpu)
+        return memory.having(standing=(lost,), worse_since=run.id)
+    return memory
+
+
+def after_new_base(memory: Memory, commit: str) -> Memory:
+    """Nothing that was measured against the former base branch lets the commit pass."""
+    run = memory.run and memory.run.model_copy(update={"phase": "cancelled"})
+    return memory.having(run=run, seen="", result_commit=commit, coverage="", last_coverage="")
+
+
 def after_result(
     memory: Memory, commit: str, result: Report | str, scope: Scope, settings: Settings
 ) -> Memory:
@@ -66,6 +91,8 @@ def after_result(
 
 def after_late_result(memory: Memory, report: Report, scope: Scope, settings: Settings) -> Memory:
     """An older commit's result can add regressions, and clears none."""
+    if scope.has_other_base:
+        return memory
     found = _Evidence(report, scope, settings).regressions()
     return memory.having(standing=_bounded([*memory.standing, *found]))
 

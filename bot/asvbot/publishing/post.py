@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github import checks, comment
 from asvbot.github.board import Board
-from asvbot.github.memory import CheckState, Memory, Regression
+from asvbot.github.memory import CheckState, Memory
 from asvbot.github.pulls import Pull
 from asvbot.model import Outcome, Report
 from asvbot.publishing import gate, wording
@@ -20,6 +21,7 @@ _STATES: Mapping[str, CheckState] = {
     "all": "success",
     "enough": "neutral",
 }
+_PASSING = ("success", "neutral", "skipped")
 _MOST_UNSENT = 2
 
 
@@ -42,9 +44,15 @@ class Post:
         self.is_sent = self._can_be_mended = False
         self._remarks: list[str] = []
         self._former_check = self.memory.run.check if self.memory.run else None
-        if self.memory == Memory() and self.pull.has_label(self.settings.bot.regression_label):
-            # Deleting the comment clears nothing.
-            self.remember(standing=(Regression("unnamed"),))
+        memory, pull = self.memory, self.pull
+        if pull.has_label(self.settings.bot.regression_label):
+            memory = gate.after_lost_result(memory)
+        has_new_base = memory.base_branch not in ("", pull.base_branch)
+        if has_new_base:
+            memory = gate.after_new_base(memory, pull.head_commit)
+        self.board = replace(self.board, memory=memory.having(base_branch=pull.base_branch))
+        if has_new_base:
+            self.check_by_gate()
 
     @property
     def memory(self) -> Memory:
@@ -88,14 +96,15 @@ class Post:
         self.board = replace(self.board, memory=after, commit=commit)
         ruling = gate.ruling(after, pull.head_commit)
         is_worse = isinstance(result, Report) and result.outcome is Outcome.WORSE
-        is_held = ruling == "worse" and not is_worse
+        is_whole = is_current and not (scope.is_filtered or scope.has_other_base)
+        needs_run = bool(after.run and is_current and not is_whole and not ruling)
+        is_held = (ruling == "worse" or needs_run) and not is_worse
         self.board = replace(self.board, result=self._text(result, commit, is_held), status="")
         if is_held or not is_last:
-            self.status("done" if is_last else "waiting", shown="")
+            self.status(("partial" if needs_run else "done") if is_last else "waiting", shown="")
         if is_worse and after.worse_since == key:  # An edit notifies nobody.
             text = markdown.render_announcement(headline, commit, pull.author)
             self._attempt(lambda: comment.reply(pull, text, f"worse-{key}"))
-        is_whole = is_current and not (scope.is_filtered or scope.has_other_base)
         if ruling == "worse":
             self.check_by_gate(headline if is_worse and is_current else "")
         elif is_current and is_last and isinstance(result, str) and not scope.has_other_base:
@@ -113,9 +122,8 @@ class Post:
         pull, label = self.pull, self.settings.bot.regression_label
         unsent = {}
         for commit, check in self.memory.unsent.items():
-            for write in checks.writes(pull, commit, *check, self.link, self._former_check):
-                if not self._attempt(write):
-                    unsent[commit] = check
+            if not self._attempt(partial(self._write_check, commit, *check)):
+                unsent[commit] = check
         self.remember(unsent=dict(list(unsent.items())[-_MOST_UNSENT:]))
         self._attempt(lambda: pull.set_label(label, bool(self.memory.standing)))
         said = [f"Posted {comment.write(pull, self.board)}"] if with_comment else []
@@ -124,6 +132,19 @@ class Post:
         if insist and self._can_be_mended:
             raise AsvbotError(text)
         return text
+
+    def _write_check(self, commit: str, state: CheckState, title: str) -> None:
+        """A check belongs to a commit, so every open pull request with that head has a say."""
+        for other in self.pull.others_at(commit) if state in _PASSING else ():
+            if (board := comment.read(other)) and gate.blocks(board.memory, commit):
+                state, title = (
+                    "action_required",
+                    wording.check_title("shared", self.settings, other.number),
+                )
+        writes = checks.writes(self.pull, commit, state, title, self.link, self._former_check)
+        taken = [self._attempt(write) for write in writes]
+        if not all(taken):
+            raise AsvbotError("The check is tried again at the next event.")
 
     def _attempt(self, write: Callable[[], object]) -> bool:
         """False if it is worth another try. A refusal is not."""

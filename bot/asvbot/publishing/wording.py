@@ -15,8 +15,9 @@ def reply(kind: str, **details: object) -> str:
     return _render("reply.md.j2", kind=kind, **details)
 
 
-def check_title(phase: str, settings: Settings) -> str:
-    return _render("check.txt.j2", phase=phase, min_decided=settings.bot.min_decided)
+def check_title(phase: str, settings: Settings, other_pull: int = 0) -> str:
+    share = settings.bot.min_decided
+    return _render("check.txt.j2", phase=phase, min_decided=share, other_pull=other_pull)
 
 
 def _render(template: str, **details: object) -> str:

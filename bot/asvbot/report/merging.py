@@ -9,6 +9,8 @@ from typing import Any
 from asvbot.errors import UsageError
 from asvbot.model import Case, CaseId, Report, Shard, Verdict
 
+_SAME_FLAGS = ("size", "bench", "threshold")
+
 
 def merged(
     reports: Sequence[Report], problems: Iterable[str] = (), reasons: Mapping[int, str] = {}
@@ -48,7 +50,7 @@ def merged(
 def _question(report: Report) -> str:
     """What the parts of a run have in common. Each hardware has backends of its own."""
     commits = f"{report.head.commit[:12]} against {report.base.commit[:12]}"
-    flags = [f"--{name}={value}" for name in ("size", "bench") for value in report.flag(name)]
+    flags = [f"--{name}={value}" for name in _SAME_FLAGS for value in report.flag(name)]
     return f"{commits} {shlex.join(flags)}".strip()
 
 

@@ -11,6 +11,7 @@ from asvbot.github.lock import locked
 from asvbot.github.memory import Run
 from asvbot.github.pulls import Pull, pulls_from
 from asvbot.github.timeline import was_head_at
+from asvbot.model import Hardware
 from asvbot.publishing import gate, wording
 from asvbot.publishing.post import Post, settings_of
 from asvbot.triggers import rules
@@ -97,6 +98,9 @@ def _act(post: Post, event: Event, caller: Caller, labelling: int = 0) -> Order:
     memory = memory.having(run=None) if is_repeat or caller.attempt else memory
     decision = rules.decide(event, _facts(post, event, key), post.settings, memory)
     if isinstance(decision, rules.Ignore):
+        is_over = run and run.phase == "done" and gate.blocks(memory, pull.head_commit)
+        if is_over and event.kind == "push" and event.by and pull.is_open:
+            post.check_by_gate()  # While this one was closed, another may have passed the commit.
         return Order(decision.why)
     if event.kind == "comment":
         is_refusal = isinstance(decision, rules.Reply) and decision.kind != "help"
@@ -163,6 +167,8 @@ def _start(post: Post, request: Request, caller: Caller, labelling: int) -> None
         id=request.id,
         commit=request.commit,
         is_partial=request.is_partial,
+        size=request.size,
+        on_gpu=Hardware.GPU in request.hardware,
         workflow_run=caller.workflow_run,
         timeline_id=labelling,
     )

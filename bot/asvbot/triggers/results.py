@@ -67,7 +67,8 @@ def finish(
         run = post.memory.run or Run(id=request.id, commit=request.commit)
         if run.id != request.id or (run.phase == "cancelled" and not caller.attempt):
             return "Not posted: this run has been cancelled or replaced."
-        if pull.head_commit != request.commit or not pull.is_open:
+        ends = request.base_branch, request.commit
+        if (pull.base_branch, pull.head_commit) != ends or not pull.is_open:
             return "Not posted: the pull request has moved on."
         if run.phase == "done" and not is_last and not caller.attempt:
             return "Not posted: the whole result is there."

@@ -20,12 +20,12 @@ FETCH = "ASVBOT_FETCH_TOOLS"
 
 def missing(config: AsvConfig, environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each program's name, and the package that has it."""
-    if config.environment_type == "conda" and not _runs(environ.get("CONDA_EXE", "conda"), environ):
+    if config.environment_type == "conda" and not runs(environ.get("CONDA_EXE", "conda"), environ):
         yield "conda", "conda"
     if config.environment_type == "virtualenv":
         wanted = [*config.pythons, *(str(entry.get("python", "")) for entry in config.include)]
         for version in dict.fromkeys(wanted):
-            if re.fullmatch(r"3\.\d+", version) and not _runs(f"python{version}", environ):
+            if re.fullmatch(r"3\.\d+", version) and not runs(f"python{version}", environ):
                 yield f"python{version}", f"python {version}.*"
 
 
@@ -49,7 +49,7 @@ def with_tools(
     return {**environ, "PATH": os.pathsep.join([*folders, environ.get("PATH", os.defpath)])}
 
 
-def _runs(program: str, environ: Mapping[str, str]) -> bool:
+def runs(program: str, environ: Mapping[str, str]) -> bool:
     """A version manager's shim is on PATH whether or not it has the version."""
     found = shutil.which(program, path=environ.get("PATH"))
     trial = found and subprocess.run([found, "--version"], capture_output=True, env=environ)
