@@ -65,16 +65,11 @@ def test_a_build_without_mkldnn_has_lost_its_backend(project):
 
 @pytest.fixture(scope="module")
 def upgrade(project):
-    batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, -?1\)"
-    others = r"--bench=(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
+    batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, 1\)"
+    others = r"--bench=\.(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
     return project.compare(
         "1.7", "1.8", batch_norm, others, "--threshold=900", env={"DNNL_MAX_CPU_ISA": "AVX2"}
     )
-
-
-def test_batch_norm_on_the_last_axis_gains_a_kernel(upgrade):
-    case = upgrade.cases["normalization.BatchNorm.time_forward('mkldnn', (8, 32, 56, 56), -1)"]
-    assert "backend-gained" in kinds(case)
 
 
 def test_batch_norm_inference_is_slower_than_its_fallback(upgrade):

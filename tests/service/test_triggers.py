@@ -141,7 +141,7 @@ def test_a_mistyped_command_gets_a_hint_and_its_edit_one_run(bot):
     pull.say(f"{command}\nThanks", editing=comment)
     bot.way.settle()
     assert comment.reactions == ["confused", "eyes"] and len(pull.replies) == 2
-    assert pull.comment.startswith(GREEN) and "--backend=cub" in pull.comment
+    assert "In this run: Nothing got worse" in pull.comment and "--backend=cub" in pull.comment
     assert "--size=full" in pull.comment and pull.checks == ["action_required"]
 
 
