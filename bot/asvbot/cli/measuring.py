@@ -21,7 +21,8 @@ def exit_for(report: Report) -> typer.Exit:
     statuses = {Outcome.WORSE: ExitStatus.WORSE}
     if report.undecided or not report.shard:  # A shard may have got no case that runs here.
         statuses[Outcome.UNMEASURED] = ExitStatus.NO_RESULT
-    return typer.Exit(statuses.get(report.outcome, ExitStatus.OK))
+    otherwise = ExitStatus.NO_RESULT if report.problems else ExitStatus.OK
+    return typer.Exit(statuses.get(report.outcome, otherwise))
 
 
 def compare(
@@ -128,8 +129,6 @@ def merge(
     writers = Outputs(json, markdown, html).writers(report, {})
     if problems := problems_of([*writers, lambda: print_report(report, results_console())]):
         raise AsvbotError("\n".join(problems))
-    if report.problems and report.outcome is not Outcome.WORSE:
-        raise typer.Exit(ExitStatus.NO_RESULT)
     raise exit_for(report)
 
 

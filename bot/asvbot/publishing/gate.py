@@ -14,6 +14,7 @@ from asvbot.model import Case, Family, Outcome, Report, Size, Verdict
 from asvbot.report import accepting
 
 _MOST_NAMED, _LONGEST_NAME = 3, 100
+_PASSING = ("all", "enough")
 _RUNS_ON_HEAD = {Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER, Verdict.FIXED, Verdict.ADDED}
 # There was nothing to decide about these.
 _NOT_COUNTED = {Verdict.SKIPPED, Verdict.ADDED, Verdict.REMOVED, Verdict.FIXED}
@@ -49,7 +50,7 @@ def blocks(memory: Memory, commit: str) -> bool:
     run = memory.run
     if memory.standing or (run and run.commit == commit and run.phase == "open"):
         return True
-    return memory.result_commit == commit and ruling(memory, commit) not in ("all", "enough")
+    return memory.result_commit == commit and ruling(memory, commit) not in _PASSING
 
 
 def after_lost_result(memory: Memory) -> Memory:
@@ -151,7 +152,7 @@ class _Evidence:
                 return self._settles_family(regression.key)
             return case.verdict in (Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER)
         if case is None:  # Such as the row of a module that imports again.
-            is_whole = not self.scope.is_filtered and self.coverage in ("all", "enough")
+            is_whole = not self.scope.is_filtered and self.coverage in _PASSING
             is_listed = not any(each.is_environment for each in self.report.cases)
             return is_whole and is_listed and (not regression.on_gpu or True in self._by_hardware)
         runs = case.verdict in _RUNS_ON_HEAD and not case.is_flaky_on_head

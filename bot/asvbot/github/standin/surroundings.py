@@ -46,7 +46,7 @@ class Surroundings:
         return Reply(200, {"enabled": bool(allowed), "allowed_actions": allowed or "all"})
 
     def _compare(self, _request: Request, base: str, head: str) -> Reply:
-        if not all(self.state.git.find_commit(f"{end}~0") for end in (base, head)):
+        if not all(map(self.state.git.find_commit, (base, head))):
             raise Refusal(404, "Not Found")
         return Reply(200, self.payloads.comparison(base, head))
 
