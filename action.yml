@@ -53,7 +53,7 @@ runs:
         "$bin/pip" install --quiet uv
         wanted=("$GITHUB_ACTION_PATH")
         # The sandbox cannot write bytecode.
-        if "$BUILDS"; then wanted=(--compile-bytecode "${GITHUB_ACTION_PATH}[rattler]"); fi
+        if "$BUILDS"; then wanted=(--compile-bytecode "$GITHUB_ACTION_PATH"); fi
         "$bin/uv" pip install --quiet --python "$bin/python" "${wanted[@]}"
 
     - name: Install the sandbox
@@ -102,7 +102,6 @@ runs:
         ASVBOT_HARDWARE: ${{ inputs.hardware }}
         ASVBOT_SHARD: ${{ inputs.shard }}
         ASVBOT_AWAITING: ${{ inputs.awaiting }}
-        ASVBOT_FETCH_TOOLS: "1"
       run: '"$RUNNER_TEMP/asvbot/bin/asvbot" action "$ASVBOT_STEP"'
 
     - if: always() && inputs.step == 'measure' && steps.prepare.outputs.job

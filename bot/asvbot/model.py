@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 from array import array
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
@@ -121,6 +121,12 @@ class Size(StrEnum):
     LARGE = "large"
 
 
+class LaunchMethod(StrEnum):
+    AUTO = "auto"
+    SPAWN = "spawn"
+    FORKSERVER = "forkserver"
+
+
 class Hardware(StrEnum):
     CPU = "cpu"
     GPU = "gpu"
@@ -202,6 +208,10 @@ class Against(Frozen):
     pairs: tuple[Pair, ...] = ()
 
 
+def label_of(name: str, values: Collection[str]) -> str:
+    return f"{name}({', '.join(values)})" if values else name
+
+
 class Case(Frozen):
     """One benchmark with one value for each parameter, in one environment."""
 
@@ -239,7 +249,7 @@ class Case(Frozen):
     @property
     def label(self) -> str:
         """asv's full name for the case, which `--bench` searches."""
-        return f"{self.name}({', '.join(self.params.values())})" if self.params else self.name
+        return label_of(self.name, self.params.values())
 
     @property
     def id(self) -> CaseId:
@@ -356,6 +366,8 @@ class Report(Frozen):
     base: Revision
     head: Revision
     references: tuple[Revision, ...] = ()
+    # Where the suite has a repository of its own: its commit, and its address as `ref`.
+    suite: Revision | None = None
     # As OWNER/NAME#N, where it was measured for one.
     pull_request: str = ""
     # Parts of the run that have no cases to show, such as a machine's job that failed.
@@ -363,6 +375,8 @@ class Report(Frozen):
     warnings: tuple[Text, ...] = ()
     machines: tuple[Machine, ...] = ()
     environments: tuple[Environment, ...] = ()
+    # The config lists these too, and by default one Python is measured.
+    other_pythons: tuple[str, ...] = ()
     benchmarks: tuple[Benchmark, ...] = ()
     # Benchmarks whose own code head changes: both sides ran head's version.
     edited: tuple[str, ...] = ()

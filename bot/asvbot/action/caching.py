@@ -9,14 +9,14 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from asvbot.config.asv_config import find_config, load_config
+from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, parse_settings
 from asvbot.git import Repository
 from asvbot.measure.build import cache
 from asvbot.measure.build.environments import Recipe, stock
+from asvbot.measure.build.locating import locate
 from asvbot.measure.build.project import open_project
 from asvbot.measure.build.sandbox import require_sandbox
-from asvbot.model import Size
 
 
 def folder() -> Path:
@@ -38,7 +38,5 @@ def warm(clone_url: str, credentials: Mapping[str, str], commit: str) -> None:
         clone = Repository.fetched(scratch / "clone", clone_url, ["refs/heads/*"], credentials)
         clone.run("checkout", "--quiet", "--force", "--detach", commit)
         settings = parse_settings(clone.read(commit, SETTINGS_PATH) or "", SETTINGS_PATH)
-        path = settings.bot.config
-        config = load_config(clone.path / path if path else find_config(clone.path))
-        project = open_project(config, commit, commit, scratch)
-        stock(project, Recipe.of(settings.pass_env, Size.QUICK, sandbox=True), print)
+        project = open_project(locate(clone.path, settings.bot.config), commit, commit, scratch)
+        stock(project, Recipe.of(settings, Options(sandbox=True)), print)

@@ -1,7 +1,6 @@
 """`asvbot doctor`: what would stop a run, found before the first pull request."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,21 +10,23 @@ from typing import Literal
 import yaml
 
 from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, needs_upgrade, text_of
-from asvbot.config.asv_config import AsvConfig, find_config, load_config
+from asvbot.config.asv_config import AsvConfig, load_config
+from asvbot.config.finding import find_config
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError
 from asvbot.git import Repository
 from asvbot.github import checks
 from asvbot.github.client import Access
 from asvbot.github.repository import Setup, setup_of
-from asvbot.measure.build import toolbox
+from asvbot.measure.build.locating import locate
+from asvbot.measure.build.matrix import choose
 from asvbot.measure.build.sandbox import require_sandbox
+from asvbot.measure.build.toolbox import OWN_PYTHON, Toolbox
 from asvbot.report import templating
 from asvbot.report.escaping import printable
 
 Level = Literal["ok", "note", "FIX"]
 _ACTIONS: dict[str, Level] = {"all": "ok", "selected": "note", "unknown": "note"}
-_ENVIRONMENT_TYPES = ("conda", "existing", "rattler", "uv", "virtualenv")
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ def examine(config_file: Path | None, repo: str | None) -> Iterator[Line]:
     except AsvbotError as error:
         yield Line("FIX", "settings", "error", error)
     bot = settings.bot
-    yield from _config(repository, config_file or (bot.config and root / bot.config))
-    if bot.gpu_config:
-        yield from _config(repository, root / bot.gpu_config)
+    for file in (bot.config, *filter(None, [bot.gpu_config])):
+        named = file if settings.suite else file and root / file
+        yield from _config(repository, (file == bot.config and config_file) or named, settings)
     try:
         require_sandbox()
         yield Line("ok", "sandbox", "sandbox")
@@ -66,38 +67,53 @@ def examine(config_file: Path | None, repo: str | None) -> Iterator[Line]:
         yield from _on_github(setup, settings)
 
 
-def _config(repository: Repository, file: Path | None) -> Iterator[Line]:
+def _config(repository: Repository, file: Path | None, settings: Settings) -> Iterator[Line]:
     try:
-        config = load_config(file or find_config(Path.cwd()))
+        if settings.suite:
+            config = locate(repository.path, file).config
+        else:
+            config = load_config(file or find_config(Path.cwd()))
     except AsvbotError as error:
         yield Line("FIX", "config", "error", error)
         return
     name, suite = os.path.relpath(config.path), config.folder / config.benchmark_dir
     if not (suite / "__init__.py").is_file():
         yield Line("FIX", "config", "no-suite", os.path.relpath(suite))
+    elif settings.suite:
+        yield Line("ok", "config", "in-suite", (config.path.name, settings.suite))
     elif ":" not in config.repo and not (config.folder / config.repo).is_dir():
         yield Line("FIX", "config", "no-repo", config.repo)
     elif not _is_committed(repository, config.path):
         yield Line("FIX", "config", "uncommitted", name)
     else:
         yield Line("ok", "config", "file", name)
-    yield _pythons(config, (repository.path / WORKFLOW_PATH).exists())
+    yield _pythons(config, settings)
 
 
-def _pythons(config: AsvConfig, has_action: bool) -> Line:
-    kind, _, python = config.environment_type.partition(":")
-    if kind not in _ENVIRONMENT_TYPES and not config.plugins:
-        return Line("FIX", "Pythons", "unknown-type", (kind, _ENVIRONMENT_TYPES))
-    if kind == "existing":
-        if python not in ("", "same") and not shutil.which(python):
-            return Line("FIX", "Pythons", "no-python", python)
+def _pythons(config: AsvConfig, settings: Settings) -> Line:
+    toolbox, absent = Toolbox(os.environ, config.folder), []
+
+    def note_if_absent(program: str) -> str:
+        if program != f"python{OWN_PYTHON}" and not toolbox.runs(program):
+            absent.append(program)
+        return ""
+
+    try:
+        matrix = choose(config, settings.environments, note_if_absent)
+    except AsvbotError as error:
+        return Line("FIX", "Pythons", "error", error)
+    if any(each.type.startswith("existing") for each in matrix.selections):
         return Line("note", "Pythons", "existing")
-    if missing := [program for program, _ in toolbox.missing(config, os.environ)]:
-        has_none = "conda" in missing or all(f"python{e}" in missing for e in config.pythons)
-        return Line("FIX" if has_none and not has_action else "note", "Pythons", "missing", missing)
-    if unseen := [each for each in config.pythons if not toolbox.runs(f"python{each}", os.environ)]:
-        return Line("note", "Pythons", "unseen", (kind, unseen))
-    return Line("ok", "Pythons", "pythons", (kind, config.pythons))
+    if absent:
+        return Line("note", "Pythons", "missing", absent)
+    chosen = [
+        f"{python} with {each.type.partition(':')[0]}"
+        for each in matrix.selections
+        for python in (*each.pythons, *(entry.get("python") for entry in each.include))
+    ]
+    if not chosen:
+        return Line("FIX", "Pythons", "all-excluded")
+    return Line("ok", "Pythons", "pythons", (dict.fromkeys(chosen), matrix.other_pythons))
 
 
 def _workflows(repository: Repository, setup: Setup | None) -> Iterator[Line]:

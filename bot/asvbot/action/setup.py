@@ -7,10 +7,11 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from asvbot.config.asv_config import find_config
-from asvbot.config.settings import SETTINGS_PATH
+from asvbot.config.finding import find_config
+from asvbot.config.settings import SETTINGS_PATH, parse_suite
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
+from asvbot.measure.build.locating import locate
 from asvbot.report import templating
 from asvbot.report.store import write_whole
 
@@ -20,13 +21,12 @@ _GPU_RUNNER = re.compile(r'(?:"gpu":|\n  gpu:\n(?:    .*\n)*?    runs-on: .*?)\[
 
 
 def set_up(
-    action: str | None, config: Path | None, gpu_runner: str | None, force: bool
+    action: str | None, config: Path | None, suite: str | None, gpu_runner: str | None, force: bool
 ) -> list[str]:
     """Returns what it did. Settings that are there are always kept."""
     repository = Repository.containing(Path.cwd())
-    root, config = repository.path, (config or find_config(Path.cwd())).resolve()
-    if not (config.is_file() and config.is_relative_to(root)):
-        raise UsageError(f"{config} is not a file in this repository.")
+    root = repository.path
+    place = _place_of_config(root, config, suite)
     former = text_of(root / WORKFLOW_PATH)
     if needs_upgrade(former) and not force:
         raise UsageError(
@@ -58,13 +58,29 @@ def set_up(
         if text_of(root / path) not in ("", text) and not force:
             raise UsageError(f"{path} exists and differs. To replace it, pass --force.")
     if not (root / SETTINGS_PATH).exists():
-        name = json.dumps(config.relative_to(root).as_posix(), ensure_ascii=False)
-        texts[SETTINGS_PATH] = jinja.get_template("settings.toml.j2").render(config=name) + "\n"
+        quoted = {key: json.dumps(text, ensure_ascii=False) for key, text in place.items()}
+        texts[SETTINGS_PATH] = jinja.get_template("settings.toml.j2").render(place=quoted) + "\n"
     for path, text in texts.items():
         write_whole(root / path, [text])
     kept_settings = [] if SETTINGS_PATH in texts else [f"Kept {SETTINGS_PATH}."]
+    if suite and kept_settings:
+        kept_settings.append(f"Its first lines need: suite = {json.dumps(suite)}")
     branch = f"If {choices['branch']} is not your default branch, correct it in {WORKFLOW_PATH}."
     return [*(f"Wrote {path}." for path in texts), *kept_settings, branch]
+
+
+def _place_of_config(root: Path, config: Path | None, suite: str | None) -> dict[str, str]:
+    """As the settings `suite` and `config` name it."""
+    if suite and (":" not in suite or Path(suite).exists()):
+        raise UsageError(f"A runner has to fetch the suite, so give its URL; not {suite!r}.")
+    if suite or parse_suite(text_of(root / SETTINGS_PATH), SETTINGS_PATH).suite:
+        file = locate(root, config, suite).config.path
+        root = Repository.containing(file.parent).path
+    else:
+        file = (config or find_config(Path.cwd())).resolve()
+    if not (file.is_file() and file.is_relative_to(root)):
+        raise UsageError(f"{file} is not a file in this repository. See --suite.")
+    return {"config": file.relative_to(root).as_posix()} | ({"suite": suite} if suite else {})
 
 
 def text_of(path: Path) -> str:

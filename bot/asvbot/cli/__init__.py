@@ -27,6 +27,7 @@ for command in (
     *(running.init, running.doctor, running.serve, running.worker),
 ):
     app.command()(command)
+app.command("list")(measuring.list_cases)
 app.command(hidden=True)(running.action)
 
 

@@ -14,6 +14,7 @@ from rich.table import Table
 
 from asvbot.cli.log import Log
 from asvbot.errors import UsageError
+from asvbot.measure.build.failures import BuildError
 from asvbot.measure.schedule.progress import Progress
 from asvbot.report.escaping import one_line
 from asvbot.report.store import write_whole
@@ -46,7 +47,8 @@ class ProgressDisplay:
         self._live.stop()
         if error:
             self._log.write("".join(format_exception(error)))
-        if self._log.path.exists() and not isinstance(error, UsageError):
+        # A failed build names its own log.
+        if self._log.path.exists() and not isinstance(error, UsageError | BuildError):
             self._console.print(one_line(f"Log: {self._log.path}"), style="dim")
 
     def stage(self, description: str) -> None:

@@ -1,15 +1,19 @@
 """The flags that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from asvbot.model import Size
+from asvbot.config.options import Options
+from asvbot.model import LaunchMethod, Size
 
 Config = Annotated[
     Path | None,
-    Option(metavar="FILE", help="The asv config. By default, found in the usual places."),
+    Option(metavar="FILE", help="The asv config. By default, the one in this repository."),
 ]
 SettingsFile = Annotated[
     Path | None,
@@ -54,3 +58,59 @@ Reports = Annotated[
     Argument(metavar="REPORT...", help="Files from `asvbot compare --json`: the parts of one run."),
 ]
 Repo = Annotated[str, Option(metavar="OWNER/NAME", help="The repository on GitHub.")]
+Uncommitted = Annotated[bool, Option("--uncommitted", help="Take the working tree as the head.")]
+
+
+def _options(
+    config: Config = None,
+    suite: Annotated[
+        str | None,
+        Option(metavar="DIR|URL[#REF]", help="The suite's own repository, for this project."),
+    ] = None,
+    bench: Bench = None,
+    python: Annotated[
+        list[str] | None,
+        Option(metavar="VERSION", help="Such as 3.12, all, same or a path. Repeatable."),
+    ] = None,
+    environment: Annotated[
+        list[str] | None,
+        Option("--environment", "-E", metavar="TYPE[:PYTHON]", help="As in asv. Repeatable."),
+    ] = None,
+    attribute: Annotated[
+        list[str] | None,
+        Option("--attribute", "-a", metavar="NAME=VALUE", help="For every benchmark. Repeatable."),
+    ] = None,
+    cpu_affinity: Annotated[
+        str | None, Option(metavar="CORES", help="Measure only on these, such as 0,2 or 0-3.")
+    ] = None,
+    launch_method: Annotated[LaunchMethod | None, Option(help="In place of the config's.")] = None,
+    pass_env: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="One more variable for builds and benchmarks. Repeatable."),
+    ] = None,
+) -> Options:
+    affinity = [] if cpu_affinity is None else [f"cpu_affinity={cpu_affinity}"]
+    return Options(
+        config,
+        suite=suite,
+        bench=bench or (),
+        environments=[*(environment or ()), *(f":{version}" for version in python or ())],
+        attributes=[*(attribute or ()), *affinity],
+        launch_method=launch_method,
+        pass_env=pass_env or (),
+    )
+
+
+def runs_a_suite(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags of `_options` in place of its first parameter, which gets them."""
+    shared = inspect.signature(_options).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def with_flags(**given: Any) -> None:
+        command(_options(**{name: given.pop(name) for name in shared}), **given)
+
+    every = [each.replace(kind=each.KEYWORD_ONLY) for each in (*shared.values(), *own)]
+    with_flags.__annotations__ = {each.name: each.annotation for each in every}
+    vars(with_flags)["__signature__"] = inspect.Signature(every)
+    return with_flags

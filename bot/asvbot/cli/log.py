@@ -1,26 +1,17 @@
 """The log of a run: what each case did. The latest few are kept in the cache."""
 
-import os
 import time
 from contextlib import suppress
 
-from asvbot.measure.build.cache import cache_dir
+from asvbot.measure.build.logs import new_log
 from asvbot.report.escaping import printable
-
-_LOGS_KEPT = 20
 
 
 class Log:
     """One that cannot be written costs only itself."""
 
     def __init__(self) -> None:
-        folder = cache_dir() / "logs"
-        self.path = folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
-        self._started = time.monotonic()
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            for old in sorted(folder.iterdir())[: 1 - _LOGS_KEPT]:
-                old.unlink()
+        self.path, self._started = new_log(), time.monotonic()
 
     def write(self, text: str) -> str:
         """Gives the entry. Its further lines are marked, so that none can pass for a command."""

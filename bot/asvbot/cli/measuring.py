@@ -1,6 +1,7 @@
 """The commands that measure in the current repository."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,14 +26,14 @@ def exit_for(report: Report) -> typer.Exit:
     return typer.Exit(statuses.get(report.outcome, otherwise))
 
 
+@flags.runs_a_suite
 def compare(
+    options: Options,
     base: Annotated[
         str | None, typer.Argument(help="By default, the config's first branch.")
     ] = None,
     head: Annotated[str, typer.Argument(help="The commit under test.")] = "HEAD",
-    config: flags.Config = None,
     settings: flags.SettingsFile = None,
-    bench: flags.Bench = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     threshold: flags.Threshold = None,
@@ -54,9 +55,7 @@ def compare(
     affected_only: Annotated[
         bool, typer.Option("--affected-only", help="Leave out what the diff does not reach.")
     ] = False,
-    uncommitted: Annotated[
-        bool, typer.Option("--uncommitted", help="Take the working tree as the head.")
-    ] = False,
+    uncommitted: flags.Uncommitted = False,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Only the Ith of N parts. See `asvbot merge`.")
     ] = None,
@@ -79,8 +78,14 @@ def compare(
 
     require_writable(json, markdown, html)
     wheels = zip(SIDES, (base_wheel, head_wheel), strict=True)
-    options = Options(
-        *(config, settings, bench or (), backend or (), size, threshold, budget, hardware),
+    options = replace(
+        options,
+        settings=settings,
+        backends=backend or (),
+        size=size,
+        threshold=threshold,
+        budget=budget,
+        hardware=hardware,
         sandbox=sandbox,
         explain=explain,
         affected_only=affected_only,
@@ -109,6 +114,37 @@ def compare(
     raise exit_for(comparison.report)
 
 
+@flags.runs_a_suite
+def list_cases(
+    options: Options,
+    commit: Annotated[str, typer.Argument(help="The commit whose suite is listed.")] = "HEAD",
+    settings: flags.SettingsFile = None,
+    backend: flags.Backend = None,
+    size: flags.SuiteSize = Size.QUICK,
+    uncommitted: flags.Uncommitted = False,
+    wheel: flags.Wheel = None,
+    sandbox: flags.Sandbox = False,
+) -> None:
+    """Print the cases that a filter selects, and measure nothing.
+
+    Example: asvbot list --bench Convolution
+    """
+    from asvbot.cli.display import ProgressDisplay
+    from asvbot.commands import listing
+    from asvbot.report.escaping import ending, printable
+
+    options = replace(options, settings=settings, backends=backend or (), size=size)
+    wheels = dict.fromkeys(SIDES, wheel.resolve()) if wheel else {}
+    options = replace(options, uncommitted=uncommitted, wheels=wheels, sandbox=sandbox)
+    with ProgressDisplay() as display:
+        listed = listing.list_cases(commit, options, display)
+    for label in listed.labels:
+        typer.echo(printable(label))
+    if listed.failures:
+        reasons = (f"{case.label}: {ending(case.detail)}" for case in listed.failures)
+        raise AsvbotError("\n".join(["The list is not complete.", *reasons]))
+
+
 def merge(
     reports: flags.Reports,
     json: flags.JsonFile = None,
@@ -132,10 +168,10 @@ def merge(
     raise exit_for(report)
 
 
+@flags.runs_a_suite
 def calibrate(
+    options: Options,
     commit: Annotated[str, typer.Argument(help="The commit to compare with itself.")] = "HEAD",
-    config: flags.Config = None,
-    bench: flags.Bench = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     threshold: flags.Threshold = None,
@@ -151,17 +187,22 @@ def calibrate(
     from asvbot.commands.calibrate import calibration
 
     require_writable(json)
-    options = Options(
-        config, None, bench or (), backend or (), size, threshold, budget, verbose=verbose
+    options = replace(
+        options,
+        backends=backend or (),
+        size=size,
+        threshold=threshold,
+        budget=budget,
+        verbose=verbose,
     )
     comparison = measure(commit, commit, options)
     Outputs(json).write(comparison, lambda: typer.echo(calibration(comparison.report).text()))
 
 
+@flags.runs_a_suite
 def backends(
+    options: Options,
     commit: Annotated[str, typer.Argument(help="The commit to measure.")] = "HEAD",
-    config: flags.Config = None,
-    bench: flags.Bench = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     budget: flags.Budget = None,
@@ -181,7 +222,7 @@ def backends(
     from asvbot.report.terminal import print_matrix
 
     require_writable(markdown, html)
-    options = Options(config, None, bench or (), backend or (), size, budget=budget)
+    options = replace(options, backends=backend or (), size=size, budget=budget)
     with ProgressDisplay(verbose=verbose) as display:
         matrix = survey(commit, options, display)
 

@@ -1,5 +1,6 @@
 """The commands that end in a comment."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -70,11 +71,11 @@ def publish(
     typer.echo(printable(pull_request.publish(Access.from_environment(), repo, pr, *reports)))
 
 
+@flags.runs_a_suite
 def pr(
+    options: Options,
     number: Annotated[int, typer.Argument(metavar="N", min=1, help="The pull request's number.")],
     repo: flags.Repo,
-    config: flags.Config = None,
-    bench: flags.Bench = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     threshold: flags.Threshold = None,
@@ -91,14 +92,12 @@ def pr(
     from asvbot.commands import pull_request
     from asvbot.github.client import Access
 
-    options = Options(
-        config,
-        None,
-        bench or (),
-        backend or (),
-        size,
-        threshold,
-        budget,
+    options = replace(
+        options,
+        backends=backend or (),
+        size=size,
+        threshold=threshold,
+        budget=budget,
         sandbox=sandbox,
         explain=explain,
         verbose=verbose,

@@ -39,6 +39,9 @@ def init(
         typer.Option(metavar="OWNER/NAME@COMMIT", help="By default, where pip got this asvbot."),
     ] = None,
     config: flags.Config = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="URL[#REF]", help="The suite's own repository.")
+    ] = None,
     gpu_runner: Annotated[
         str | None,
         typer.Option(
@@ -53,7 +56,7 @@ def init(
     """
     from asvbot.action.setup import set_up
 
-    typer.echo("\n".join(set_up(action, config, gpu_runner, force)))
+    typer.echo("\n".join(set_up(action, config, suite, gpu_runner, force)))
     typer.echo("Commit them to the default branch, then check the set-up with `asvbot doctor`.")
 
 

@@ -10,7 +10,11 @@ from pathlib import Path
 import typer
 
 from asvbot.errors import AsvbotError
+from asvbot.measure.build.failures import BuildError
+from asvbot.report.escaping import printable
 from asvbot.report.store import write_whole
+
+_MOST_LINES = 300
 
 
 @contextmanager
@@ -22,6 +26,10 @@ def supervised(folder: Path | None) -> Iterator[None]:
     except AsvbotError as error:
         if not folder:
             raise
+        if isinstance(error, BuildError) and error.log.exists():
+            # A runner's files go with it. Marked, so that no line can pass for a command.
+            lines = error.log.read_text("utf-8", "replace").splitlines()[-_MOST_LINES:]
+            typer.echo("\n".join(f"| {printable(line)}" for line in lines), err=True)
         # The supervisor tells both the user and the pull request.
         write_whole(folder / "error", [str(error)])
         raise typer.Exit(error.status) from error

@@ -1,6 +1,7 @@
 """The commands that look along a branch."""
 
 import json as jsonlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,11 +15,11 @@ from asvbot.model import Outcome, Size
 from asvbot.report.store import require_writable, write_whole
 
 
+@flags.runs_a_suite
 def bisect(
+    options: Options,
     base: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
     head: Annotated[str, typer.Argument(help="A commit that has it.")] = "HEAD",
-    config: flags.Config = None,
-    bench: flags.Bench = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     threshold: flags.Threshold = None,
@@ -37,14 +38,12 @@ def bisect(
     from asvbot.report.terminal import print_report
 
     require_writable(json)
-    options = Options(
-        config,
-        None,
-        bench or (),
-        backend or (),
-        size,
-        threshold,
-        budget,
+    options = replace(
+        options,
+        backends=backend or (),
+        size=size,
+        threshold=threshold,
+        budget=budget,
         explain=True,
         verbose=verbose,
     )
@@ -66,12 +65,12 @@ def bisect(
     raise typer.Exit(ExitStatus.OK if is_settled else ExitStatus.NO_RESULT)
 
 
+@flags.runs_a_suite
 def history(
+    options: Options,
     branch: Annotated[
         str | None, typer.Argument(help="By default, the config's first branch.")
     ] = None,
-    config: flags.Config = None,
-    bench: flags.Bench = None,
     threshold: flags.Threshold = None,
     budget: flags.Budget = None,
     record: Annotated[
@@ -101,7 +100,7 @@ def history(
     if results_dir and not (record or results_dir.is_dir()):
         raise UsageError(f"{results_dir} is not a folder.")
     access = Access.from_environment() if open_issues else None
-    options = Options(config, None, bench or (), threshold=threshold, budget=budget)
+    options = replace(options, threshold=threshold, budget=budget)
     found = timeline.history(branch, options, results_dir, record, ProgressDisplay())
     typer.echo(found.render("history.txt.j2"))
     if html:

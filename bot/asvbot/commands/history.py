@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.commands.compare import history_folders
-from asvbot.config.asv_config import find_config, load_config
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.github import issues
 from asvbot.github.client import Access
 from asvbot.history.timelines import Timeline, timelines
-from asvbot.measure.build.child_env import child_environment
+from asvbot.measure.build.child_env import for_asvbot
+from asvbot.measure.build.locating import locate
 from asvbot.measure.build.project import open_project
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import settings_for
@@ -63,9 +63,9 @@ class History:
 def history(
     branch: str | None, options: Options, results_dir: Path | None, record: bool, observer: Observer
 ) -> History:
-    config = load_config(options.config or find_config(Path.cwd()))
+    location = locate(Path.cwd(), options.config, options.suite)
     with tempfile.TemporaryDirectory(prefix="asvbot-") as scratch:
-        project = open_project(config, branch, None, Path(scratch))
+        project = open_project(location, branch, None, Path(scratch))
     settings = settings_for(project, options, observer)
     folders = [results_dir] if results_dir else history_folders(project, settings)
     commits = project.repository.first_parents(project.base_tip)
@@ -73,10 +73,10 @@ def history(
         # In a process with no token, as this one may hold one for the issues.
         flags = [*options.flags(), f"--results-dir={folders[-1]}", f"--rules-from={commits[-1]}"]
         command = [sys.executable, "-Pm", "asvbot", "compare", *flags, commits[-2:][0], commits[-1]]
-        env = child_environment(settings.pass_env)
+        env = for_asvbot([*settings.pass_env, *options.pass_env])
         if subprocess.call(command, env=env, stdout=sys.stderr) > ExitStatus.WORSE:
             raise AsvbotError(f"{commits[-1][:10]} could not be recorded.")
-    criteria, series = Criteria(settings, config, options.threshold), []
+    criteria, series = Criteria(settings, project.config, options.threshold), []
     for line in timelines(folders, commits):
         if options.selects_label(line.label):
             upward = line.unit not in ("seconds", "bytes") and criteria.higher_is_better(

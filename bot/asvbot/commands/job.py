@@ -13,7 +13,7 @@ from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.git import Repository
-from asvbot.measure.build.child_env import child_environment
+from asvbot.measure.build.child_env import for_asvbot
 from asvbot.model import Hardware, Report
 from asvbot.report.store import read_report
 
@@ -70,7 +70,7 @@ class Job:
         with subprocess.Popen(
             [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],
             cwd=clone.path,
-            env=child_environment(settings.pass_env),
+            env=for_asvbot([*settings.pass_env, *options.pass_env]),
             stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
         ) as process:
             status = _wait(process, folder / "progress", watch, limit)

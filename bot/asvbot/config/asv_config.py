@@ -1,18 +1,18 @@
-"""Finds a project's asv config, and reads it with asv's own loader."""
+"""Reads a project's asv config with asv's own loader."""
 
 import re
 import tempfile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import BeforeValidator, ValidationError
 
 from asvbot.errors import UsageError, first_problem
-from asvbot.model import Frozen
+from asvbot.model import Frozen, LaunchMethod
 
 _MOST_BYTES = 256 * 2**10
-_FOLDERS = (".", "benchmarks", "asv_bench")
-_NAMES = ("asv.conf.json", "asv.conf.jsonc")
+
+_Commands = Annotated[list[str] | None, BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class AsvConfig(Frozen):
@@ -27,7 +27,7 @@ class AsvConfig(Frozen):
     results_dir: str
     env_dir: str
     html_dir: str
-    launch_method: Literal["auto", "spawn", "forkserver"] | None
+    launch_method: LaunchMethod | None
     environment_type: str
     default_benchmark_timeout: float
     regressions_thresholds: dict[re.Pattern[str], float]
@@ -37,8 +37,8 @@ class AsvConfig(Frozen):
     exclude: list[dict[str, Any]]
     conda_channels: list[str]
     conda_environment_file: str | None
-    build_command: list[str] | str | None
-    install_command: list[str] | str | None
+    build_command: _Commands
+    install_command: _Commands
     plugins: list[str]
 
     @property
@@ -51,24 +51,21 @@ class AsvConfig(Frozen):
         """The keys that decide what an environment comes to hold."""
         unrelated = {"path", "repo", "branches", "benchmark_dir", "results_dir", "html_dir"}
         timing = {"default_benchmark_timeout", "regressions_thresholds", "launch_method"}
-        return repr(self.model_dump(exclude=unrelated | timing | {"env_dir"}))
+        file = environment_file(self.folder, self.conda_environment_file)
+        packages = Path(file).read_bytes() if file and Path(file).is_file() else b""
+        return repr((self.model_dump(exclude=unrelated | timing | {"env_dir"}), packages))
+
+    @property
+    def calls_conda(self) -> bool:
+        commands = [*(self.build_command or ()), *(self.install_command or ())]
+        return any(re.match(r"(\S+=\S*\s+)*conda\s", command) for command in commands)
 
 
-def find_config(start: Path) -> Path:
-    """Looks in the usual places under `start`, then under each parent within the repository."""
-    for parent in (start, *start.parents):
-        for folder in _FOLDERS:
-            found = [path for name in _NAMES if (path := parent / folder / name).is_file()]
-            if len(found) > 1:
-                raise UsageError(f"Both {found[0]} and {found[1]} exist. Choose with --config.")
-            if found:
-                return found[0]
-        if (parent / ".git").exists():
-            break
-    raise UsageError(
-        "No asv.conf.json or asv.conf.jsonc in this repository's root, benchmarks/ or asv_bench/. "
-        "Name the config with --config, or make one with `asv quickstart`."
-    )
+def environment_file(folder: Path, name: str | None) -> str | None:
+    """The conda environment file in force, as asv chooses it."""
+    if name == "IGNORE" or not (name or (folder / "environment.yml").is_file()):
+        return None
+    return str(folder / (name or "environment.yml"))
 
 
 def read_with_asv(path: Path) -> Any:
@@ -92,7 +89,13 @@ def load_config(path: Path) -> AsvConfig:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise UsageError(f"{path} is over the limit for a config, {_MOST_BYTES >> 10} KiB.")
-        return AsvConfig.model_validate({**vars(read_with_asv(path)), "path": path.resolve()})
+        keys = {**vars(read_with_asv(path)), "path": path.resolve()}
+        # Older releases of asv chose one by themselves.
+        wants_conda = keys["conda_channels"] or keys["conda_environment_file"]
+        keys["environment_type"] = keys["environment_type"] or (
+            "conda" if wants_conda else "virtualenv"
+        )
+        return AsvConfig.model_validate(keys)
     except ValidationError as error:
         raise UsageError(f"{path}: {first_problem(error)}") from error
     except TypeError as error:

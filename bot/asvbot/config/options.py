@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from asvbot.config.attributes import parse_attributes
 from asvbot.errors import UsageError
-from asvbot.model import MOST_SHARDS, Case, Hardware, Shard, Side, Size
+from asvbot.model import MOST_SHARDS, Case, Hardware, LaunchMethod, Shard, Side, Size
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,15 @@ class Options:
     shard: Shard | None = None
     # Overrules the setting `affected_only`.
     every_case: bool = False
+    suite: str | None = None
+    environments: Sequence[str] = ()
+    # As NAME=VALUE.
+    attributes: Sequence[str] = ()
+    launch_method: LaunchMethod | None = None
+    pass_env: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        parse_attributes(self.attributes)
         for pattern in self.bench:
             try:
                 re.compile(pattern)
@@ -46,10 +54,12 @@ class Options:
             raise UsageError("--budget takes a number of seconds above 0.")
 
     def selects(self, case: Case, gpu_backends: Sequence[str]) -> bool:
-        if self.hardware and (case.backend in gpu_backends) != (self.hardware is Hardware.GPU):
+        return self.selects_backend(case.backend, gpu_backends) and self.selects_label(case.label)
+
+    def selects_backend(self, backend: str, gpu_backends: Sequence[str]) -> bool:
+        if self.hardware and (backend in gpu_backends) != (self.hardware is Hardware.GPU):
             return False
-        named = self.selects_label(case.label)
-        return named and (not self.backends or case.backend in self.backends)
+        return not self.backends or backend in self.backends
 
     def selects_label(self, label: str) -> bool:
         return not self.bench or any(re.search(pattern, label) for pattern in self.bench)
@@ -58,6 +68,7 @@ class Options:
         return [
             *(f"--bench={pattern}" for pattern in self.bench),
             *(f"--backend={backend}" for backend in self.backends),
+            *(f"--environment={spec}" for spec in self.environments),
             *([f"--hardware={self.hardware}"] if self.hardware else []),
             *([f"--shard={self.shard}"] if self.shard else []),
         ]
@@ -66,7 +77,9 @@ class Options:
         """The flags that ask `asvbot compare` for the same again."""
         values = {
             "config": self.config,
+            "suite": self.suite,
             "settings": self.settings,
+            "launch-method": self.launch_method,
             "size": None if self.size is Size.QUICK else self.size,
             "threshold": self.threshold and f"{self.threshold:g}",
             "budget": self.budget and f"{self.budget:g}",
@@ -75,6 +88,8 @@ class Options:
         return [
             *self.filter_flags(),
             *(f"--{name}={value}" for name, value in values.items() if value is not None),
+            *(f"--attribute={assignment}" for assignment in self.attributes),
+            *(f"--pass-env={name}" for name in self.pass_env),
             *(f"--also={ref}" for ref in self.also),
             *(f"--{name}" for name, is_on in switches.items() if is_on),
         ]

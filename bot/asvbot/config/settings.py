@@ -57,6 +57,10 @@ class Settings(_Table):
     require_backends: tuple[str, ...] = ()
     gpu_backends: tuple[str, ...] = GPU_BACKENDS
     pass_env: tuple[str, ...] = ()
+    # As `-E` or `--python` takes them.
+    environments: tuple[str, ...] = ()
+    # URL or URL#REF of the repository that holds the config and the benchmarks.
+    suite: str = ""
     affected_only: bool = False
     # From a pattern for paths to one for the cases that a change there affects.
     paths: dict[str, re.Pattern[str]] = Field(default_factory=dict)
@@ -76,6 +80,11 @@ def parse_settings(text: str, source: str) -> Settings:
         if where := next(unknown, None):
             raise UsageError(f"{source}: {_unknown_key([*map(str, where)])}") from error
         raise UsageError(f"{source}: {first_problem(error)}") from error
+
+
+def parse_suite(text: str, source: str) -> Settings:
+    """For where the suite is. A fault in settings that do not say so is no reason to stop."""
+    return parse_settings(text, source) if re.search(r"^\W*suite\b", text, re.M) else Settings()
 
 
 def _unknown_key(where: list[str]) -> str:

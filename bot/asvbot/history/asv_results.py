@@ -103,7 +103,8 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
         for case in report.cases
         if case.environment == environment.name and not case.left_out
     }
-    for benchmark in report.benchmarks:
+    names = {name for name, _ in cases}
+    for benchmark in (each for each in report.benchmarks if each.name in names):
         row = [cases.get((benchmark.name, key)) for key in itertools.product(*benchmark.params)]
         selected = {index for index, case in enumerate(row) if case}
         if selected:

@@ -3,10 +3,11 @@
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asvbot.config.attributes import TIMING
 from asvbot.config.criteria import Criteria
 from asvbot.errors import AsvbotError
 from asvbot.measure.build.environments import Installs, install
@@ -16,13 +17,13 @@ from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.process.origins import Origins
-from asvbot.measure.sampling.cores import lanes
+from asvbot.measure.sampling.cores import lanes, this_thread_on
 from asvbot.measure.sampling.sampler import ProcessSampler
 from asvbot.measure.sampling.visit import Visit
 from asvbot.measure.schedule.rounds import Schedule
 from asvbot.measure.schedule.state import CaseState
 from asvbot.measure.session import Session
-from asvbot.measure.suite.discovery import discover
+from asvbot.measure.suite.discovery import Listing, discover
 from asvbot.measure.suite.identity import has_unmatched_values
 from asvbot.measure.suite.matching import Candidate, Suites
 from asvbot.measure.suite.selection import select
@@ -43,6 +44,11 @@ class Run:
     references: Sequence[Candidate]
     deadline: Deadline
     shard: Shard | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        installs, withheld = self.installs, self.session.withheld(self.launchers.unset)
+        return tuple(dict.fromkeys([*withheld, *installs.warnings, *installs.replaced_pins()]))
 
     def narrowed_to(self, shard: Shard) -> "Run":
         listed = [*(each.case for each in self.candidates), *self.settled]
@@ -109,18 +115,26 @@ class Run:
 def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
     project, observer = session.project, session.observer
     observer.stage(f"Building {project.base.commit[:8]} and {project.head.commit[:8]}")
-    with install(project, session.recipe, observer.stage) as installs:
+    cores, timeout = map(session.attributes.get, ("cpu_affinity", "timeout"))
+    with (
+        install(project, session.recipe, observer.stage) as installs,
+        this_thread_on(cores) if cores else nullcontext(),
+    ):
         observer.stage("Listing the suite")
         sites = {
             name: {side: Site(builds[side], session.workspaces[side]) for side in SIDES}
             for name, builds in installs.builds.items()
         }
         origins = {name: Origins(project.packages) for name in sites}
-        launchers = Launchers(sites, origins, project.config.launch_method, observer.note)
+        method = session.options.launch_method or project.config.launch_method
+        attributes = {name: value for name, value in session.attributes.items() if name in TIMING}
+        launchers = Launchers(sites, origins, method, observer.note, attributes)
         is_edited = project.suite_id("base") not in (None, project.suite_id("head"))
         former = lay_out(project, "base", "former")[0] if is_edited and with_former_suite else None
-        timeout = project.config.default_benchmark_timeout
-        suites = [_list_suites(launchers, name, former, timeout) for name in sites]
+        usual = project.config.default_benchmark_timeout
+        suites = [
+            Suites(name, usual, timeout, *_listings(launchers, name, former)) for name in sites
+        ]
         if not any(suite.head.entries for suite in suites):
             error = next(iter(suites[0].head.errors.values()), None)
             problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
@@ -153,9 +167,9 @@ def open_run_between(
             yield replace(run, deadline=session.deadline)
 
 
-def _list_suites(
-    launchers: Launchers, environment: str, former: Workspace | None, timeout: float
-) -> Suites:
+def _listings(
+    launchers: Launchers, environment: str, former: Workspace | None
+) -> tuple[Listing, Listing, Listing, Listing]:
     with launchers.open(environment, Deadline()) as launcher:
         listings = discover(launcher)
     base = own = listings["base"]
@@ -168,7 +182,7 @@ def _list_suites(
     if has_unmatched_values(base, head) or has_unmatched_values(own, head):
         with launchers.open(environment, Deadline()) as launcher:
             again = discover(launcher)["head"]
-    return Suites(environment, timeout, base, head, own, again)
+    return base, head, own, again
 
 
 def _describe(state: CaseState, visit: Visit) -> str:

@@ -1,24 +1,26 @@
 """What stays the same over a command's runs: the repository, the settings, the suite, the time."""
 
 import math
-import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from asvbot.config.asv_config import find_config, load_config
+from asvbot.config.attributes import UNUSED, parse_attributes
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
-from asvbot.measure.build.child_env import child_environment
+from asvbot.measure.build.child_env import withheld_from
 from asvbot.measure.build.environments import Recipe
+from asvbot.measure.build.locating import locate
 from asvbot.measure.build.machine import this_machine
 from asvbot.measure.build.project import Project, open_project
 from asvbot.measure.build.sandbox import require_sandbox
 from asvbot.measure.build.workspace import Workspace, lay_out
 from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.sampling.cores import require_cores
 from asvbot.measure.schedule.progress import Observer
 from asvbot.model import SIDES, Machine, Side
 
@@ -38,10 +40,23 @@ class Session:
         """The budget starts when this is first read, which is once the cases are listed."""
         return Deadline(self.options.budget or self.settings.budget or math.inf)
 
-    @property
+    @cached_property
     def recipe(self) -> Recipe:
-        options = self.options
-        return Recipe.of(self.settings.pass_env, options.size, options.sandbox, options.wheels)
+        return Recipe.of(self.settings, self.options)
+
+    @cached_property
+    def attributes(self) -> dict[str, Any]:
+        return parse_attributes(self.options.attributes)
+
+    def withheld(self, unset: Collection[str] = ()) -> list[str]:
+        """A line for each one kept from the suite, which names it or has found it `unset`."""
+        names = withheld_from(self.recipe.environ)
+        wanted = {*self.workspaces["head"].mentioned(names), *names.intersection(unset)}
+        return [
+            f"The suite reads {name}, and runs without it. To hand it on: --pass-env {name}, "
+            "or `pass_env` in the settings."
+            for name in sorted(wanted)
+        ]
 
 
 @contextmanager
@@ -50,18 +65,23 @@ def open_session(
 ) -> Iterator[Session]:
     if options.sandbox:
         require_sandbox()
-    config = load_config(options.config or find_config(Path.cwd()))
+    location = locate(Path.cwd(), options.config, options.suite, options.settings)
     with tempfile.TemporaryDirectory(prefix="asvbot-") as name:
         scratch = Path(name).resolve()
-        project = open_project(config, base, head, scratch, options.uncommitted, options.rules_from)
+        project = open_project(
+            location, base, head, scratch, options.uncommitted, options.rules_from
+        )
         if head == "HEAD" and not options.uncommitted and project.has_uncommitted_changes():
             observer.warn("Uncommitted changes are not measured. To measure them: --uncommitted")
         settings = settings_for(project, options, observer)
         workspaces = dict(zip(SIDES, lay_out(project, "head", *SIDES), strict=True))
-        withheld = os.environ.keys() - child_environment(settings.pass_env).keys()
-        for name in workspaces["head"].mentioned(withheld):
-            observer.warn(f"The suite names {name}, but gets it only if `pass_env` lists it.")
-        yield Session(project, options, settings, this_machine(), observer, workspaces)
+        session = Session(project, options, settings, this_machine(), observer, workspaces)
+        require_cores(session.attributes.get("cpu_affinity", ()))
+        for line in session.withheld():
+            observer.warn(line)
+        for name in session.attributes.keys() & UNUSED:
+            observer.warn(f"The attribute {name} has no effect in asvbot.")
+        yield session
 
 
 def settings_for(project: Project, options: Options, observer: Observer) -> Settings:

@@ -99,6 +99,9 @@ class View:
     problems: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    suite: Mapping[str, str] | None = None
+    pythons: tuple[str, ...] = ()
+    other_pythons: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()
     omitted: int = 0
     least_share: str = ""
@@ -177,6 +180,9 @@ def view_of(report: Report) -> View:
         reference_lines=reference_lines(report),
         problems=report.problems[:4],
         warnings=report.warnings[:10],
+        suite=report.suite.model_dump() if report.suite else None,
+        pythons=tuple(dict.fromkeys(each.python for each in report.environments))[:10],
+        other_pythons=report.other_pythons[:10],
         added=report.added,
         edited=report.edited,
         skips=skips_of(having(Verdict.SKIPPED)),

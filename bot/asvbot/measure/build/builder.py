@@ -3,41 +3,23 @@
 import hashlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.measure.build import logs, sharing
+from asvbot.measure.build import logs, patching, sharing
+from asvbot.measure.build.failures import BuildError, explained
+from asvbot.measure.build.orders import Built, Failure, Order, Result
 from asvbot.measure.build.project import Project
 from asvbot.measure.build.sandbox import confined
-from asvbot.model import Environment, Frozen, Side, Text
+from asvbot.model import Side
 
 _NEWS_EVERY = 15
-
-
-class Built(Frozen):
-    """One entry of the matrix, as `asv_build` reports it."""
-
-    entry: Environment
-    error: Text = ""
-    executable: str = ""
-    # Not `str`, which would refuse a byte that is not UTF-8.
-    environ: Mapping[Any, Any] = {}
-    packages: Mapping[Text, Text] = {}
-    installed: bool = False
-    is_editable: bool = False
-
-
-class Result(Frozen):
-    config_error: Text = ""
-    builds: tuple[Built, ...] = ()
-    # Why asv passed over other entries.
-    unavailable: tuple[Text, ...] = ()
 
 
 class Builder:
@@ -49,13 +31,15 @@ class Builder:
         side: Side,
         slot: Path,
         environ: Mapping[str, str],
+        order: Order,
         wheel: Path | None,
         sandbox: bool,
     ) -> None:
-        self._project, self._side = project, side
+        self._project, self._side, self._commit = project, side, project.commits[side]
         self._log, self._result = slot / "build.log", slot / "result.json"
+        self._stamp, self._folder = slot / "built-from", slot / "asv"
         self._process: subprocess.Popen[bytes] | None = None
-        config, folder = project.config, slot / "asv"
+        config, folder = project.config, self._folder
         # ccache would otherwise tell two slots' copies of a file apart by their paths.
         environ = {"CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1", **environ}
         if sandbox:
@@ -63,21 +47,24 @@ class Builder:
             environ = {
                 name: value for name, value in environ.items() if not name.startswith("XDG_")
             }
-        # An `existing` environment is the same for every commit.
-        commit = "" if config.environment_type.startswith("existing") else project.commits[side]
-        inputs = repr((config.path.read_bytes(), sorted(environ.items()), commit, sys.executable))
+        inputs = repr((config.path.read_bytes(), sorted(environ.items()), order, sys.executable))
         inputs += repr(list(Built.model_fields))  # An older release's result lacks some.
-        self._stamp = slot / "built-from", hashlib.sha256(inputs.encode()).hexdigest()
-        with suppress(FileNotFoundError):
-            if self._stamp[0].read_text() == self._stamp[1] and not config.plugins:
-                return
-        self._stamp[0].unlink(missing_ok=True)
+        self._inputs = hashlib.sha256(inputs.encode()).hexdigest()
+        held = "" if config.plugins else self._held_commit()
+        # An `existing` environment is the same for every commit.
+        is_existing = all(each.type.startswith("existing") for each in order.selections)
+        if held == self._commit or (held and is_existing):
+            return
+        self._stamp.unlink(missing_ok=True)
+        may_patch = side == "head" and project.is_uncommitted and not (sandbox or wheel)
+        if held and may_patch and self._patch(held):
+            return
         self._result.write_text("")
         folder.mkdir(exist_ok=True)
         sharing.unshare(folder)
-        places = (config.path, project.repository.path, project.commits[side], folder, wheel or "")
-        command = [sys.executable, "-Pm", "asvbot.measure.build.asv_build", *map(str, places)]
-        command.append(str(self._result))
+        places = (config.path, project.repository.path, self._commit, folder, wheel or "")
+        command = [sys.executable, "-Pm", "asvbot.measure.build.asv_process", *map(str, places)]
+        command += [order.model_dump_json(), str(self._result)]
         if sandbox:
             readable = [*project.folders, *filter(None, [wheel])]
             writable = [folder, self._result]
@@ -100,27 +87,61 @@ class Builder:
 
     def result(self, tell: Callable[[str], None]) -> Result:
         """Waits, with news now and then."""
-        name = f"{self._side} ({self._project.commits[self._side][:8]})"
         while self._process and self._process.returncode is None:
             try:
                 self._process.wait(_NEWS_EVERY)
             except subprocess.TimeoutExpired:
-                tell(f"Still building {name}: {logs.tail(self._log).rpartition(os.linesep)[2]}")
-        failure = f"The build of {name} failed. Its log, {self._log}, ends:\n\n"
+                latest = logs.tail(self._log).rpartition(os.linesep)[2]
+                tell(f"Still building {self._name}: {latest}")
+        # In the sandbox, the installers' downloads. No other build may use them.
+        shutil.rmtree(self._folder / ".cache", ignore_errors=True)
         if self._process and self._process.returncode:
-            raise AsvbotError(failure + logs.tail(self._log))
-        result = Result.model_validate(json.loads(self._result.read_bytes()))
+            raise self.error(Failure(output=logs.tail(self._log)))
+        result = self._read()
         if result.config_error:
             raise UsageError(f"{self._project.config.path}: {result.config_error}")
         if not result.builds:
-            raise AsvbotError(
-                "asv has no environment to run in: the matrix excludes them all, "
-                f"or their Python is not installed.\n{logs.tail(self._log)}".strip()
-            )
-        if not (result.unavailable or any(built.error for built in result.builds)):
-            self._stamp[0].write_text(self._stamp[1])
-        builds = (
-            built.model_copy(update={"error": built.error and failure + built.error})
-            for built in result.builds
-        )
-        return result.model_copy(update={"builds": tuple(builds)})
+            reason = " ".join(result.unavailable) or "`exclude` leaves none of the matrix."
+            raise AsvbotError(f"There is no environment to run in. {reason}")
+        if not (result.unavailable or any(built.failure for built in result.builds)):
+            self._stamp.write_text(f"{self._inputs} {self._commit}")
+        return result
+
+    def error(
+        self, failure: Failure, environment: str = "", base_builds: bool = False
+    ) -> BuildError:
+        """The log is copied, since the next build overwrites it or its slot is discarded."""
+        copy = logs.new_log(f"-build-{self._side}")
+        with suppress(OSError):
+            shutil.copyfile(self._log, copy)
+        subject = f"{self._name} in {environment}" if environment else self._name
+        return explained(failure, subject, copy, base_builds)
+
+    @property
+    def _name(self) -> str:
+        return f"{self._side} ({self._commit[:8]})"
+
+    def _held_commit(self) -> str:
+        """If it was built from the same inputs."""
+        stamp = self._stamp.read_text() if self._stamp.exists() else ""
+        inputs, _, commit = stamp.partition(" ")
+        return commit if inputs == self._inputs else ""
+
+    def _read(self) -> Result:
+        return Result.model_validate(json.loads(self._result.read_bytes()))
+
+    def _patch(self, held: str) -> bool:
+        result = json.loads(self._result.read_bytes())
+        places = {Path(built["site_packages"]) for built in result["builds"]}
+        edits = [patching.edits_to(place, self._project, held) for place in places]
+        if None in edits:
+            return False
+        # Or asv would later take the environment for one that still holds the former commit.
+        for status in self._folder.glob("*/asv-install-status.json"):
+            status.unlink()
+        for each in filter(None, edits):
+            patching.apply(each)
+        for built in result["builds"]:
+            built["environ"]["ASV_COMMIT"] = self._commit
+        self._result.write_text(json.dumps(result), encoding="utf-8")
+        return True

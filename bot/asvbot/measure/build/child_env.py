@@ -1,7 +1,7 @@
 """The environment variables that a pull request's code gets to see."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 _ALLOWED = """
@@ -11,11 +11,14 @@ _ALLOWED = """
     OMP_* GOMP_* KMP_* MKL_* OPENBLAS_* BLIS_* VECLIB_* NUMEXPR_* NUMBA_* NPY_* PYTHONHASHSEED
     MXNET_* MKLDNN_* DNNL_* ONEDNN_* CUDA_* CUDNN_* CUPY_* NVIDIA_*
     PIP_* UV_* PYENV_* CONDA* MAMBA_* ASV_* ASVBOT_CACHE_DIR ASVBOT_SANDBOX_PATHS
-    ASVBOT_FETCH_TOOLS
+    ASVBOT_FETCH_TOOLS RATTLER_* MPLBACKEND QT_QPA_PLATFORM
     *_PROXY *_proxy SSL_CERT_* *_CA_BUNDLE GIT_SSL_CAINFO
 """.split()  # noqa: SIM905
+# The sandbox has no way to the screen.
+SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
 _SECRET = ("*TOKEN*", "*SECRET*", "*PASSWORD*", "*_KEY")
 _NEVER = ("GITHUB_TOKEN", "GH_TOKEN")
+_WITHHELD = "ASVBOT_WITHHELD"
 
 
 def child_environment(extra: Iterable[str] = ()) -> dict[str, str]:
@@ -25,6 +28,17 @@ def child_environment(extra: Iterable[str] = ()) -> dict[str, str]:
     def passes(name: str) -> bool:
         if any(fnmatchcase(name.upper(), pattern) for pattern in _SECRET):
             return name in extra and name not in _NEVER
-        return any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *extra))
+        return any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *SCREEN, *extra))
 
     return {name: value for name, value in os.environ.items() if passes(name)}
+
+
+def withheld_from(environ: Mapping[str, str]) -> set[str]:
+    """The names that are set here, or were for the asvbot that started this one."""
+    return {*os.environ, *os.environ.get(_WITHHELD, "").split()} - {*environ, _WITHHELD}
+
+
+def for_asvbot(extra: Iterable[str]) -> dict[str, str]:
+    """For an asvbot that is to measure, and so must hold no secret."""
+    environ = child_environment(extra)
+    return {**environ, _WITHHELD: " ".join(withheld_from(environ))}

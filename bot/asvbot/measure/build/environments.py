@@ -6,15 +6,20 @@ import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from asvbot.config.options import Options
+from asvbot.config.settings import Settings
 from asvbot.errors import AsvbotError
-from asvbot.measure.build import cache, sharing, toolbox
-from asvbot.measure.build.builder import Builder, Built
-from asvbot.measure.build.child_env import child_environment
+from asvbot.measure.build import cache, sharing
+from asvbot.measure.build.builder import Builder
+from asvbot.measure.build.child_env import SCREEN, child_environment
+from asvbot.measure.build.matrix import choose
+from asvbot.measure.build.orders import Built, Order
 from asvbot.measure.build.project import Project
-from asvbot.model import SIDES, Case, Environment, Side, Size, Verdict
+from asvbot.measure.build.toolbox import Toolbox
+from asvbot.model import SIDES, Case, Environment, Side, Verdict
 
 # asv installs these for its own use; their versions say nothing about the project.
 _TOOLING = {"pip", "wheel", "build", "asv_runner", "pympler", "pyproject_hooks"}
@@ -29,12 +34,16 @@ class Recipe:
     sandbox: bool
     # Wheels of the project that stand in for building it.
     wheels: Mapping[Side, Path]
+    # As `-E` takes them.
+    environments: Sequence[str]
 
     @classmethod
-    def of(
-        cls, pass_env: Sequence[str], size: Size, sandbox: bool, wheels: Mapping[Side, Path] = {}
-    ) -> "Recipe":
-        return cls({**child_environment(pass_env), "ASVBOT_SIZE": size.value}, sandbox, wheels)
+    def of(cls, settings: Settings, options: Options) -> "Recipe":
+        environ = child_environment([*settings.pass_env, *options.pass_env])
+        environ = {k: v for k, v in environ.items() if not (options.sandbox and k in SCREEN)}
+        environ["ASVBOT_SIZE"] = options.size.value
+        specs = options.environments or settings.environments
+        return cls(environ, options.sandbox, options.wheels, specs)
 
     def wheel_content(self, side: Side) -> str | None:
         if side not in self.wheels:
@@ -64,6 +73,8 @@ class Installs:
     # A row for each environment that could not be built on both sides.
     failures: Sequence[Case]
     unshared: Sequence[sharing.Unshared]
+    warnings: Sequence[str]
+    other_pythons: Sequence[str]
 
     def redraw(self) -> None:
         for files in self.unshared:
@@ -96,24 +107,32 @@ def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> It
                 slots[side] = cache.claim(keys[side], commits[side], spare=commits[other])
                 held.callback(slots[side].lock.release)
         cache.evict()
-        pairs, failures = _build(project, slots, recipe, tell)
+        outcome = _build(project, slots, recipe, tell)
         twins = slots["base"].created_by and slots["base"].created_by == slots["head"].created_by
-        differ = any(_package_changes(project, pair) for pair in pairs)
+        differ = any(_package_changes(project, pair) for pair in outcome.pairs)
         if differ and keys["base"] == keys["head"] and not twins:
             # One side is older than some release of a dependency, which is not head's doing.
             for slot in slots.values():
                 slot.empty()
-            pairs, failures = _build(project, slots, recipe, tell)
+            outcome = _build(project, slots, recipe, tell)
         roots = {side: slot.path / "asv" for side, slot in slots.items()}
         environments, builds = [], {}
-        for pair in pairs:
+        for pair in outcome.pairs:
             changes = {"package_changes": _package_changes(project, pair)}
             environments.append(pair["head"].entry.model_copy(update=changes))
             builds[pair["head"].entry.name] = {
                 side: _as_build(pair[side], project, side, roots[side], recipe.sandbox)
                 for side in SIDES
             }
-        yield Installs(environments, builds, failures, _share(project, pairs, roots))
+        unshared = _share(project, outcome.pairs, roots)
+        yield Installs(
+            environments,
+            builds,
+            outcome.failures,
+            unshared,
+            outcome.warnings,
+            outcome.other_pythons,
+        )
 
 
 def stock(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> None:
@@ -135,34 +154,50 @@ def _key(project: Project, side: Side, recipe: Recipe) -> str:
     return cache.content_key(text, project.repository.files(project.commits[side]))
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    pairs: list[dict[Side, Built]]
+    failures: list[Case]
+    warnings: list[str]
+    other_pythons: list[str]
+
+
 def _build(
     project: Project, slots: Mapping[Side, cache.Slot], recipe: Recipe, tell: Callable[[str], None]
-) -> tuple[list[dict[Side, Built]], list[Case]]:
-    run = uuid.uuid4().hex
-    recipe = replace(recipe, environ=toolbox.with_tools(project.config, recipe.environ, tell))
+) -> _Outcome:
+    run, config = uuid.uuid4().hex, project.config
+    toolbox = Toolbox(recipe.environ, config.folder, recipe.sandbox, tell)
+    matrix = choose(config, recipe.environments, toolbox.provide)
+    if config.calls_conda and (reason := toolbox.provide("conda")):
+        raise AsvbotError(f"The config's commands call conda, but {reason}.")
+    order = Order(selections=matrix.selections, compiles=recipe.sandbox)
+    environ = {**recipe.environ, "PATH": toolbox.path}
     with ExitStack() as running:
         builders = {}
         for side, slot in slots.items():
             slot.record(project.commits[side], run)
             wheel = recipe.wheels.get(side)
             builders[side] = Builder(
-                project, side, slot.path, recipe.environ, wheel, recipe.sandbox
+                project, side, slot.path, environ, order, wheel, recipe.sandbox
             )
             running.callback(builders[side].end)
         results = {side: builders[side].result(tell) for side in SIDES}
-    pairs, failures = [], []
+    pairs, failures, errors = [], [], []
     for base, head in zip(results["base"].builds, results["head"].builds, strict=True):
-        if base.error or head.error:
-            verdict = Verdict.NOT_RUN if base.error else Verdict.BROKEN
-            name, detail = f"environment {head.entry.name}", base.error or head.error
-            failures.append(Case(name=name, verdict=verdict, detail=detail))
+        if failure := base.failure or head.failure:
+            builder = builders["base" if base.failure else "head"]
+            errors.append(builder.error(failure, head.entry.name, base_builds=not base.failure))
+            verdict = Verdict.NOT_RUN if base.failure else Verdict.BROKEN
+            name = f"environment {head.entry.name}"
+            failures.append(Case(name=name, verdict=verdict, detail=str(errors[-1])))
         else:
             pairs.append(dict(zip(SIDES, (base, head), strict=True)))
     if not pairs:
-        raise AsvbotError(failures[0].detail)
-    for reason in results["head"].unavailable:
+        raise errors[0]
+    for reason in (*matrix.missing, *results["head"].unavailable):
         failures.append(Case(name="an environment", verdict=Verdict.NOT_RUN, detail=reason))
-    return pairs, failures
+    warnings = [*matrix.replaced, *results["base"].warnings, *results["head"].warnings]
+    return _Outcome(pairs, failures, warnings, matrix.other_pythons)
 
 
 def _as_build(built: Built, project: Project, side: Side, root: Path, sandbox: bool) -> Build:

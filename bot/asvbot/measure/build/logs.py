@@ -1,9 +1,24 @@
-"""The ends of other programs' output, for error messages."""
+"""Where logs are kept, and the ends of other programs' output for error messages."""
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from asvbot.measure.build.cache import cache_dir
+
 TAIL_SIZE = 3000
+_LOGS_KEPT = 20
+
+
+def new_log(kind: str = "") -> Path:
+    """Makes room for it among the latest few."""
+    folder = cache_dir() / "logs"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        for old in sorted(folder.iterdir())[: 1 - _LOGS_KEPT]:
+            old.unlink()
+    return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}{kind}.log"
 
 
 def tail(log: Path) -> str:

@@ -1,4 +1,4 @@
-"""Works out what to compare: the repository, the two commits, and each one's suite."""
+"""Works out what to compare: the two commits, and each one's suite."""
 
 import hashlib
 import sys
@@ -12,6 +12,7 @@ from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.measure.build import fetching
 from asvbot.measure.build.cache import cache_dir
+from asvbot.measure.build.locating import Location
 from asvbot.model import Revision, Side
 
 
@@ -28,6 +29,13 @@ class Project:
     root: Path
     # The commit whose build may be kept for later runs.
     trusted: str
+    # Where the suite was fetched from a repository of its own.
+    suite: Revision | None
+
+    @property
+    def is_uncommitted(self) -> bool:
+        """Whether some commit here stands for the working tree."""
+        return self.repository.path != self.root
 
     @property
     def commits(self) -> Mapping[Side, str]:
@@ -85,7 +93,7 @@ class Project:
 
 
 def open_project(
-    config: AsvConfig,
+    location: Location,
     base: str | None,
     head: str | None,
     scratch: Path,
@@ -93,7 +101,7 @@ def open_project(
     rules_from: str | None = None,
 ) -> Project:
     """With no `head`, base stands for it."""
-    repository = _repository(config)
+    config, repository = location.config, location.repository
     root, base = repository.path, base or _default_base(config, repository)
     head = head or base
     fetching.complete(repository, base, head if repository.find_commit(head) else "HEAD")
@@ -118,6 +126,7 @@ def open_project(
         scratch,
         root,
         trusted=merge_base,
+        suite=location.suite,
     )
 
 
@@ -130,36 +139,3 @@ def _default_base(config: AsvConfig, repository: Repository) -> str:
     if name := fetching.default_branch(repository):
         return name
     raise UsageError("Cannot tell which branch is the base. Name it: asvbot compare BASE")
-
-
-def _repository(config: AsvConfig) -> Repository:
-    local = config.folder / config.repo
-    if local.is_dir():
-        return Repository.containing(local.resolve())
-    if ":" not in config.repo:
-        raise UsageError(f"{config.path}: repo, {config.repo!r}, is neither a folder nor a URL.")
-    if any((folder / ".git").exists() for folder in config.path.parents):
-        # Many configs give their own repository's URL, which has none of a fork's commits.
-        own = Repository.containing(config.folder)
-        names = {
-            _name(own.run("remote", "get-url", remote)) for remote in own.run("remote").split()
-        }
-        if not names or _name(config.repo) in names:
-            return own
-    return _mirror(config.repo)
-
-
-def _name(url: str) -> str:
-    return PurePosixPath(url.strip().replace(":", "/")).name.removesuffix(".git").lower()
-
-
-def _mirror(url: str) -> Repository:
-    mirror = Repository(cache_dir() / "mirrors" / hashlib.sha256(url.encode()).hexdigest()[:16])
-    if mirror.path.exists():
-        mirror.run("fetch", "--quiet", "--prune", "origin")
-    else:
-        mirror.path.parent.mkdir(parents=True, exist_ok=True)
-        Repository(mirror.path.parent).run(
-            "clone", "--quiet", "--mirror", "--", url, mirror.path.name
-        )
-    return mirror

@@ -16,7 +16,7 @@ _SYSTEM = """
     /etc/alternatives /etc/ca-certificates /etc/group /etc/hosts /etc/ld.so.cache /etc/ld.so.conf
     /etc/ld.so.conf.d /etc/localtime /etc/nsswitch.conf /etc/os-release /etc/passwd /etc/pip.conf
     /etc/pki/ca-trust /etc/pki/tls/certs /etc/resolv.conf /etc/ssl/certs /etc/ssl/openssl.cnf
-    /etc/uv /etc/xdg/pip
+    /etc/conda /etc/uv /etc/xdg/pip
 """.split()  # noqa: SIM905
 _ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --clearenv"
 _PACKAGE = Path(__file__).parents[2]

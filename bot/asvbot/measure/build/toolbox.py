@@ -1,71 +1,85 @@
-"""Fetches from conda-forge the Pythons and the conda that a config needs and the machine lacks."""
+"""Finds the Pythons and the conda that a build needs, or fetches them from conda-forge."""
 
-import asyncio
+import hashlib
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
 
-from asvbot.config.asv_config import AsvConfig
 from asvbot.errors import AsvbotError
+from asvbot.measure.build import conda_packages
 from asvbot.measure.build.cache import tools_dir
+from asvbot.measure.build.sandbox import confined
 
-# The Action sets this.
-FETCH = "ASVBOT_FETCH_TOOLS"
-
-
-def missing(config: AsvConfig, environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Each program's name, and the package that has it."""
-    if config.environment_type == "conda" and not runs(environ.get("CONDA_EXE", "conda"), environ):
-        yield "conda", "conda"
-    if config.environment_type == "virtualenv":
-        wanted = [*config.pythons, *(str(entry.get("python", "")) for entry in config.include)]
-        for version in dict.fromkeys(wanted):
-            if re.fullmatch(r"3\.\d+", version) and not runs(f"python{version}", environ):
-                yield f"python{version}", f"python {version}.*"
+OWN_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_FETCH = "ASVBOT_FETCH_TOOLS"
 
 
-def with_tools(
-    config: AsvConfig, environ: Mapping[str, str], tell: Callable[[str], None]
-) -> Mapping[str, str]:
-    if not environ.get(FETCH):
-        return environ
-    folders = []
-    for program, package in missing(config, environ):
-        home = tools_dir() / program
+@dataclass
+class Toolbox:
+    environ: Mapping[str, str]
+    # Where the build runs, which decides what a version manager's shim does.
+    folder: Path
+    sandbox: bool = False
+    tell: Callable[[str], None] = lambda news: None
+    _folders: list[str] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        """`PATH`, with all that has been provided."""
+        return os.pathsep.join([*self._folders, self.environ.get("PATH", os.defpath)])
+
+    def runs(self, program: str) -> bool:
+        """A version manager's shim is on PATH whether or not it has the version."""
+        found = shutil.which(program, path=self.path)
+        if not found or os.path.samefile(found, sys.executable):
+            return bool(found)
+        command, environ = [found, "--version"], self.environ
+        if self.sandbox:
+            command, environ = confined(command, environ, Path("/")), {}
+        trial = subprocess.run(command, capture_output=True, env=environ, cwd=self.folder)
+        return not trial.returncode
+
+    def provide(self, program: str) -> str:
+        """Says why not, if it cannot."""
+        if self.runs(program):
+            return ""
+        is_own = program == f"python{OWN_PYTHON}"
+        own_name = f"own-{hashlib.sha256(os.fsencode(sys.executable)).hexdigest()[:16]}"
+        home = tools_dir() / (own_name if is_own else program)
+        if not (is_own or (package := _package_of(program))):
+            return f"no {program} on PATH runs"
         home.parent.mkdir(parents=True, exist_ok=True)
+        # Its other programs, such as its `python3`, must not hide the machine's.
+        link = home / "only" / program
         with FileLock(f"{home}.lock"):
-            if not (home / "only" / program).exists():
-                tell(f"Fetching {program} from conda-forge")
-                _install(package, home / "prefix")
-                # Its other programs, such as its `python3`, must not hide the machine's.
-                (home / "only").mkdir(exist_ok=True)
-                (home / "only" / program).symlink_to(home / "prefix/bin" / program)
-        folders.append(str(home / "only"))
-    return {**environ, "PATH": os.pathsep.join([*folders, environ.get("PATH", os.defpath)])}
+            if not link.exists():
+                shutil.rmtree(home, ignore_errors=True)
+                if not is_own and (reason := self._fetch(package, home / "prefix")):
+                    return f"no {program} on PATH runs, and {reason}"
+                link.parent.mkdir(parents=True)
+                own = os.path.realpath(sys.executable)
+                link.symlink_to(own if is_own else home / "prefix/bin" / program)
+        self._folders.append(str(link.parent))
+        return ""
+
+    def _fetch(self, package: str, prefix: Path) -> str:
+        if self.environ.get(_FETCH) == "0":
+            return f"{_FETCH}=0 forbids fetching one"
+        self.tell(f"Fetching {package.removesuffix('.*')} from conda-forge")
+        try:
+            conda_packages.install([package], ["conda-forge", "nodefaults"], prefix, self.tell)
+        except AsvbotError as error:
+            return f"fetching it from conda-forge failed ({' '.join(str(error).split())[:200]})"
+        return ""
 
 
-def runs(program: str, environ: Mapping[str, str]) -> bool:
-    """A version manager's shim is on PATH whether or not it has the version."""
-    found = shutil.which(program, path=environ.get("PATH"))
-    trial = found and subprocess.run([found, "--version"], capture_output=True, env=environ)
-    return bool(trial and not trial.returncode)
-
-
-def _install(package: str, prefix: Path) -> None:
-    import rattler
-
-    async def install() -> None:
-        present = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], [package], virtual_packages=present)
-        await rattler.install(records, prefix, show_progress=False)
-
-    shutil.rmtree(prefix, ignore_errors=True)
-    try:
-        asyncio.run(install())
-    except Exception as error:  # Its errors share no other base.
-        raise AsvbotError(f"Could not fetch {package} from conda-forge: {error}") from error
+def _package_of(program: str) -> str:
+    version = re.fullmatch(r"python(3\.\d+)", program)
+    return f"python {version[1]}.*" if version else "conda" * (program == "conda")

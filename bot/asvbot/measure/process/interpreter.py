@@ -32,8 +32,7 @@ class Site:
     build: Build
     workspace: Workspace
 
-    @property
-    def suite(self) -> UseSuite:
+    def suite(self, attributes: Mapping[str, object]) -> UseSuite:
         workspace = self.workspace
         aliases = {
             workspace.tree: workspace.origin,
@@ -42,7 +41,8 @@ class Site:
             self.build.checkout: "$ASV_BUILD_DIR",
             self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
         }
-        return UseSuite(str(workspace.suite), {str(k): str(v) for k, v in aliases.items() if k})
+        texts = {str(folder): str(alias) for folder, alias in aliases.items() if folder}
+        return UseSuite(str(workspace.suite), texts, dict(attributes))
 
     def environ(self) -> dict[str, str]:
         workspace, environ = self.workspace, dict(self.build.environ)

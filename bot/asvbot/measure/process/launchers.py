@@ -14,7 +14,7 @@ from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
 from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair
 from asvbot.measure.process.target import Target, Targets
-from asvbot.measure.process.worker.messages import Trace
+from asvbot.measure.process.worker.messages import Trace, WatchVariables
 from asvbot.model import Side
 
 Item = TypeVar("Item")
@@ -30,6 +30,9 @@ class Launchers:
     origins: Mapping[str, Origins]
     launch_method: str | None
     note: Callable[[str], None]
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    # Gathers the variables that the suite or the project has looked for in vain.
+    unset: set[str] = field(default_factory=set)
     variables: Mapping[str, str] = field(default_factory=dict)
     # The repository's paths whose running is noted, on base.
     traced: Sequence[str] = ()
@@ -45,17 +48,20 @@ class Launchers:
         origins = self.origins[environment]
         launcher = Launcher(sites, interpreters, self.launch_method, origins, deadline, self.note)
         seed = random.randrange(1_000_000_000, 2_000_000_000)
+        notes = {side: site.workspace.room / "unset" for side, site in sites.items()}
         try:
             for side in random.sample(list(sites), len(sites)):
                 sites[side].workspace.renew()
                 worker = start_interpreter(sites[side], seed, self.variables, deadline)
                 interpreters.workers[side] = worker
-            interpreters.ask_both(lambda side: sites[side].suite)
+            interpreters.ask_both(lambda side: sites[side].suite(self.attributes))
+            interpreters.ask_both(lambda side: WatchVariables(str(notes[side]), origins.packages))
             if self.traced:
                 interpreters.ask_in_turn(lambda _: Trace(list(self.traced)), order=["base"])
             yield launcher
         finally:
             launcher.end()
+            self.unset.update(path.name for folder in notes.values() for path in folder.glob("*"))
 
     def prepared(
         self, items: Sequence[Item], targets_of: Callable[[Item], Targets], deadline: Deadline

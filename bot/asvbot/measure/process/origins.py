@@ -13,14 +13,14 @@ class Origins:
     """Of one environment."""
 
     def __init__(self, packages: Sequence[str]) -> None:
-        self._packages = list(packages)
+        self.packages = list(packages)
         self._files: dict[Side, set[tuple[str, str]]] = {side: set() for side in SIDES}
         self._seen_in_checkout: set[Side] = set()
 
     def note(self, pair: ProcessPair, sites: Mapping[Side, Site]) -> None:
         def request(side: Side) -> FindImports:
             checkout = sites[side].build.checkout
-            return FindImports(self._packages, str(checkout) if checkout else None)
+            return FindImports(self.packages, str(checkout) if checkout else None)
 
         for side, imported in pair.ask_in_turn(request).items():
             # Each side has a copy of the suite's surroundings, and both are head's.

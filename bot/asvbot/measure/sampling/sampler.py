@@ -9,7 +9,7 @@ from asvbot.measure.process.deadline import Deadline, in_threads
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.sampling.apart import visit_apart
-from asvbot.measure.sampling.cores import ALL_CORES
+from asvbot.measure.sampling.cores import allowed_cores
 from asvbot.measure.sampling.visit import Order, Visit, visit
 
 
@@ -44,7 +44,7 @@ class ProcessSampler:
         )
         for order in orders:
             if not (order.shares_machine and has_lanes):
-                yield visit(order, launcher, ALL_CORES, number)
+                yield visit(order, launcher, allowed_cores(), number)
 
     def _in_lanes(
         self, orders: Sequence[Order], launcher: Launcher, number: int

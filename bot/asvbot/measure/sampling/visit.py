@@ -121,7 +121,7 @@ def _time(
             core = rng.choice(cores)
             processes.ask_in_turn(lambda _: messages.Pin(core))
             # With the bot on it too, the core never goes idle between slots and need not wake.
-            stack.enter_context(this_thread_on(core))
+            stack.enter_context(this_thread_on([core]))
         pair = sample_pair(turn, plan, attributes, effort, number, rng)
     if any(plan.overlooks([slots[side] for slots in turns]) for side in SIDES):
         return Visit(order, plan=replace(plan, pinned=False))

@@ -1,11 +1,9 @@
 """Has workers list a suite, one module at a time, so that a broken module costs only itself."""
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from asvbot.errors import AsvbotError
 from asvbot.measure.process.connection import Fault, Worker
 from asvbot.measure.process.deadline import in_threads
 from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
@@ -18,8 +16,6 @@ from asvbot.measure.process.worker.messages import (
     WatchRemains,
 )
 from asvbot.model import Side
-
-MOST_CASES = 200_000
 
 
 @dataclass(frozen=True)
@@ -100,7 +96,4 @@ def _list(lister: _Lister) -> Listing:
         listing.remains.files.update(lister.files_written())
     finally:
         lister.end()
-    count = sum(math.prod(map(len, entry.params)) for entry in listing.entries.values())
-    if count > MOST_CASES:
-        raise AsvbotError(f"The suite has {count:,} cases. The limit is {MOST_CASES:,}.")
     return listing

@@ -1,6 +1,5 @@
 """Matches up the cases that each side has, and settles those with nothing to compare."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from asvbot.measure.process.pair import common_file
 from asvbot.measure.process.target import SetupCache, Target, Targets
 from asvbot.measure.process.worker.messages import Entry
 from asvbot.measure.suite.discovery import Listing
+from asvbot.measure.suite.filtering import Filter
 from asvbot.measure.suite.identity import in_heads_words
 from asvbot.model import BACKEND_PARAM, Case, Side, Verdict
 
@@ -55,6 +55,8 @@ class Suites:
 
     environment: str
     default_timeout: float
+    # From `--attribute`, in place of each benchmark's own.
+    timeout: float | None
     base: Listing
     head: Listing
     former: Listing
@@ -78,9 +80,11 @@ class Suites:
         names = self.head.entries.keys() - self.former.entries.keys()
         return {name for name in names if not self.former.error_of(name)}
 
-    def candidates(self, describe: Callable[[Case, Entry], Case]) -> Iterator[Candidate]:
-        base, head = self._targets(self.base), self._targets(self.head)
-        former = base if self.former is self.base else self._targets(self.former)
+    def candidates(
+        self, wanted: Filter, describe: Callable[[Case, Entry], Case]
+    ) -> Iterator[Candidate]:
+        base, head = self._targets(self.base, wanted), self._targets(self.head, wanted)
+        former = base if self.former is self.base else self._targets(self.former, wanted)
 
         def in_order(item: tuple[_Key, Target]) -> tuple[str, list[int]]:
             return item[0][0], [position for _, position, _ in item[1].choices]
@@ -111,16 +115,18 @@ class Suites:
         """Of the added benchmarks, by their code."""
         return {_nameless(self.head.entries[name]): name for name in self.added()}
 
-    def _targets(self, listing: Listing) -> dict[_Key, Target]:
+    def _targets(self, listing: Listing, wanted: Filter) -> dict[_Key, Target]:
+        wanted.require_within_limit(listing.entries.values())
         caches, sides_meet, targets = self._caches(listing), bool(self.common_file), {}
         for entry in listing.entries.values():
-            timeout = entry.timeout or self.default_timeout
-            cache = caches.get(entry.cache_key)
+            timeout, cache = self._timeout_of(entry), caches.get(entry.cache_key)
             axes = [
                 [(text, at, len(axis)) for at, text in enumerate(axis)] for axis in entry.params
             ]
-            keys = itertools.product(*in_heads_words(entry, self.head, self.head_again))
-            for texts, choices in zip(keys, itertools.product(*axes), strict=True):
+            words = in_heads_words(entry, self.head, self.head_again)
+            for positions in wanted.wanted(entry, words):
+                texts = tuple(axis[at] for axis, at in zip(words, positions, strict=True))
+                choices = tuple(axis[at] for axis, at in zip(axes, positions, strict=True))
                 params = dict(zip(entry.param_names, texts, strict=True))
                 backend = params.get(BACKEND_PARAM, "").strip("'\"")
                 target = Target(
@@ -129,12 +135,15 @@ class Suites:
                 targets[entry.name, texts] = target
         return targets
 
+    def _timeout_of(self, entry: Entry) -> float:
+        return self.timeout or entry.timeout or self.default_timeout
+
     def _caches(self, listing: Listing) -> dict[str | None, SetupCache]:
         """As in asv: through the first benchmark that has it, with the longest timeout of any."""
         caches: dict[str | None, SetupCache] = {}
         for _, entry in sorted(listing.entries.items()):
             if key := entry.cache_key:
-                timeout = entry.cache_timeout or entry.timeout or self.default_timeout
+                timeout = entry.cache_timeout or self._timeout_of(entry)
                 first = caches.get(key, SetupCache(key, entry.location, timeout))
                 caches[key] = SetupCache(key, first.location, max(first.timeout, timeout))
         return caches

@@ -1,53 +1,59 @@
 """Picks the cases that were asked for, and gives each its threshold and direction."""
 
+import math
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.process.worker.messages import Entry
+from asvbot.measure.suite.filtering import REFERENCES, Filter, backends_of
 from asvbot.measure.suite.matching import Candidate, Suites
-from asvbot.model import Case, Verdict
-
-_REFERENCES = ("numpy", "fallback")
+from asvbot.model import Case, Verdict, label_of
 
 
 def select(
-    suites: Iterable[Suites], options: Options, criteria: Criteria, machine: str
+    suites: Sequence[Suites], options: Options, criteria: Criteria, machine: str
 ) -> tuple[list[Candidate], list[Candidate]]:
     """The cases that were asked for, and the others that their outputs are checked against.
 
     A module that does not import passes any filter: nobody can tell what it holds.
     """
+    on_gpu = criteria.settings.gpu_backends
+    wanted = Filter(options, on_gpu)
     everything: list[Candidate] = []
     failures: list[Candidate] = []
     for suite in suites:
         place = {"environment": suite.environment, "machine": machine}
-        everything += suite.candidates(partial(_describe, criteria, place))
+        everything += suite.candidates(wanted, partial(_describe, criteria, place))
         for case in suite.unlisted():
             rows = everything if case.verdict is Verdict.SKIPPED else failures
             rows.append(Candidate(case.model_copy(update=place)))
-    backends = {candidate.case.backend for candidate in everything} - {""}
+    listings = (each for suite in suites for each in (suite.former, suite.base, suite.head))
+    entries = [entry for listing in listings for entry in listing.entries.values()]
+    backends = {name for entry in entries for name in backends_of(entry)} - {""}
     for backend in options.backends:
         if backend not in backends:
             known = ", ".join(sorted(backends)) or "none"
             raise UsageError(f"No case has the backend {backend!r}. The suite has: {known}.")
     for backend in set(criteria.settings.require_backends) - backends if not failures else ():
         raise AsvbotError(f"The settings require the backend {backend!r}, and no case has it.")
-    on_gpu = criteria.settings.gpu_backends
     selected = [each for each in everything if options.selects(each.case, on_gpu)]
-    if everything and not selected and not failures:
+    heads = [entry for entry in suites[0].head.entries.values() if all(entry.params)]
+    if heads and not selected and not failures:
+        count = sum(math.prod(map(len, entry.params)) for entry in heads)
+        example = label_of(heads[0].name, [axis[0] for axis in heads[0].params])
         raise UsageError(
             f"No case matches {shlex.join(options.filter_flags())}. The suite has "
-            f"{len(everything)}, with names like {everything[0].case.label}"
+            f"{count}, with names like {example}"
         )
     operations = {candidate.case.operation for candidate in selected}
     references = [
         each
         for each in everything
-        if each.case.backend in _REFERENCES and each.case.operation in operations
+        if each.case.backend in REFERENCES and each.case.operation in operations
         if each.targets and not options.selects(each.case, on_gpu)
     ]
     return selected + failures, references

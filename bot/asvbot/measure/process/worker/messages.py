@@ -124,6 +124,16 @@ class UseSuite(Request[None]):
     folder: str
     # Folders of one side alone, and what to call each in a parameter's text.
     aliases: dict[str, str]
+    # These overrule every benchmark's own.
+    attributes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class WatchVariables(Request[None]):
+    """Notes in `folder`, until the warm-up is over, those that the packages find unset."""
+
+    folder: str
+    packages: list[str]
 
 
 @dataclass(frozen=True)

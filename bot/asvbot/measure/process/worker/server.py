@@ -13,7 +13,7 @@ import sys
 import traceback
 from typing import Any
 
-from . import holdings, inspecting, kernel_logs, messages, slots, threads
+from . import holdings, inspecting, kernel_logs, messages, slots, threads, variables
 from .asv_suite import AsvSuite
 from .channel import Channel, encode
 from .forking import Forks
@@ -57,8 +57,11 @@ class Server:
             kernel_logs.flush()
             return encode("failed", traceback.format_exc())
 
-    def use_suite(self, folder: str, aliases: dict[str, str]) -> None:
-        self._suite, self._source = folder, AsvSuite(folder, aliases)
+    def use_suite(self, folder: str, aliases: dict[str, str], attributes: dict[str, Any]) -> None:
+        self._suite, self._source = folder, AsvSuite(folder, aliases, attributes)
+
+    def watch_variables(self, folder: str, packages: list[str]) -> None:
+        variables.watch(folder, [*packages, os.path.basename(self._suite)])
 
     def trace(self, paths: list[str]) -> None:
         self._tracer = Tracer(paths)
@@ -121,6 +124,7 @@ class Server:
 
     def warm_up(self) -> messages.Attributes:
         attributes = slots.warm_up(self._case)
+        variables.stop()
         _show_each_line(False)
         return attributes
 
@@ -141,6 +145,7 @@ class Server:
         return {**inspecting.account_of(self._case, kernels, outputs_folder), **traced}
 
     def profile(self, seconds: float) -> None:
+        variables.stop()
         self._profiler = self._profiler or Profiler(self._case)
         self._profiler.run(seconds)
 

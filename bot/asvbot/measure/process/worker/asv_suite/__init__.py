@@ -7,6 +7,7 @@ import importlib
 import os
 import pickle
 from collections.abc import Sequence
+from typing import Any
 
 from asv_runner._aux import update_sys_path
 from asv_runner.discovery import disc_modules
@@ -19,9 +20,10 @@ from .parameters import Parameters
 
 
 class AsvSuite:
-    def __init__(self, folder: str, aliases: dict[str, str]) -> None:
+    def __init__(self, folder: str, aliases: dict[str, str], attributes: dict[str, Any]) -> None:
         self._package = os.path.basename(folder)
         self._parameters = Parameters(aliases)
+        self._attributes = type("Attributes", (), attributes)
         update_sys_path(folder)
 
     def load(self, module: str | None) -> None:
@@ -43,6 +45,7 @@ class AsvSuite:
     def open(self, location: Location, choices: Sequence[Choice]) -> AsvCase:
         benchmark = self._benchmark(location)
         benchmark._current_params = self._parameters.chosen(benchmark._params, choices)
+        benchmark._attr_sources.insert(0, self._attributes)
         return AsvCase(benchmark)
 
     def _benchmark(self, location: Location) -> loading.Benchmark:

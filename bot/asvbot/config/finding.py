@@ -1,0 +1,54 @@
+"""Finds a repository's one asv config."""
+
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from asvbot.errors import UsageError
+
+_USUAL_FOLDERS = (".", "benchmarks", "asv_bench")
+_NAMES = ("asv.conf.json", "asv.conf.jsonc")
+_DEEPEST = 4
+# A folder with one of these is another repository or an environment.
+_FOREIGN = {".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+
+
+def find_config(start: Path) -> Path:
+    """In the usual places from `start` up to the root, or else anywhere in the repository."""
+    root = next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
+    upward = [each for each in (start, *start.parents) if each.is_relative_to(root or "/")]
+    for folder in (parent / name for parent in upward for name in _USUAL_FOLDERS):
+        if found := [path for name in _NAMES if (path := folder / name).is_file()]:
+            return _only(found, start)
+    lookalikes = sorted(_lookalikes(root or start))
+    named = [path for path in lookalikes if path.name in _NAMES]
+    if found := [path for path in named if path.is_relative_to(start)] or named:
+        return _only(found, start)
+    others = f" There is {_listed(lookalikes, start)}." if lookalikes else ""
+    raise UsageError(
+        f"No asv.conf.json or asv.conf.jsonc in this repository.{others} Name the config with "
+        "--config, or the suite's own repository with --suite, or make one with `asv quickstart`."
+    )
+
+
+def _only(found: Sequence[Path], start: Path) -> Path:
+    if len(found) > 1:
+        raise UsageError(
+            f"There are several configs: {_listed(found, start)}. Choose with --config."
+        )
+    return found[0]
+
+
+def _listed(paths: Sequence[Path], start: Path) -> str:
+    return ", ".join(os.path.relpath(path, start) for path in paths[:10])
+
+
+def _lookalikes(root: Path) -> Iterator[Path]:
+    for name, folders, files in os.walk(root):
+        depth = len(Path(name).relative_to(root).parts)
+        is_foreign = depth and not _FOREIGN.isdisjoint([*folders, *files])
+        if not is_foreign:
+            yield from (Path(name, file) for file in files if fnmatch(file, "asv*conf*.json*"))
+        is_last = is_foreign or depth == _DEEPEST
+        folders[:] = [] if is_last else set(folders) - {".git", "node_modules"}

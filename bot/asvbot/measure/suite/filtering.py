@@ -1,0 +1,92 @@
+"""Which combinations of parameters a filter asks for, found before any of them becomes a case."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from asvbot.config.options import Options
+from asvbot.errors import AsvbotError
+from asvbot.measure.process.worker.messages import Entry
+from asvbot.measure.suite.identity import Axes
+from asvbot.model import BACKEND_PARAM, label_of
+
+MOST_CASES = 200_000
+# Their outputs are what the other backends' are checked against.
+REFERENCES = ("numpy", "fallback")
+_MOST_SEARCHED = 2_000_000
+
+# For each parameter, which of its values.
+Positions = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Filter:
+    options: Options
+    gpu_backends: Sequence[str]
+    _found: dict[object, list[Positions]] = field(default_factory=dict)
+
+    def require_within_limit(self, entries: Iterable[Entry]) -> None:
+        counts = {entry.name: self._count(entry) for entry in entries}
+        if (total := sum(counts.values())) > MOST_CASES:
+            largest = max(counts, key=counts.__getitem__)
+            raise AsvbotError(
+                f"{total:,} cases are selected, and the limit is {MOST_CASES:,}. The largest "
+                f"benchmark is {largest}, with {counts[largest]:,}. Select fewer with --bench."
+            )
+
+    def wanted(self, entry: Entry, axes: Axes) -> Iterator[Positions]:
+        """With their references."""
+        backends = backends_of(entry)
+        references = [at for at, name in enumerate(backends) if name in REFERENCES]
+        for positions in self._selected(entry, axes):
+            yield positions
+            for at in references:
+                axis = entry.param_names.index(BACKEND_PARAM)
+                yield (*positions[:axis], at, *positions[axis + 1 :])
+
+    def _count(self, entry: Entry) -> int:
+        whole = math.prod(map(len, self._ranges(entry)))
+        if not self.options.bench:
+            return whole
+        if whole > _MOST_SEARCHED:
+            return whole if self._may_match(entry) else 0
+        return len(self._selected(entry, entry.params))
+
+    def _selected(self, entry: Entry, axes: Axes) -> list[Positions]:
+        key, ranges = (entry.name, entry.param_names, axes), self._ranges(entry)
+        if key not in self._found and 0 < math.prod(map(len, ranges)) <= _MOST_SEARCHED:
+            values = ([axis[at] for at in each] for axis, each in zip(axes, ranges, strict=True))
+            both = zip(itertools.product(*ranges), itertools.product(*values), strict=True)
+            selects = self.options.selects_label
+            self._found[key] = [at for at, texts in both if selects(label_of(entry.name, texts))]
+        return self._found.get(key, [])
+
+    def _ranges(self, entry: Entry) -> list[Sequence[int]]:
+        """What is left of each parameter after the filters on backends."""
+        ranges: list[Sequence[int]] = [range(len(axis)) for axis in entry.params]
+        allowed = [
+            at
+            for at, name in enumerate(backends_of(entry) or [""])
+            if self.options.selects_backend(name, self.gpu_backends)
+        ]
+        if BACKEND_PARAM in entry.param_names and all(ranges):
+            ranges[entry.param_names.index(BACKEND_PARAM)] = allowed
+        return ranges if allowed else [()]
+
+    def _may_match(self, entry: Entry) -> bool:
+        """Of one that is too large to search: by its name, or with any one of its values."""
+        first, function = [axis[0] for axis in entry.params], entry.name.rpartition(".")[2]
+        labels = (
+            label_of(entry.name, [*first[:at], text, *first[at + 1 :]])
+            for at, axis in enumerate(entry.params)
+            for text in axis
+        )
+        is_named = any(re.search(rf"\b{re.escape(function)}\b", p) for p in self.options.bench)
+        return is_named or any(map(self.options.selects_label, labels))
+
+
+def backends_of(entry: Entry) -> list[str]:
+    values = dict(zip(entry.param_names, entry.params, strict=True)).get(BACKEND_PARAM, ())
+    return [text.strip("'\"") for text in values]
