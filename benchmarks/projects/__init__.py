@@ -1,0 +1,1 @@
+"""Runs public projects' own asv suites, unedited, beside asv."""
