@@ -59,9 +59,9 @@ def test_a_path_install_is_pinned_to_its_commit_on_github_or_says_what_is_missin
     monkeypatch.chdir(project.path)
     project.git.run("remote", "add", "origin", "git@github.com:some/asvbot.git")
     with pytest.raises(UsageError, match=f"--action OWNER/NAME@COMMIT\nIts commit is {commit}"):
-        setup.set_up(None, None, None, False)
+        setup.set_up(None, None, None, None, False)
     project.git.run("update-ref", "refs/remotes/origin/main", commit)
-    setup.set_up(None, None, None, False)
+    setup.set_up(None, None, None, None, False)
     assert f"uses: some/asvbot@{commit}" in (project.path / WORKFLOW_PATH).read_text()
 
 
@@ -78,11 +78,10 @@ def doctor(project, env=None):
 
 def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
     project.configure(environment_type="virtualenv", pythons=["3.99"], benchmark_dir="gone")
-    assert "python3.99" in doctor(project)[0]["Pythons"]
     project.write({SETTINGS_PATH: "treshold = 3", WORKFLOW_PATH: RELEASED})
     to_fix, said = doctor(project)
     assert list(to_fix) == ["settings", "config", "workflow"]
-    assert "The Action fetches it" in said and "init --force" in to_fix["workflow"]
+    assert "lacks python3.99. A run fetches it" in said and "init --force" in to_fix["workflow"]
     assert "Set GITHUB_TOKEN" in said
 
     project.configure(environment_type="virtualenv")
@@ -113,6 +112,6 @@ def test_doctor_reads_the_workflow_and_looks_for_the_pythons(project, github):
     ):
         project.commit({WORKFLOW_PATH: text})
         assert said in doctor(project, github.env("user-token"))[0]["workflow"]
-    assert re.search("note Pythons +3.99: not on PATH", doctor(project)[1])
+    assert re.search("note Pythons +This machine lacks python3.99", doctor(project)[1])
     project.configure(environment_type="existing:/no/python")
-    assert "no /no/python" in doctor(project)[0]["Pythons"]
+    assert "no program /no/python" in doctor(project)[0]["Pythons"]

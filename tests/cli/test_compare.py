@@ -69,9 +69,8 @@ def test_bad_usage(project, arguments, words):
         ("[]", "not a valid asv config"),
         ('{"version": "1"}', 'needs "version": 1'),
         ('{"version": 1}', "No repo"),
-        ('{"version": 1, "repo": "."}', "environment_type"),
         ('{"version": 1, "repo": "elsewhere", "environment_type": "uv"}', "elsewhere"),
-        ('{"version": 1, "repo": ".", "environment_type": "venv"}', "Unknown environment type"),
+        ('{"version": 1, "repo": ".", "environment_type": "venv"}', "no environment type 'venv'"),
         ('{"version": 1, "repo": ".", "environment_type": "uv", "pythons": "3.11"}', "pythons"),
         (
             '{"version": 1, "repo": ".", "environment_type": "uv", "benchmark_dir": "x"}',

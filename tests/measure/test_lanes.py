@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from asvbot.measure.sampling.cores import ALL_CORES, lanes
+from asvbot.measure.sampling.cores import allowed_cores, lanes
 
 # Each call notes its case, its process, and when it began and ended.
 SUITE = """
@@ -39,7 +39,7 @@ def overlaps(project, tmp_path, settings):
 
 def test_lanes_share_no_core():
     cores = [core for lane in lanes(16) for core in lane]
-    assert sorted(cores) == list(ALL_CORES)
+    assert sorted(cores) == list(allowed_cores())
 
 
 @pytest.mark.skipif(len(lanes(2)) < 2, reason="there is one core")

@@ -7,7 +7,7 @@ import pytest
 
 from asvbot.measure.process.worker import threads
 from asvbot.measure.process.worker.messages import Attributes, Slot, Usage
-from asvbot.measure.sampling.cores import ALL_CORES
+from asvbot.measure.sampling.cores import allowed_cores
 from asvbot.measure.sampling.plan import Plan, make_plan
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.model import SIDES
@@ -94,7 +94,7 @@ def test_slow_first_calls_do_not_leave_a_slot_short():
     assert plan.calls == pytest.approx(70, abs=1)
 
 
-@pytest.mark.skipif(len(ALL_CORES) < 2, reason="It needs two cores, and Linux.")
+@pytest.mark.skipif(len(allowed_cores()) < 2, reason="It needs two cores, and Linux.")
 def test_threads_that_were_placed_get_their_cores_back():
     def cores(pool):
         return pool.submit(os.sched_getaffinity, 0).result()
