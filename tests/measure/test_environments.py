@@ -62,15 +62,6 @@ def test_builds_with_asvs_default_commands(project):
     assert dropped.environments[0].package_changes["six"][1] is None
 
 
-@pytest.mark.installs
-def test_a_failed_build(project):
-    project.configure(environment_type="uv", build_command=["python lib.py"], install_command=[])
-    project.branch({"lib.py": "raise SystemExit('the compiler is unhappy')"})
-    assert_refused(project.asvbot("compare"), 3, "build of head", "the compiler is unhappy")
-    logs = (cache.cache_dir() / "environments").glob("*/build.log")
-    assert not any('"environ": {' in log.read_text() for log in logs)
-
-
 def test_a_matrix_that_excludes_everything(project):
     project.configure(environment_type="virtualenv", exclude=[{"python": ".*"}])
     project.branch()

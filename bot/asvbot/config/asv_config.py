@@ -73,11 +73,16 @@ def read_with_asv(path: Path) -> Any:
     # Importing asv loads all its commands and plugins, which `publish` and `--help` need not pay.
     from asv.config import Config
 
+    class OwnConfig(Config):  # type: ignore[misc]
+        @classmethod
+        def from_json(cls, keys: dict[str, Any]) -> Any:
+            return super().from_json({**keys, "lists_pythons": "pythons" in keys})
+
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
         copy.write_text(path.read_text("utf-8-sig"), "utf-8")
         try:
-            return Config.load(str(copy))
+            return OwnConfig.load(str(copy))
         except Exception as error:
             error.args = tuple(str(each).replace(str(copy), "it") for each in error.args)
             raise

@@ -39,6 +39,7 @@ packages = [name[:-10].partition("-")[::2] for name in folders if name.endswith(
 is_editable = any("editable" in name or name.endswith(".egg-link") for name in folders) or any(
     path.startswith(os.path.join(sys.prefix, "project")) for path in sys.path)
 print(json.dumps({"executable": sys.executable, "environ": dict(os.environ),
+                  "python": "%d.%d" % sys.version_info[:2],
                   "is_editable": is_editable, "site_packages": sysconfig.get_path("purelib"),
                   "packages": {name.lower(): version for name, version in packages[::-1]}}))
 """
@@ -111,7 +112,7 @@ def _environments(config: Any, selections: Iterable[Selection]) -> list[Any]:
         if selection.name and selection.name not in listed:
             names = f" For that Python it has: {', '.join(listed)}" if listed else ""
             raise UserError(f"it has no environment named {selection.name}.{names}")
-        is_unasked = ":" not in selection.type and config.pythons == type(config)().pythons
+        is_unasked = ":" not in selection.type and not config.lists_pythons
         for name in [selection.name] if selection.name else listed:
             found[name] = listed[name]
             found[name].keeps_files_python = is_unasked and selection.type != "rattler"
@@ -139,8 +140,11 @@ def _install(environment: Any, config: Any, commit: str, compiles: bool) -> dict
         return {"entry": entry, "failure": _failure(error, environment)}
     finally:
         logging.disable(logging.NOTSET)
-    installed = environment.can_install_project()
-    return {"entry": entry, "installed": installed, **json.loads(probe.splitlines()[-1])}
+    found = json.loads(probe.splitlines()[-1])
+    version = found.pop("python")
+    if isinstance(environment, conda_types.CondaEnvironment) and environment.keeps_files_python:
+        entry["python"] = version
+    return {"entry": entry, "installed": environment.can_install_project(), **found}
 
 
 def _failure(error: Exception, environment: Any) -> dict[str, str]:
