@@ -22,6 +22,8 @@ class Entry(Frozen):
     bench: str
     # The suite's own repository.
     suite: str = ""
+    # Which config, where there are several.
+    config: Path | None = None
     # Releases that stand in for building base and head, as pip names them.
     wheels: tuple[str, str] | None = None
     # What the project said of head: a verdict, by a pattern for the cases.
@@ -50,12 +52,13 @@ class Clone:
 
     @property
     def suite_flags(self) -> list[str]:
-        return [f"--suite={self.folder / 'suite'}"] if self.entry.suite else []
+        suite = [f"--suite={self.folder / 'suite'}"] if self.entry.suite else []
+        return suite + ([f"--config={self.entry.config}"] if self.entry.config else [])
 
     @property
     def config(self) -> Path:
         suite = str(self.folder / "suite") if self.entry.suite else None
-        return locate(self.git.path, None, suite).config.path
+        return locate(self.git.path, self.entry.config, suite).config.path
 
     def create(self) -> "Clone":
         self.folder.mkdir(parents=True)
