@@ -1,9 +1,12 @@
 """conda's types on a machine with no conda, and a plugin's type."""
 
+import asyncio
+import json
 import sys
 
 import pytest
 
+from asvbot.measure.build.conda_packages import newest_solution
 from tests.measure.test_real_repositories import COPYING, INSTALL
 from tests.support.projects import assert_refused
 
@@ -46,6 +49,21 @@ def test_an_environment_file_pip_entries_include_and_exclude(project):
     assert [each.name for each in done.report.environments] == [
         f"mamba-py{OWN}-pip+mdurl0.1.1-six1.16"
     ]
+
+
+@pytest.mark.parametrize("specs", [["a", "b"], ["b", "a"]])
+def test_no_package_goes_back_years_to_give_another_its_last_day(tmp_path, specs):
+    releases = [("a", "1", 999, []), ("a", "2", 1000, ["c 2"]), ("b", "1", 1, [])]
+    releases += [("b", "2", 1000, ["c 1"]), ("c", "1", 1, []), ("c", "2", 1, [])]
+    packages = {
+        f"{name}-{version}-0.tar.bz2": {"name": name, "version": version, "depends": depends}
+        | {"build": "0", "build_number": 0, "timestamp": (18_000 + day) * 86_400_000}
+        for name, version, day, depends in releases
+    }
+    (tmp_path / "noarch").mkdir()
+    (tmp_path / "noarch/repodata.json").write_text(json.dumps({"packages": packages}))
+    records = asyncio.run(newest_solution(specs, [tmp_path.as_uri()]))
+    assert {f"{each.name.normalized}{each.version}" for each in records} == {"a1", "b2", "c1"}
 
 
 @pytest.mark.parametrize("kind", ["conda", "rattler"])

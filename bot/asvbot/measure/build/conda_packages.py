@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +20,14 @@ def install(
 ) -> None:
     """As in asv's `conda` type, conda-forge is always among the channels."""
     import rattler
-    from rattler.exceptions import GatewayError, SolverError
+    from rattler.exceptions import GatewayError
 
     rc = _condarc()
     names = [*channels, *([] if "nodefaults" in channels else rc.get("channels") or ())]
     names = [name for name in dict.fromkeys([*names, "conda-forge"]) if name != "nodefaults"]
 
     async def solve(names: Sequence[str]) -> list[rattler.RepoDataRecord]:
-        urls, machine = list(dict.fromkeys(_urls(names, rc))), rattler.VirtualPackage.detect()
-        try:
-            return await rattler.solve(urls, specs, virtual_packages=machine)
-        except SolverError:
-            # conda's own default, `flexible`, also turns to a later channel only where it must.
-            anywhere = rattler.ChannelPriority.Disabled
-            return await rattler.solve(
-                urls, specs, virtual_packages=machine, channel_priority=anywhere
-            )
+        return await newest_solution(specs, list(dict.fromkeys(_urls(names, rc))))
 
     async def create() -> None:
         try:
@@ -50,6 +43,28 @@ def install(
         asyncio.run(create())
     except Exception as error:  # Its errors share no other base.
         raise AsvbotError(str(error)) from error
+
+
+async def newest_solution(specs: Sequence[str], urls: Sequence[str]) -> list[Any]:
+    """conda weighs all the packages asked for. rattler favours the first, at the cost of years
+    to a later one, so it gets a second try with the oldest first."""
+    import rattler
+    from rattler.exceptions import SolverError
+
+    solve = partial(rattler.solve, urls, virtual_packages=rattler.VirtualPackage.detect())
+    try:
+        first = await solve(specs)
+    except SolverError:
+        # conda's own default, `flexible`, also turns to a later channel only where it must.
+        solve = partial(solve, channel_priority=rattler.ChannelPriority.Disabled)
+        first = await solve(specs)
+
+    def built_at(records: list[Any], spec: str) -> float:
+        matching = filter(rattler.MatchSpec(spec).matches, records)
+        return max((each.timestamp.timestamp() for each in matching if each.timestamp), default=0)
+
+    second = await solve(sorted(specs, key=partial(built_at, first)))
+    return max(first, second, key=lambda records: sum(built_at(records, spec) for spec in specs))
 
 
 def _condarc() -> dict[str, Any]:

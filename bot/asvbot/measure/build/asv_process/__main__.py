@@ -8,6 +8,7 @@ import logging
 import os
 import re
 import shlex
+import shutil
 import signal
 import sys
 import traceback
@@ -65,7 +66,10 @@ def build(
         return {"config_error": str(error)}
     finally:
         vars(log).pop("warning", None)
-    builds = [_install(each, config, commit, order.compiles) for each in environments]
+    repo = get_repo(config)
+    if wheel:
+        repo.checkout = partial(_check_out_without_submodules, repository)
+    builds = [_install(each, config, repo, commit, order.compiles) for each in environments]
     return {"builds": builds, "unavailable": unavailable, "warnings": warnings}
 
 
@@ -119,7 +123,16 @@ def _environments(config: Any, selections: Iterable[Selection]) -> list[Any]:
     return list(found.values())
 
 
-def _install(environment: Any, config: Any, commit: str, compiles: bool) -> dict[str, Any]:
+def _check_out_without_submodules(repository: str, folder: str, commit: str) -> None:
+    """asv would fetch them from their hosts, though a wheel needs nothing built."""
+    shutil.rmtree(folder, ignore_errors=True)
+    check_call(["git", "clone", "--shared", "--no-checkout", "--", repository, folder])
+    check_call(["git", "checkout", "--detach", commit], cwd=folder)
+
+
+def _install(
+    environment: Any, config: Any, repo: Any, commit: str, compiles: bool
+) -> dict[str, Any]:
     entry = {
         "name": environment.name,
         "python": environment.python,
@@ -131,7 +144,7 @@ def _install(environment: Any, config: Any, commit: str, compiles: bool) -> dict
     with_uv.speed_up(environment, compiles)
     try:
         environment.create()
-        environment.install_project(config, get_repo(config), commit)
+        environment.install_project(config, repo, commit)
         logging.disable(logging.DEBUG)  # The log may be posted, and this prints variables.
         variables = {**os.environ, **environment.env_vars}
         probe = environment.run(["-c", _PROBE], env=variables, cwd=config.env_dir, dots=False)
