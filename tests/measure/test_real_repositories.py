@@ -101,6 +101,11 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
 @pytest.mark.installs
 def test_wheels_that_ci_has_built_are_not_built_again(project, tmp_path):
     project.configure(environment_type="uv", build_command=["python -c 'exit(1)'"])
+    project.write({".gitmodules": f'[submodule "far"]\npath = far\nurl = {tmp_path}/absent'})
+    (project.path / "far").mkdir()
+    project.commit()
+    project.git.run("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},far")
+    project.commit()
     project.branch()
     flags = []
     for side, cost in (("base", 1), ("head", 2)):
