@@ -1,8 +1,8 @@
 """Times one case under both tools: from nothing, and again after each of some edits."""
 
-import re
 import statistics
 
+from asvbot.config.asv_config import load_config
 from asvbot.git import FIXED_IDENTITY
 from asvbot.model import Frozen
 from projects.clone import Clone
@@ -21,8 +21,8 @@ class Times(Frozen):
 def race(clone: Clone) -> Times:
     git, bench = clone.git, f"--bench={clone.entry.race}"
     base, head = git.commit(clone.entry.base), git.commit(clone.entry.head)
-    modules = (name for name in git.files(head) if name.endswith("/__init__.py"))
-    module = git.path / min((n for n in modules if not re.match("test|bench|asv", n)), key=len)
+    own = f"/{load_config(clone.config).project}/__init__.py"
+    module = git.path / min((name for name in git.files(head) if f"/{name}".endswith(own)), key=len)
 
     def edit() -> None:
         module.write_text(f"{module.read_text()}# An edit.\n")
