@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from asvbot.config.asv_config import load_config
 from asvbot.git import Repository
 from asvbot.measure.build.locating import locate
 from asvbot.model import SIDES, Frozen, Report, Verdict
@@ -65,7 +66,7 @@ class Clone:
         for name, source in {"project": self.entry.repository, "suite": self.entry.suite}.items():
             if source:
                 Repository(self.folder).run("clone", "--quiet", "--", source, name)
-        self.git.run("checkout", "--quiet", "--detach", self.entry.head)
+        self.git.run("checkout", "--quiet", "-b", "measured", self.entry.head)
         return self
 
     def wheel(self, side: str) -> Path:
@@ -76,10 +77,12 @@ class Clone:
             self.run("pip", *download)
         return next(folder.glob("*.whl"))
 
-    def run(self, tool: str, *arguments: str, cwd: Path | None = None) -> Finished:
+    def run(
+        self, tool: str, *arguments: str, cwd: Path | None = None, **variables: str
+    ) -> Finished:
         path = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
         cache = self.folder / f"cache-{tool}"
-        variables = {"PATH": path, "XDG_CACHE_HOME": str(cache), "ASVBOT_CACHE_DIR": str(cache)}
+        variables |= {"PATH": path, "XDG_CACHE_HOME": str(cache), "ASVBOT_CACHE_DIR": str(cache)}
         started = time.monotonic()
         done = subprocess.run(
             ["timeout", str(_LIMIT), sys.executable, "-Pm", tool, *arguments],
@@ -104,4 +107,11 @@ class Clone:
     def asv(self, *arguments: str) -> Finished:
         if not Path("~/.asv-machine.json").expanduser().exists():
             self.run("asv", "machine", "--yes")
-        return self.run("asv", *arguments, cwd=self.config.parent)
+        # asv clones the project from the address in a separate suite's config.
+        redirect = {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": f"url.{self.git.path}.insteadOf",
+            "GIT_CONFIG_VALUE_0": load_config(self.config).repo,
+        }
+        variables = redirect if self.entry.suite else {}
+        return self.run("asv", *arguments, cwd=self.config.parent, **variables)

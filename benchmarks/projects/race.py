@@ -34,7 +34,8 @@ def race(clone: Clone) -> Times:
         return outcome.seconds
 
     def in_asv() -> float:
-        outcome = clone.asv("continuous", f"--environment={kind}:{python}", bench, base, "HEAD")
+        commits = base, git.commit("HEAD")
+        outcome = clone.asv("continuous", f"--environment={kind}:{python}", bench, *commits)
         assert "SIGNIFICANTLY" in outcome.output or "PERFORMANCE" in outcome.output, outcome.output
         return outcome.seconds
 
