@@ -74,11 +74,13 @@ class Workspace:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.room))
 
-    def renew(self) -> None:
-        """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""
+    def clear_room(self) -> None:
         _remove(self.room)
         for folder in (self.temporary, self.home / ".cache"):
             folder.mkdir(parents=True, exist_ok=True)
+
+    def renew_tree(self) -> None:
+        """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""
         _restore(self.pristine, self.tree)
         self._drawn.redraw()
 

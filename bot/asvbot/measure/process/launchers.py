@@ -51,9 +51,11 @@ class Launchers:
         notes = {side: site.workspace.room / "unset" for side, site in sites.items()}
         try:
             for side in random.sample(list(sites), len(sites)):
-                sites[side].workspace.renew()
+                sites[side].workspace.clear_room()
                 worker = start_interpreter(sites[side], seed, self.variables, deadline)
                 interpreters.workers[side] = worker
+            for side in interpreters.workers:  # While they start.
+                sites[side].workspace.renew_tree()
             interpreters.ask_both(lambda side: sites[side].suite(self.attributes))
             interpreters.ask_both(lambda side: WatchVariables(str(notes[side]), origins.packages))
             if self.traced:
