@@ -106,7 +106,7 @@ class Clone:
 
     def asv(self, *arguments: str) -> Finished:
         if not Path("~/.asv-machine.json").expanduser().exists():
-            self.run("asv", "machine", "--yes")
+            self.run("asv", "machine", "--yes", cwd=self.config.parent)
         # asv clones the project from the address in a separate suite's config.
         redirect = {
             "GIT_CONFIG_COUNT": "1",

@@ -4,10 +4,12 @@ import itertools
 import json
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
 from asvbot.git import Repository
+from asvbot.measure.build.asv_process.commands import choose_commands
 from tests.measure.test_project import snapshot
 from tests.support.projects import assert_refused, run_asv
 
@@ -119,6 +121,25 @@ def test_wheels_that_ci_has_built_are_not_built_again(project, tmp_path):
             wheel.writestr("lib-1.dist-info/RECORD", "")
         flags.append(f"--{side}-wheel={wheel.filename}")
     assert project.compare(*flags).verdicts == SLOWER
+
+
+@pytest.mark.parametrize(
+    "command, kept",
+    [
+        ("pip install . matplotlib scipy", ["pip install /a.whl matplotlib scipy"]),
+        ("python -mpip install -e {build_dir}[all]", ["python -mpip install '/a.whl[all]'"]),
+        ("pip install -r {conf_dir}/more.txt", ["pip install -r '{conf_dir}/more.txt'"]),
+        ("pip install {wheel_file} --force-reinstall", []),
+        ("pip install --no-index -f {build_cache_dir} {project}", []),
+        ("pip install ./python", []),
+        ("python setup.py install", []),
+    ],
+)
+def test_a_wheel_still_gets_what_the_config_installs_beside_the_project(command, kept):
+    config = SimpleNamespace(build_command=None, install_command=command)
+    choose_commands(config, "/a.whl")
+    assert config.install_command[0].endswith("install /a.whl")
+    assert config.install_command[1:] == kept
 
 
 def test_a_renamed_benchmark_is_said_to_be(project):

@@ -26,12 +26,12 @@ from asv.util import TIMEOUT_RETCODE, ProcessError, UserError, check_call
 
 from asvbot.config.asv_config import environment_file, read_with_asv
 from asvbot.measure.build.asv_process import conda_types, with_uv
+from asvbot.measure.build.asv_process.commands import choose_commands
 from asvbot.measure.build.orders import Order, Selection
 
 _PR_SET_PDEATHSIG = 1
 _DROPPED_BY_VIRTUALENV = ("3.8", "3.9")
 _MOST_OUTPUT = 200_000
-_INSTALL = "in-dir={env_dir} python -m pip install"
 # Asking the environment itself works for every environment type, those of plugins too.
 _PROBE = """
 import json, os, sys, sysconfig
@@ -52,7 +52,7 @@ def build(
     config, order = read_with_asv(Path(config_file)), Order.model_validate_json(order_text)
     config.repo, config.dvcs, config.env_dir = repository, "git", env_dir
     config.conda_environment_file = environment_file(Path(), config.conda_environment_file)
-    _choose_commands(config, wheel)
+    choose_commands(config, wheel)
     warnings: list[str] = []
     unavailable: list[str] = []
     try:
@@ -71,24 +71,6 @@ def build(
         repo.checkout = partial(_check_out_without_submodules, repository)
     builds = [_install(each, config, repo, commit, order.compiles) for each in environments]
     return {"builds": builds, "unavailable": unavailable, "warnings": warnings}
-
-
-def _choose_commands(config: Any, wheel: str) -> None:
-    if wheel:
-        name = shlex.quote(wheel).replace("{", "{{").replace("}", "}}")
-        config.build_command, config.install_command = [], [f"{_INSTALL} {name}"]
-    if config.build_command is None:
-        config.build_command = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
-    if config.install_command is None:
-        # asv's own would reinstall the dependencies too, and so undo the matrix's pins.
-        forced = f"{_INSTALL} --force-reinstall --no-deps {{wheel_file}}"
-        config.install_command = [forced, f"{_INSTALL} {{wheel_file}}"]
-        # With the dependencies' wheels beside it, asv cannot tell which to install.
-        commands = config.build_command
-        config.build_command = [
-            re.sub(r"pip wheel (?!.*--no-deps)", "pip wheel --no-deps ", command)
-            for command in ([commands] if isinstance(commands, str) else commands)
-        ]
 
 
 def _import_plugin(name: str) -> None:
