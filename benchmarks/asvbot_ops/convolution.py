@@ -1,4 +1,4 @@
-"""Operators that slide a window over an image, in NCHW layout."""
+"""Operators that slide a window over an image, whose sides are in the order NCHW."""
 
 from __future__ import annotations
 
@@ -9,12 +9,20 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .harness.cases import benchmarks
-from .harness.operator import Arrays, Operator, Shape, moved, uniform
+from .harness.operator import Arrays, ForTorch, Operator, Shape, moved, uniform
 
 
 def _image_and_filters(shape: Shape) -> Arrays:
     channels = shape[1]
     return [uniform(*shape), uniform(channels, channels, 3, 3) / channels, uniform(channels)]
+
+
+def _channels_last(shape: Shape) -> Arrays:
+    def convert(torch: Any, tensor: Any) -> Any:
+        return tensor.contiguous(memory_format=torch.channels_last)
+
+    image, filters, bias = _image_and_filters(shape)
+    return [ForTorch(image, convert), ForTorch(filters, convert), bias]
 
 
 def _three_by_three(function: Any, image: Any, filters: Any, bias: Any) -> Any:
@@ -82,7 +90,17 @@ globals().update(
             has_cudnn=True,
             in_depth=True,
             work=convolution_flop,
-            covers=["Convolution"],
+            covers=["Convolution", "aten::conv2d"],
+        ),
+        Operator(
+            "ChannelsLastConvolution",
+            quick=(2, 32, 28, 28),
+            full=(32, 64, 56, 56),
+            inputs=_channels_last,
+            numpy=_correlate,
+            torch=lambda torch, x, w, b: torch.conv2d(x, w, b, padding=1),
+            gradients=(0, 1, 2),
+            work=convolution_flop,
         ),
         Operator(
             "GroupedConvolution",
@@ -120,7 +138,7 @@ globals().update(
             gradients=(0, 1, 2),
             has_cudnn=True,
             work=convolution_flop,
-            covers=["Deconvolution"],
+            covers=["Deconvolution", "aten::conv_transpose2d"],
         ),
         Operator(
             "Pooling",
@@ -130,9 +148,10 @@ globals().update(
                 x, pool_type="max", kernel=(3, 3), stride=(2, 2), pad=(1, 1)
             ),
             numpy=_max_pool,
+            torch=lambda torch, x: torch.max_pool2d(x, 3, 2, 1),
             has_cudnn=True,
             work=moved,
-            covers=["Pooling"],
+            covers=["Pooling", "aten::max_pool2d"],
         ),
         Operator(
             "GlobalPooling",
@@ -140,6 +159,8 @@ globals().update(
             full=(64, 2048, 7, 7),
             mxnet=lambda nd, x: nd.Pooling(x, pool_type="avg", global_pool=True),
             numpy=lambda x: x.mean(axis=(2, 3), keepdims=True),
+            torch=lambda torch, x: torch.nn.functional.adaptive_avg_pool2d(x, 1),
+            cupy=lambda cupy, x: x.mean(axis=(2, 3), keepdims=True),
             has_cudnn=True,
             work=moved,
         ),

@@ -17,13 +17,14 @@ def _zeros_but_the_last_row(shape: Shape) -> Arrays:
     return [values]
 
 
-def _row(name: str, mxnet: Any, plain: Any) -> Operator:
+def _row(name: str, mxnet: Any, plain: Any, torch: Any) -> Operator:
     return Operator(
         name,
         mxnet,
         plain,
         quick=(2**21 + 1, 1024),
         inputs=_zeros_but_the_last_row,
+        torch=torch,
         cupy=lambda cupy, x: plain(x),
         cupy_backends=["cupy"],
         gradients=(),
@@ -34,7 +35,12 @@ def _row(name: str, mxnet: Any, plain: Any) -> Operator:
 
 globals().update(
     benchmarks(
-        _row("negative", lambda nd, x: nd.negative(x), lambda x: -x),
-        _row("row_min", lambda nd, x: nd.min(x, axis=1), lambda x: x.min(axis=1)),
+        _row("negative", lambda nd, x: nd.negative(x), lambda x: -x, lambda _, x: -x),
+        _row(
+            "row_min",
+            lambda nd, x: nd.min(x, axis=1),
+            lambda x: x.min(axis=1),
+            lambda _, x: x.amin(1),
+        ),
     )
 )

@@ -58,6 +58,7 @@ globals().update(
             inputs=_distributions,
             mxnet=lambda nd, p, labels, dtype: -nd.sum(labels * nd.log(p), axis=1),
             numpy=lambda p, labels, dtype: -(labels * np.log(p)).sum(axis=1),
+            torch=lambda torch, p, labels, dtype: -(labels * p.log()).sum(1),
             cupy=functools.partial(_on_gpu, "atomic"),
             others={"cub-block": functools.partial(_on_gpu, "cub")},
             cupy_backends=["cub-block", "cupy"],

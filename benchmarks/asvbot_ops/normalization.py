@@ -64,7 +64,7 @@ _INFERENCE = Operator(
     gradients=(0, 1, 2),
     has_cudnn=True,
     work=moved,
-    covers=["BatchNorm"],
+    covers=["BatchNorm", "aten::batch_norm"],
 )
 
 globals().update(
@@ -86,9 +86,21 @@ globals().update(
             inputs=lambda s: [uniform(*s), uniform(s[1]), uniform(s[1], seed=1)],
             mxnet=lambda nd, *inputs: nd.LayerNorm(*inputs, eps=_EPSILON),
             numpy=_layer_norm,
+            torch=lambda torch, x, w, b: torch.layer_norm(x, w.shape, w, b, _EPSILON),
             gradients=(0, 1, 2),
             work=moved,
-            covers=["LayerNorm"],
+            covers=["LayerNorm", "aten::layer_norm"],
+        ),
+        Operator(
+            "RMSNorm",
+            quick=(128, 768),
+            full=(4096, 4096),
+            inputs=lambda s: [uniform(*s), uniform(s[1])],
+            numpy=lambda x, w: x / np.sqrt((x * x).mean(-1, keepdims=True) + _EPSILON) * w,
+            torch=lambda torch, x, w: torch.rms_norm(x, w.shape, w, _EPSILON),
+            gradients=(0, 1),
+            work=moved,
+            covers=["aten::rms_norm"],
         ),
     )
 )

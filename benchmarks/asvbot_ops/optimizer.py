@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import replace
 from typing import Any, Sequence
 
 import numpy as np
 
 from .harness.cases import benchmarks
+from .harness.derived.from_mxnet.rows import registered
 from .harness.derived.inputs import thinned
-from .harness.derived.rows import registered
 from .harness.operator import Arrays, Operator, Shape, Sparse, moved, uniform
 
 _RATE, _DECAY = 0.01, 0.5
@@ -31,6 +32,33 @@ def _arrays(kinds: str, shape: Shape) -> Arrays:
         values *= len(kinds) - seed if kind == "s" else 1
         arrays.append(values.astype("float16") if kind.isupper() else values)
     return arrays
+
+
+def _fused(name: str, kinds: str, steps: bool, options: Any, torch: Any, *arrays: Any) -> Any:
+    """PyTorch's kernel takes a list of each kind, and some of them the number of the step."""
+    count = len(arrays) // len(kinds)
+    lists = [list(arrays[at : count * len(kinds) : len(kinds)]) for at in range(len(kinds))]
+    lists += [[]] * (name.startswith("adam") or kinds == "wg")
+    lists += [[torch.tensor(10.0, device=arrays[0].device)] * count] * steps
+    step = functools.partial(getattr(torch, f"_fused_{name}_"), *lists, maximize=False, **options)
+    return lambda: step() or lists[0]
+
+
+def _rmsprop(torch: Any, weight: Any, gradient: Any, squares: Any) -> Any:
+    """PyTorch has no fused kernel for it. These are the calls of its optimizer."""
+    squares.mul_(0.95).addcmul_(gradient, gradient, value=0.05)
+    return weight.addcdiv_(gradient, squares.sqrt().add_(1e-8), value=-_RATE)
+
+
+def _sgd_on_torch(kinds: str, momentum: float = 0, nesterov: bool = False) -> Any:
+    options = {"lr": _RATE, "weight_decay": _DECAY, "momentum": momentum, "nesterov": nesterov}
+    options.update(dampening=0, is_first_step=False)
+    return functools.partial(_fused, "sgd", kinds, False, options)
+
+
+def _adam_on_torch(name: str, decay: float) -> Any:
+    options = {"lr": _RATE, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
+    return functools.partial(_fused, name, "wgss", True, {**options, "weight_decay": decay})
 
 
 def _update(name: str, kinds: str, in_place: bool = True, **params: Any) -> Operator:
@@ -70,6 +98,7 @@ _LAMB: dict[str, Any] = {
     "num_tensors": _WEIGHTS,
 }
 _PRELOADED: dict[str, Any] = {"extra": (_WEIGHTS, _WEIGHTS), "num_weights": _WEIGHTS}
+_ADAMW = _adam_on_torch("adamw", _DECAY)
 
 globals().update(
     benchmarks(
@@ -78,21 +107,27 @@ globals().update(
             inputs=lambda shape: [uniform(*shape), uniform(*shape, low=0.5, high=1)],
             mxnet=lambda nd, w, g: nd.sgd_update(w, g, lr=_RATE, wd=_DECAY, out=w),
             numpy=_sgd,
+            torch_model=_sgd_on_torch("wg"),
             gradients=(),
             work=moved,
             covers=["sgd_update"],
         ),
-        _update("sgd_mom_update", "wgs", **_MOMENTUM),
+        replace(
+            _update("sgd_mom_update", "wgs", **_MOMENTUM), torch_model=_sgd_on_torch("wgs", 0.9)
+        ),
         _update("mp_sgd_update", "WGw", **_PLAIN),
         _update("mp_sgd_mom_update", "WGsw", **_MOMENTUM),
-        _update("nag_mom_update", "wgs", **_MOMENTUM),
+        replace(
+            _update("nag_mom_update", "wgs", **_MOMENTUM),
+            torch_model=_sgd_on_torch("wgs", 0.9, nesterov=True),
+        ),
         _update("mp_nag_mom_update", "WGsw", **_MOMENTUM),
         _update("signsgd_update", "wg", **_PLAIN),
         _update("signum_update", "wgs", **_MOMENTUM),
-        _update("adam_update", "wgss", lr=_RATE),
-        _update("_adamw_update", "wgss1", eta=1, **_PLAIN),
+        replace(_update("adam_update", "wgss", lr=_RATE), torch_model=_adam_on_torch("adam", 0)),
+        replace(_update("_adamw_update", "wgss1", eta=1, **_PLAIN), torch_model=_ADAMW),
         _update("_mp_adamw_update", "WGssw1", eta=1, **_PLAIN),
-        _update("rmsprop_update", "wgs", lr=_RATE),
+        replace(_update("rmsprop_update", "wgs", lr=_RATE), torch=_rmsprop),
         _update("rmspropalex_update", "wgsgg", lr=_RATE, epsilon=1e-2),
         _update("ftml_update", "wgsss", lr=_RATE, t=1),
         _update("ftrl_update", "wgss", lr=_RATE),
@@ -101,15 +136,21 @@ globals().update(
         _update("mp_lamb_update_phase1", "WGssw", in_place=False, t=1, wd=_DECAY),
         _update("mp_lamb_update_phase2", "Wg11w", lr=_RATE),
         _update("multi_lars", "wssw", in_place=False, eta=0.001, eps=1e-8),
-        _multi("multi_sgd_update", "wg", **_EACH),
-        _multi("multi_sgd_mom_update", "wgs", momentum=0.9, **_EACH),
+        replace(_multi("multi_sgd_update", "wg", **_EACH), torch_model=_sgd_on_torch("wg")),
+        replace(
+            _multi("multi_sgd_mom_update", "wgs", momentum=0.9, **_EACH),
+            torch_model=_sgd_on_torch("wgs", 0.9),
+        ),
         _multi("multi_mp_sgd_update", "WGw", **_EACH),
         _multi("multi_mp_sgd_mom_update", "WGsw", momentum=0.9, **_EACH),
         _multi("preloaded_multi_sgd_update", "wg", **_PRELOADED),
         _multi("preloaded_multi_sgd_mom_update", "wgs", momentum=0.9, **_PRELOADED),
         _multi("preloaded_multi_mp_sgd_update", "WGw", **_PRELOADED),
         _multi("preloaded_multi_mp_sgd_mom_update", "WGsw", momentum=0.9, **_PRELOADED),
-        _multi("_multi_adamw_update", "wgss", extra=[1], etas=(1,) * _WEIGHTS, **_EACH),
+        replace(
+            _multi("_multi_adamw_update", "wgss", extra=[1], etas=(1,) * _WEIGHTS, **_EACH),
+            torch_model=_ADAMW,
+        ),
         _multi("_multi_mp_adamw_update", "WGssw", extra=[1], etas=(1,) * _WEIGHTS, **_EACH),
         _multi("_multi_lamb_update", "wgss", **_LAMB),
         _multi("_multi_mp_lamb_update", "WGssw", **_LAMB),

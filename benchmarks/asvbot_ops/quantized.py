@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +54,32 @@ def _pooling(nd: Any, image: Any, *ranges: Any, dtype: str) -> Any:
     return nd.contrib.quantized_pooling(image, *ranges, **options)[0]
 
 
+def _quantize(torch: Any, x: Any, *_range: Any) -> Any:
+    return torch.quantize_per_tensor(x, 1 / 127, 0, torch.qint8)
+
+
+def _dequantize(torch: Any, steps: Any, *_range: Any) -> Any:
+    return _quantize(torch, steps / 127).dequantize
+
+
+def _convolution_on_torch(torch: Any, image: Any, filters: Any, *_ranges: Any, dtype: str) -> Any:
+    if dtype == "float32":
+        return functools.partial(torch.conv2d, image, filters, padding=1)
+    # PyTorch's switch for oneDNN does not choose among its int8 engines.
+    engines = ("onednn",) * torch.backends.mkldnn.enabled + ("fbgemm", "qnnpack")
+    quantized = torch.backends.quantized
+    quantized.engine = next(each for each in engines if each in quantized.supported_engines)
+    data = torch.quantize_per_tensor(image / 127, 1 / 127, 0, torch.quint8)
+    weights = _quantize(torch, filters / 127)
+    packed = torch.ops.quantized.conv2d_prepack(weights, None, [1, 1], [1, 1], [1, 1], 1)
+    return functools.partial(torch.ops.quantized.conv2d.new, data, packed, 0.25, 128)
+
+
+def _pooling_on_torch(torch: Any, image: Any, *_ranges: Any, dtype: str) -> Any:
+    data = image if dtype == "float32" else _quantize(torch, image / 127)
+    return functools.partial(torch.max_pool2d, data, 3, 2, 1)
+
+
 def _conversion(name: str, inputs: Any, numpy: Any, **params: Any) -> Operator:
     def convert(nd: Any, *arrays: Any) -> Any:
         output = getattr(nd.contrib, name)(*arrays, **params)
@@ -80,14 +108,24 @@ _CALIBRATED: dict[str, Any] = {"min_calib_range": -1, "max_calib_range": 1}
 
 globals().update(
     benchmarks(
-        _conversion("quantize", lambda s: [uniform(*s), *_range(-1, 1)], _to_int8, out_type="int8"),
+        replace(
+            _conversion(
+                "quantize", lambda s: [uniform(*s), *_range(-1, 1)], _to_int8, out_type="int8"
+            ),
+            torch=_quantize,
+            covers=["_contrib_quantize", "aten::quantize_per_tensor"],
+        ),
         _conversion(
             "quantize_v2", lambda s: [uniform(*s)], _to_int8, out_type="int8", **_CALIBRATED
         ),
-        _conversion(
-            "dequantize",
-            lambda s: [_steps(s, "int8"), *_range(-1, 1)],
-            lambda x, *_: x / np.float32(127),
+        replace(
+            _conversion(
+                "dequantize",
+                lambda s: [_steps(s, "int8"), *_range(-1, 1)],
+                lambda x, *_: x / np.float32(127),
+            ),
+            torch_model=_dequantize,
+            covers=["_contrib_dequantize", "aten::dequantize"],
         ),
         _conversion(
             "requantize",
@@ -102,6 +140,7 @@ globals().update(
             full=(32, 64, 56, 56),
             variants={"dtype": ("int8", "float32")},
             inputs=_convolution_inputs,
+            torch_model=_convolution_on_torch,
             gradients=(),
             on_gpu=False,
             work=convolution_flop,
@@ -114,6 +153,7 @@ globals().update(
             full=(32, 64, 112, 112),
             variants={"dtype": ("int8", "float32")},
             inputs=lambda s, dtype: [_steps(s, dtype), *_range(-1, 1)],
+            torch_model=_pooling_on_torch,
             gradients=(),
             on_gpu=False,
             work=moved,

@@ -92,6 +92,15 @@ def _on_torch(mode: str, torch: Any, sequence: Any, weights: Any, *state: Any) -
     ]
 
 
+def _unrolled_on_torch(mode: str, torch: Any, sequence: Any, weights: Any, *first: Any) -> Any:
+    cell, params = getattr(torch, f"{mode}_cell"), _unpack(weights, mode, sequence.shape[2])
+    state, outputs = [part[0] for part in first], []
+    for fed in sequence:
+        state = cell(fed, state, *params) if mode == "lstm" else [cell(fed, state[0], *params)]
+        outputs.append(state[0])
+    return torch.stack(outputs)
+
+
 def _rows(name: str, mode: str) -> tuple[Operator, Operator]:
     unrolled = functools.partial(_unrolled, mode)
     fused = Operator(
@@ -108,9 +117,15 @@ def _rows(name: str, mode: str) -> tuple[Operator, Operator]:
         has_cudnn=True,
         in_depth=mode == "lstm",
         work=lambda inputs, _: (inputs[0].shape[0] * inputs[0].shape[1], "tokens"),
-        covers=["RNN"],
+        covers=["RNN", f"aten::{mode}"],
     )
-    plain: Any = {"numpy": None, "torch": None, "has_cudnn": False, "in_depth": False}
+    plain: Any = {
+        "numpy": None,
+        "torch": functools.partial(_unrolled_on_torch, mode),
+        "has_cudnn": False,
+        "in_depth": False,
+        "covers": [f"aten::{mode}_cell"],
+    }
     return fused, dataclasses.replace(fused, name=f"Unrolled{name}", mxnet=unrolled, **plain)
 
 

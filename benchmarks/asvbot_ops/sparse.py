@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .harness.backends.on_cupy import scipy_of
 from .harness.cases import benchmarks
 from .harness.derived.inputs import thinned
 from .harness.operator import Arrays, Operator, Shape, Sparse, two_inputs, uniform
@@ -56,6 +57,9 @@ globals().update(
             "elemwise_add",
             variants=_STORAGES,
             inputs=lambda shape, storage: [thinned(x, storage) for x in two_inputs(shape)],
+            torch=lambda torch, a, b, storage: a + b,
+            cupy=lambda cupy, a, b, storage: a + b,
+            cupy_backends=["cupy"],
             mxnet=lambda nd, a, b, storage: nd.sparse.elemwise_add(a, b),
             numpy=lambda a, b, storage: a + b,
             gradients=(),
@@ -64,6 +68,9 @@ globals().update(
             "add_to_dense",
             variants=_STORAGES,
             inputs=lambda s, storage: [uniform(*s), thinned(uniform(*s, seed=1), storage)],
+            torch=lambda torch, a, b, storage: a + b,
+            cupy=lambda cupy, a, b, storage: b + a,
+            cupy_backends=["cupy"],
             mxnet=lambda nd, a, b, storage: nd.sparse.elemwise_add(a, b),
             numpy=lambda a, b, storage: a + b,
             gradients=(),
@@ -72,6 +79,9 @@ globals().update(
             "dense_dot_csr",
             inputs=lambda s: [uniform(64, s[0]), thinned(uniform(*s), "csr")],
             mxnet=lambda nd, a, b: nd.sparse.dot(a, b, forward_stype="default"),
+            torch=lambda torch, a, b: a @ b,
+            cupy=lambda cupy, a, b: (b.T @ a.T).T,
+            cupy_backends=["cupy"],
             numpy=lambda a, b: a @ b,
             gradients=(),
             work=lambda x, _: (2 * len(x[0]) * len(x[1].nonzero()[0]), "FLOP"),
@@ -80,6 +90,9 @@ globals().update(
             "csr_dot_dense",
             inputs=lambda s: [thinned(uniform(*s), "csr"), uniform(s[1], 64)],
             mxnet=lambda nd, a, b: nd.sparse.dot(a, b),
+            torch=lambda torch, a, b: a @ b,
+            cupy=lambda cupy, a, b: a @ b,
+            cupy_backends=["cupy"],
             numpy=lambda a, b: a @ b,
             gradients=(1,),
             work=lambda x, _: (2 * x[1].shape[1] * len(x[0].nonzero()[0]), "FLOP"),
@@ -89,8 +102,13 @@ globals().update(
             variants=_STORAGES,
             inputs=lambda shape, storage: [thinned(uniform(*shape), storage).dense],
             mxnet=lambda nd, x, storage: nd.cast_storage(x, storage),
+            torch=lambda torch, x, storage: (
+                x.to_sparse_csr() if storage == "csr" else x.to_sparse(1)
+            ),
+            cupy=lambda cupy, x, storage: scipy_of(cupy, "sparse").csr_matrix(x),
+            cupy_backends=["cupy"],
             gradients=(),
-            covers=["cast_storage"],
+            covers=["cast_storage", "aten::to_sparse", "aten::to_sparse_csr"],
         ),
         _on_graph("dgl_csr_neighbor_uniform_sample", mxnet=_sample, tolerance=math.inf),
         _on_graph(

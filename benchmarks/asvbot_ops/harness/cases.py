@@ -5,13 +5,16 @@ from __future__ import annotations
 import functools
 import hashlib
 import math
+import os
 import sys
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from .backends import BACKENDS, Backend, Call
 from .backends.base import as_list, dense, size
+from .card import card
 from .operator import Operator, Shape
+from .stopwatch import Stopwatch
 
 # asv would take a class of such a name for a setting of every benchmark in its module.
 _ASV_ATTRIBUTES = """
@@ -53,7 +56,7 @@ def benchmarks(
             continue
         directions = ["forward", "backward"] if operator.gradients else ["forward"]
         cases = [_Cases(operator, direction, known, version) for direction in directions]
-        methods = {f"time_{each.direction}": each.timed() for each in cases if each.names}
+        methods = {name: method for each in cases for name, method in each.timed().items()}
         if operator.in_depth and size() == "full":
             methods.update(cases[0].memory())
         name = operator.name + "_" * (operator.name.lower() in _ASV_ATTRIBUTES)
@@ -66,6 +69,8 @@ class _Current:
 
     key: object = None
     call: Call
+    # The same, or a stopwatch around it.
+    timed: Call
 
 
 class _Cases:
@@ -80,11 +85,13 @@ class _Cases:
             name for name, each in backends.items() if each.runs(name, operator, direction)
         ]
 
-    def timed(self) -> Callable[..., None]:
-        def timed(_self: object, *_params: Any) -> None:
-            _Current.call()
-
-        return self._described(timed, self.names, setup=self._set_up, asvbot_inspect=self._account)
+    def timed(self) -> dict[str, Callable[..., None]]:
+        queueing = [name for name in self.names if self.backends[name].only_queues]
+        return {
+            f"time_{self.direction}{ending}": self._timed(names, on_device=bool(ending))
+            for ending, names in (("", self.names), ("_on_device", queueing))
+            if names
+        }
 
     def memory(self) -> dict[str, Callable[..., Any]]:
         def peak(_self: object, *params: Any) -> None:
@@ -125,13 +132,25 @@ class _Cases:
         variant = dict(zip(self.operator.variants, values))
         return prepare(self.operator, self.direction, backend, shape, variant, self.backends)
 
-    def _set_up(self, *params: Any) -> None:
-        key = (self, params)
-        if _Current.key != key:
+    def _timed(self, names: list[str], on_device: bool) -> Callable[..., None]:
+        def timed(_self: object, *_params: Any) -> None:
+            _Current.timed()
+
+        def set_up(backend: str, *params: Any) -> None:
+            if _Current.key == (timed, backend, params):
+                return
             _Current.key = None
-            _Current.call = self._prepare(*params)
+            _Current.call = _Current.timed = self._prepare(backend, *params)
             _Current.call()  # The first call builds the kernel and reorders the weights.
-            _Current.key = key
+            vars(timed).pop("timer", None)
+            if self.backends[backend].on_cuda:
+                card().synchronize()
+                cold_l2 = os.environ.get("ASVBOT_COLD_L2") == "1"
+                _Current.timed = stopwatch = Stopwatch(_Current.call, card(), on_device, cold_l2)
+                vars(timed)["timer"] = stopwatch.seconds  # asv reads it after `setup`.
+            _Current.key = (timed, backend, params)
+
+        return self._described(timed, names, setup=set_up, asvbot_inspect=self._account)
 
     def _account(self, name: str, shape: Shape, *values: Any) -> dict[str, Any]:
         """From new inputs, since an optimizer has by now written into the timed ones."""
@@ -144,8 +163,7 @@ class _Cases:
         account: dict[str, Any] = {
             "kernels": kernels,
             "fallback": backend.fallback,
-            # Two frameworks need not mean the same by a backward pass.
-            "references": ["numpy", "cuda-torch" if "torch" in name else "fallback"],
+            "references": list(backend.references),
             "reorder_is_kernel": operator.reorder_is_kernel,
         }
         if operator.tolerance != math.inf:

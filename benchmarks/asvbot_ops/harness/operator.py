@@ -9,6 +9,8 @@ import numpy as np
 
 Shape = Tuple[int, ...]
 Arrays = Sequence[Any]
+# It has eight bits, and a sum of rounded terms loses a few of them.
+BFLOAT16_TOLERANCE = 0.1
 
 
 def uniform(*shape: int, low: float = -1.0, high: float = 1.0, seed: int = 0) -> Any:
@@ -38,6 +40,19 @@ class Sparse:
 
 
 @dataclass(frozen=True)
+class ForTorch:
+    """An input that PyTorch is to hold in another type or layout: (torch, tensor) -> tensor."""
+
+    dense: Any
+    convert: Callable[[Any, Any], Any]
+
+
+def in_type(values: Any, dtype: str) -> ForTorch:
+    """PyTorch gets that type, such as one that NumPy lacks. The others get `values` as it is."""
+    return ForTorch(values, lambda torch, tensor: tensor.to(getattr(torch, dtype)))
+
+
+@dataclass(frozen=True)
 class Operator:
     """Each function takes the row's variant, such as `axis`, as keyword arguments."""
 
@@ -62,16 +77,16 @@ class Operator:
     # (cupy, *inputs) -> output, and the CuPy backends that can run it
     cupy: Callable[..., Any] | None = None
     cupy_backends: Sequence[str] = ("cub", "cub-block", "cupy")
-    # (torch, *inputs) -> output, for cuDNN on cards that MXNet's wheels do not support
+    # (torch, *inputs) -> output
     torch: Callable[..., Any] | None = None
     # Implementations for a project's own backends, by the backend's name.
     others: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     # MXNet has a cuDNN kernel for it, and a native one: by `cudnn_off`, or else by `fallback`.
     has_cudnn: bool = False
-    # Whether MXNet has a GPU kernel for it, and whether MKLDNN's is its only one on the CPU.
+    # Whether it has a GPU kernel, and whether MKLDNN's is MXNet's only one on the CPU.
     on_gpu: bool = True
     needs_mkldnn: bool = False
-    # The `fallback` backend would run the same kernel, so the quick size leaves it out.
+    # The backend without MKLDNN or cuDNN would run the same kernel, so only the size `full` has it.
     same_without_mkldnn: bool = False
     # Forward runs in training mode.
     training: bool = False
@@ -86,5 +101,10 @@ class Operator:
     in_depth: bool = False
     # The row exists only in the size `large`.
     is_large: bool = False
-    # The registered operators that it times, which then need no derived row.
+    # The registered operators that it times, which then need no derived row. PyTorch's start
+    # with `aten::`, and CuPy's with `cupy.`.
     covers: Sequence[str] = ()
+    # In place of `torch`, where something has to be built first: (torch, *inputs) -> a call
+    torch_model: Callable[..., Any] | None = None
+    # Whether PyTorch runs it on the CPU.
+    on_cpu: bool = True

@@ -9,7 +9,7 @@ from typing import Any, Callable, Mapping, Sequence
 
 import numpy as np
 
-from ..operator import Arrays, Operator, Sparse
+from ..operator import Arrays, ForTorch, Operator, Sparse
 
 Call = Callable[[], Any]
 Variant = Mapping[str, Any]
@@ -30,7 +30,7 @@ def as_list(output: Any) -> list[Any]:
 
 
 def dense(array: Any) -> Any:
-    return array.dense if isinstance(array, Sparse) else array
+    return array.dense if isinstance(array, (Sparse, ForTorch)) else array
 
 
 class Backend:
@@ -38,17 +38,26 @@ class Backend:
 
     # The backend that this one should beat.
     fallback: str | None = None
+    # The first of these that ran has the right output. Two frameworks' backward passes may differ.
+    references: Sequence[str] = ("numpy", "fallback")
     on_gpu = False
+    # The harness then waits for the first CUDA card after each call, and watches its clocks.
+    on_cuda = False
+    # A call only queues kernels on the default stream, so events can time them.
+    only_queues = False
 
     def runs(self, name: str, operator: Operator, direction: str) -> bool:
         return direction == "forward" and name in operator.others
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
-        """A call that ends only when the work has. Raises NotImplementedError to skip."""
+        """A call that waits for its work, unless `on_cuda`. Raises NotImplementedError to skip."""
         return functools.partial(operator.others[name], *map(dense, arrays), **variant)
 
     def preload(self) -> None:
-        """Imports the library, if that is slow, and does nothing that a fork would lose."""
+        """Imports the library, if that is slow, and does nothing that a fork would lose.
+
+        NotImplementedError skips all the backend's cases.
+        """
 
     def to_numpy(self, output: Any) -> Any:
         return np.asarray(output)

@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 import re
+import tempfile
 from dataclasses import dataclass
 from typing import Any, Callable, Sequence
 
-from ..operator import Arrays, Operator
+import numpy as np
+
+from ..card import card, require_driver
+from ..operator import Arrays, Operator, Sparse
 from .base import Backend, Call, Variant, dense, require
 
 _KERNEL = re.compile(r"(?:\b|(?<=\\n))(_Z\w+|cupy_\w+|asvbot_\w+)")
+# Where CuPy enters CUB. Its own tests watch the same functions.
+CUB_ENTRIES = {
+    "cupy.cuda.cub": (
+        "device_reduce",
+        "device_segmented_reduce",
+        "device_scan",
+        "device_histogram",
+    ),
+    "cupy._core._cub_reduction": ("_SimpleCubReductionKernel_get_cached_function",),
+}
 
 
 def kernels_in(graph: str) -> list[str]:
@@ -25,10 +41,17 @@ def kernels_in(graph: str) -> list[str]:
     return names
 
 
+@functools.lru_cache(maxsize=None)
+def scipy_of(cupy: Any, name: str) -> Any:
+    """CuPy's form of a SciPy module, or SciPy's own where NumPy stands in for CuPy."""
+    return importlib.import_module(f"{'scipy' if cupy is np else 'cupyx.scipy'}.{name}")
+
+
 @dataclass
 class CuPy(Backend):
     path: str
-    on_gpu = True
+    on_gpu = on_cuda = only_queues = True
+    references = ("numpy", "cupy")
 
     def __post_init__(self) -> None:
         self.fallback = None if self.path == "cupy" else "cupy"
@@ -39,33 +62,28 @@ class CuPy(Backend):
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
         cupy = self._load()
-        inputs = [cupy.asarray(dense(array)) for array in arrays]
+
+        def convert(array: Any) -> Any:
+            values = cupy.asarray(dense(array))
+            is_sparse = isinstance(array, Sparse)
+            return scipy_of(cupy, "sparse").csr_matrix(values) if is_sparse else values
+
         function = operator.others.get(name, operator.cupy)
         assert function
-        launch, device = functools.partial(function, cupy, *inputs, **variant), cupy.cuda.Device()
+        return functools.partial(function, cupy, *map(convert, arrays), **variant)
 
-        def call() -> Any:
-            output = launch()
-            device.synchronize()
-            return output
-
-        # A row with no CUB path has nothing to prove, and may wait for the card, as sort does.
-        vars(call)["launch"] = launch if len(operator.cupy_backends) > 1 else None
-        return call
+    def preload(self) -> None:
+        self._import()
 
     def to_numpy(self, output: Any) -> Any:
-        return output.get()
+        output = output.toarray() if hasattr(output, "toarray") else output
+        return output.get() if hasattr(output, "get") else np.asarray(output)
 
     def kernels(self, call: Call) -> Sequence[str]:
-        if not (launch := vars(call)["launch"]):
-            return ()
-        with self._load().cuda.Stream(non_blocking=True) as stream:
-            stream.begin_capture()
-            try:
-                launch()
-            finally:
-                graph = stream.end_capture()
-        return kernels_in(graph.debug_dot_str())
+        try:
+            return self._captured(call)
+        except RuntimeError:  # A routine that waits for the card, as a histogram does.
+            return entries_reached(call)
 
     def peak_device_bytes(self, prepare: Callable[[], Call]) -> int:
         pool = self._load().get_default_memory_pool()
@@ -74,10 +92,24 @@ class CuPy(Backend):
         prepare()()
         return int(pool.total_bytes() - before)
 
-    def _load(self) -> Any:
-        require("cupy", "CuPy")
-        import cupy
+    def _captured(self, call: Call) -> Sequence[str]:
+        with self._load().cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            try:
+                call()
+            finally:
+                graph = stream.end_capture()
+        with tempfile.NamedTemporaryFile("r") as file:
+            card().write_graph(graph.graph, file.name)
+            return kernels_in(file.read())
 
+    def _import(self) -> Any:
+        require("cupy", "CuPy")
+        require_driver()
+        return importlib.import_module("cupy")
+
+    def _load(self) -> Any:
+        cupy = self._import()
         try:
             cupy.cuda.runtime.getDeviceCount()
         except cupy.cuda.runtime.CUDARuntimeError as error:
@@ -86,3 +118,17 @@ class CuPy(Backend):
         cupy._core.set_routine_accelerators(["cub"] * (self.path == "cub"))
         cupy._core.set_reduction_accelerators(["cub"] * (self.path == "cub-block"))
         return cupy
+
+
+def entries_reached(call: Call) -> list[str]:
+    from unittest import mock
+
+    with contextlib.ExitStack() as stack:
+        watched = {
+            name: stack.enter_context(mock.patch.object(module, name, wraps=getattr(module, name)))
+            for path, names in CUB_ENTRIES.items()
+            for module in [importlib.import_module(path)]
+            for name in names
+        }
+        call()
+    return [f"CUB {name}" for name, spy in watched.items() for _ in range(spy.call_count)]

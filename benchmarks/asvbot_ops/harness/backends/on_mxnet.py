@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 import sys
 from dataclasses import dataclass
 from typing import Any, Callable
 
+from ..card import require_driver
 from ..operator import Arrays, Operator, Sparse, uniform
 from .base import Backend, Call, Variant, as_list, dense, require, size
 
@@ -76,7 +76,7 @@ class _MXNet(Backend):
                     return mx.nd.array(array, dtype=array.dtype)
             if isinstance(array, Sparse):
                 return convert(array.dense).tostype(array.storage)
-            return mx.nd.array(array, dtype=array.dtype)
+            return mx.nd.array(dense(array), dtype=dense(array).dtype)
 
         return mx, [convert(array) for array in arrays]
 
@@ -123,8 +123,7 @@ class MXNetCpu(_MXNet):
         return in_size and has_path and bool(operator.mxnet or operator.model)
 
     def preload(self) -> None:
-        with contextlib.suppress(NotImplementedError):  # Each case says why it skips.
-            self._load()
+        self._load()
 
     def _load(self) -> Any:
         variables = dict.fromkeys(_SWITCHES, str(int(self.mkldnn)))
@@ -140,7 +139,7 @@ class MXNetCpu(_MXNet):
 @dataclass
 class MXNetGpu(_MXNet):
     cudnn: bool
-    on_gpu = True
+    on_gpu = on_cuda = True
 
     def __post_init__(self) -> None:
         self.fallback = "cuda" if self.cudnn else None
@@ -158,18 +157,23 @@ class MXNetGpu(_MXNet):
         return int(free_before - mx.context.gpu_memory_info()[0])
 
     def preload(self) -> None:
-        with contextlib.suppress(NotImplementedError):
-            _import_with({})  # A fork cannot use a CUDA that its parent has started.
+        self._import()  # A fork cannot use a CUDA that its parent has started.
 
     def _functions(self, mx: Any) -> Any:
         return mx.nd if self.cudnn else _WithoutCudnn(mx.nd)
 
-    def _load(self) -> Any:
+    def _import(self) -> Any:
+        require("mxnet", "MXNet")
+        require_driver()
         mx = _import_with({})
         if "CUDA" not in features(mx):
             raise NotImplementedError("This build of MXNet has no CUDA.")
         if self.cudnn and "CUDNN" not in features(mx):
             raise NotImplementedError("This build of MXNet has no cuDNN.")
+        return mx
+
+    def _load(self) -> Any:
+        mx = self._import()
         if reason := _why_no_card(mx):
             raise NotImplementedError(reason)
         mx.gpu().__enter__()  # For the rest of the process, which serves this backend alone.

@@ -1,42 +1,64 @@
-"""PyTorch on the GPU, with cuDNN and without: MXNet's wheels have no code for current cards."""
+"""PyTorch: on the CPU with and without oneDNN, and on the GPU with and without cuDNN."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from ..operator import Arrays, Operator, uniform
-from .base import Backend, Call, Variant, require
+import numpy as np
+
+from ..card import require_driver
+from ..operator import Arrays, ForTorch, Operator, Sparse, uniform
+from .base import Backend, Call, Variant, as_list, dense, require, size
+
+# By device: the library's name in `torch.backends`, and the backend that does without.
+_LIBRARIES = {"cpu": ("mkldnn", "native-torch"), "cuda": ("cudnn", "cuda-torch")}
 
 
 @dataclass
 class Torch(Backend):
-    cudnn: bool
+    accelerated: bool
     device: str = "cuda"
-    on_gpu = True
 
     def __post_init__(self) -> None:
-        self.fallback = "cuda-torch" if self.cudnn else None
+        self._switch, plain = _LIBRARIES[self.device]
+        self.fallback = plain if self.accelerated else None
+        self.references = ("numpy", plain)
+        self.on_gpu = self.on_cuda = self.only_queues = self.device == "cuda"
 
     def runs(self, name: str, operator: Operator, direction: str) -> bool:
-        return operator.torch is not None
+        is_redundant = not self.accelerated and operator.same_without_mkldnn and size() != "full"
+        on_device = operator.on_gpu if self.on_gpu else operator.on_cpu
+        return on_device and not is_redundant and bool(operator.torch or operator.torch_model)
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
-        torch, _, run = self._bind(operator, arrays, variant)
-        return self._waiting(torch, run)
+        torch = self._load()
+        return _bind(torch, operator, self._tensors(torch, arrays), variant)
 
     def backward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
-        torch, inputs, run = self._bind(operator, arrays, variant)
+        torch = self._load()
+        inputs = self._tensors(torch, arrays)
         wanted = [inputs[position].requires_grad_() for position in operator.gradients]
-        output = run()
-        upstream = torch.tensor(uniform(*output.shape), device=self.device, dtype=output.dtype)
-        return self._waiting(
-            torch, lambda: torch.autograd.grad(output, wanted, upstream, retain_graph=True)
-        )
+        outputs = as_list(_bind(torch, operator, inputs, variant)())
+        output = next((each for each in outputs if each.requires_grad), None)
+        if output is None:
+            raise NotImplementedError(f"{operator.name} has no gradient in this PyTorch.")
+        upstream = torch.empty_like(output).copy_(torch.as_tensor(uniform(*output.shape)))
+        return functools.partial(torch.autograd.grad, output, wanted, upstream, retain_graph=True)
+
+    def preload(self) -> None:
+        self._import()
+        with contextlib.suppress(ImportError):  # The first backward pass would take a second.
+            importlib.import_module("torch.fx.experimental.symbolic_shapes")
 
     def to_numpy(self, output: Any) -> Any:
-        return output.detach().cpu().numpy()
+        if not hasattr(output, "detach"):
+            return np.asarray(output)
+        tensor = output.int_repr() if output.is_quantized else output.detach().to_dense()
+        return (tensor.float() if "bfloat16" in str(tensor.dtype) else tensor).numpy(force=True)
 
     def peak_device_bytes(self, prepare: Callable[[], Call]) -> int:
         cuda = self._load().cuda
@@ -45,31 +67,48 @@ class Torch(Backend):
         prepare()()
         return int(cuda.max_memory_allocated() - before)
 
-    def _bind(self, operator: Operator, arrays: Arrays, variant: Variant) -> tuple[Any, Any, Call]:
-        assert operator.torch
-        torch = self._load()
-        inputs = [torch.tensor(array, device=self.device) for array in arrays]
-        return torch, inputs, functools.partial(operator.torch, torch, *inputs, **variant)
+    def _tensors(self, torch: Any, arrays: Arrays) -> list[Any]:
+        def convert(array: Any) -> Any:
+            tensor = torch.tensor(dense(array), device=self.device)
+            if isinstance(array, Sparse):
+                return tensor.to_sparse_csr() if array.storage == "csr" else tensor.to_sparse(1)
+            return array.convert(torch, tensor) if isinstance(array, ForTorch) else tensor
 
-    def _waiting(self, torch: Any, launch: Call) -> Call:
-        wait = getattr(torch, self.device).synchronize
+        return [convert(array) for array in arrays]
 
-        def call() -> Any:
-            output = launch()
-            wait()
-            return output
-
-        return call
-
-    def _load(self) -> Any:
+    def _import(self) -> Any:
         require("torch", "PyTorch")
+        if self.on_gpu:
+            require_driver()
         import torch
 
-        if self.device == "cuda" and not torch.cuda.is_available():
-            raise NotImplementedError("PyTorch finds no GPU.")
-        if self.cudnn and not torch.backends.cudnn.is_available():
-            raise NotImplementedError("This build of PyTorch has no cuDNN.")
-        torch.backends.cudnn.enabled = self.cudnn
-        # TF32 keeps ten bits of each float32, and would fail the output check.
-        torch.backends.cudnn.allow_tf32 = False
+        if self.on_gpu and not torch.backends.cuda.is_built():
+            raise NotImplementedError("This build of PyTorch has no CUDA.")
         return torch
+
+    def _load(self) -> Any:
+        torch = self._import()
+        if self.on_gpu and not torch.cuda.is_available():
+            raise NotImplementedError("PyTorch finds no GPU.")
+        # A build that lacks the library, or has it off, runs as it is: its log then shows the loss.
+        library = getattr(torch.backends, self._switch)
+        library.enabled = _is_on_by_default(library) and self.accelerated
+        if self.on_gpu:
+            # TF32 keeps ten bits of each float32, and would fail the output check.
+            library.allow_tf32 = False
+            torch.backends.cuda.enable_cudnn_sdp(library.enabled)
+        torch.manual_seed(0)
+        return torch
+
+
+@functools.lru_cache(maxsize=None)
+def _is_on_by_default(library: Any) -> bool:
+    return bool(library.enabled)
+
+
+def _bind(torch: Any, operator: Operator, inputs: Arrays, variant: Variant) -> Call:
+    if operator.torch_model:
+        call: Call = operator.torch_model(torch, *inputs, **variant)
+        return call
+    assert operator.torch
+    return functools.partial(operator.torch, torch, *inputs, **variant)

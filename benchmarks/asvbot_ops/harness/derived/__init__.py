@@ -1,1 +1,1 @@
-"""Rows that nobody wrote: one for each operator in MXNet's registry, from its signature."""
+"""Rows that nobody wrote: one for each operator in a framework's own registry."""

@@ -1,18 +1,36 @@
-"""Prints how much of the installed MXNet's registry the catalogue times."""
+"""Prints how much of each installed framework the catalogue times, and why not the rest."""
 
-from .coverage import sort_registry
-from .rows import row
-from .traits import NOT_TIMED
+from __future__ import annotations
 
-written, derived, left_out = sort_registry()
-total = len(written) + len(derived) + len(left_out)
-if not total:
-    raise SystemExit("MXNet is not installed.")
-for signature in left_out:
-    print(f"{signature.name}: {NOT_TIMED[signature.name]}")
-with_backward = sum(bool(row(signature).gradients) for signature in derived)
-print(
-    f"\n{total - len(left_out)} of {total} operators are timed ({1 - len(left_out) / total:.1%}): "
-    f"{len(written)} by written rows, and {len(derived)} by derived ones, "
-    f"{with_backward} of which also time the backward pass."
-)
+import textwrap
+from collections import defaultdict
+
+from . import from_cupy
+from .coverage import Coverage
+from .from_mxnet import rows as from_mxnet
+from .from_torch import rows as from_torch
+
+
+def describe(framework: str, coverage: Coverage, has_gradients: bool = True) -> str:
+    timed = {**coverage.written, **coverage.derived}
+    if not timed:
+        return f"{framework} is not installed.\n"
+    backward = sum(bool(row.gradients) for row in timed.values())
+    lines = [
+        f"{framework}: {len(timed)} of {len(timed) + len(coverage.gaps)} operators are timed"
+        f"{f', {backward} of them backward too' if has_gradients else ''}. "
+        f"{len(coverage.written)} have written rows. Not timed:"
+    ]
+    by_reason = defaultdict(list)
+    for name, reason in sorted(coverage.gaps.items()):
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        listed = textwrap.indent(textwrap.fill(" ".join(names), 94), " " * 6)
+        lines += [f"  {reason} ({len(names)})", listed]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(describe("MXNet", from_mxnet.coverage()))
+    print(describe("PyTorch", from_torch.coverage()))
+    print(describe("CuPy", from_cupy.coverage(), has_gradients=False))

@@ -141,7 +141,8 @@ class Launcher:
         pair = self._forks(parents, targets, folders)
         pair.ask_both(loads.__getitem__, IMPORT_TIMEOUT)
         reasons = pair.ask_both(lambda _: WhyNotFork(), IMPORT_TIMEOUT)
-        reasons |= dict.fromkeys(pair.faults, "it does not import")
+        # A side that skips stays in the pair, and its cases then skip with no process.
+        reasons |= {s: "it does not import" for s, f in pair.faults.items() if not f.skipped}
         if not any(reasons.values()):
             return pair
         pair.end()

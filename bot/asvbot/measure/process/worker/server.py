@@ -90,7 +90,10 @@ class Server:
     def load(self, module: str | None, preload: tuple[str, str] | None, backend: str) -> None:
         self._source.load(module)
         if preload:
-            getattr(importlib.import_module(preload[0]), preload[1])(backend)
+            try:
+                getattr(importlib.import_module(preload[0]), preload[1])(backend)
+            except NotImplementedError as reason:
+                raise Skipped(str(reason) or "asvbot_preload skips it.") from reason
 
     def why_not_fork(self) -> str:
         return self._forks.why_not()

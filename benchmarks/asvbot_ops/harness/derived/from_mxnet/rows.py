@@ -8,10 +8,11 @@ import math
 import re
 from typing import Any, Callable
 
-from ..operator import Operator, moved
+from ...operator import Operator, moved
+from ..coverage import Coverage, covered
+from ..inputs import MATRIX, SIDE, Rule
 from . import array_rules, layer_rules, traits
-from .inputs import MATRIX, SIDE, Rule
-from .listing import Signature
+from .listing import Signature, registry
 
 # By a parameter's name, wherever it is required.
 _REQUIRED = {
@@ -43,6 +44,20 @@ def registered(name: str) -> Callable[..., Any]:
     mx.base.check_call(mx.base._LIB.NNGetOpHandle(name.encode(), ctypes.byref(handle)))
     function: Callable[..., Any] = mx.nd.register._make_ndarray_function(handle, name, "operator")
     return function
+
+
+def coverage() -> Coverage:
+    found, written, signatures = Coverage(), covered(), registry()
+    # Only a build with MKLDNN registers its fused operators.
+    has_mkldnn = any(signature.name.startswith("_sg_") for signature in signatures)
+    for each in signatures:
+        if names := written.keys() & each.aliases:
+            found.written[each.name] = written[min(names)]
+        elif each.name in traits.NOT_TIMED:
+            found.gaps[each.name] = traits.NOT_TIMED[each.name]
+        else:
+            found.derived[each.name] = row(each, has_mkldnn)
+    return found
 
 
 def row(signature: Signature, has_mkldnn: bool = True) -> Operator:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .inputs import (
+from ..inputs import (
     IMAGES,
     MATRIX,
     SIDE,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import CHANNELS, IMAGES, MATRIX, SIDE, Input, Rule, boxes, exactly, real, whole
+from ..inputs import CHANNELS, IMAGES, MATRIX, SIDE, Input, Rule, boxes, exactly, real, whole
 
 _SAME: dict[str, Any] = {"kernel": (3, 3), "pad": (1, 1)}
 _FILTERS, _LABELS = real(16, 16, 3, 3, low=-0.1, high=0.1), whole(SIDE, below=SIDE)

@@ -1,0 +1,1 @@
+"""One row for each operator in MXNet's registry, from its signature."""

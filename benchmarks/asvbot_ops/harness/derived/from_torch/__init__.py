@@ -1,0 +1,1 @@
+"""One row for each operator in PyTorch's registry, from its schema."""
