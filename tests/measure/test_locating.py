@@ -40,7 +40,7 @@ def test_a_suite_or_a_config_outside_the_repository(project, suite):
     assert_refused(project.asvbot("compare"), 2, "--suite")
     assert project.compare("--suite=../lib-benchmarks").verdicts == SLOWER
     assert project.compare("--config=../lib-benchmarks/asv.conf.json").verdicts == SLOWER
-    assert_refused(project.asvbot("list", f"--suite={suite.path.as_uri()}#gone"), 3, "URL#REF")
+    assert_refused(project.asvbot("list", f"--suite={suite.path.as_uri()}#gone"), 2, "URL#REF")
     assert_refused(project.asvbot("list", "--suite=https://me:pw@localhost/x"), 2, "login")
 
 

@@ -1,5 +1,7 @@
 """Suites that head changes."""
 
+import pytest
+
 from tests.support.projects import assert_refused
 
 
@@ -66,13 +68,38 @@ def test_a_module_that_does_not_import_is_named_and_the_rest_runs(project):
 
 def test_a_suite_that_does_not_import(project):
     project.branch({"lib.py": "raise ImportError('the library is broken')"})
-    assert_refused(project.asvbot("compare"), 3, "does not import", "the library is broken")
+    done = project.asvbot("compare")
+    assert_refused(done, 3, "does not import", "the library is broken")
+    assert "suite.py" in done.stderr and "importlib" not in done.stderr
 
 
 def test_a_suite_with_no_benchmarks(project):
     project.suite("")
     project.branch()
     assert_refused(project.asvbot("compare"), 3, "no benchmarks")
+
+
+def test_a_refused_run_leaves_no_pairs_for_the_next(project, tmp_path):
+    shadow = tmp_path / "shadow"
+    first = f"import sys; sys.path.insert(0, {str(shadow)!r})"
+    suite = f"{first}\nimport lib\ndef track_cost(): return lib.COST"
+    project.write({"benchmarks/suite.py": suite})
+    project.branch({"lib.py": "COST = 2"})
+    shadow.mkdir()
+    (shadow / "lib.py").write_text("COST = 1")
+    assert_refused(project.asvbot("compare"), 3, "Both sides import lib", "-E virtualenv")
+    (shadow / "lib.py").unlink()
+    assert [case.ratio for case in project.compare().report.cases] == [pytest.approx(2)]
+
+
+def test_exact_compares_with_a_base_that_has_moved_on(project):
+    project.branch({"README": "words"})
+    project.git.run("checkout", "--quiet", "main")
+    project.commit({"lib.py": "COST = 0.5"})
+    project.git.run("checkout", "--quiet", "-")
+    done = project.compare("main", "--exact")
+    assert [case.ratio for case in done.report.cases] == [pytest.approx(2)]
+    assert "--exact" in done.report.command and "merge base" not in done.stdout
 
 
 def test_both_sides_timing_the_same_code_is_refused(project):

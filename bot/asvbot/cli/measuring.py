@@ -56,6 +56,9 @@ def compare(
         bool, typer.Option("--affected-only", help="Leave out what the diff does not reach.")
     ] = False,
     uncommitted: flags.Uncommitted = False,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Against BASE itself, and not the merge base.")
+    ] = False,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Only the Ith of N parts. See `asvbot merge`.")
     ] = None,
@@ -90,6 +93,7 @@ def compare(
         explain=explain,
         affected_only=affected_only,
         uncommitted=uncommitted,
+        exact=exact,
         also=also or (),
         rules_from=rules_from,
         wheels={side: wheel.resolve() for side, wheel in wheels if wheel},

@@ -74,7 +74,11 @@ def history(
         flags = [*options.flags(), f"--results-dir={folders[-1]}", f"--rules-from={commits[-1]}"]
         command = [sys.executable, "-Pm", "asvbot", "compare", *flags, commits[-2:][0], commits[-1]]
         env = for_asvbot([*settings.pass_env, *options.pass_env])
-        if subprocess.call(command, env=env, stdout=sys.stderr) > ExitStatus.WORSE:
+        done = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True)
+        # An all-clear would be for the last commit alone, and not for all since the last record.
+        if done.returncode:
+            sys.stderr.write(done.stdout)
+        if done.returncode > ExitStatus.WORSE:
             raise AsvbotError(f"{commits[-1][:10]} could not be recorded.")
     criteria, series = Criteria(settings, project.config, options.threshold), []
     for line in timelines(folders, commits):

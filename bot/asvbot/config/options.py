@@ -39,6 +39,9 @@ class Options:
     attributes: Sequence[str] = ()
     launch_method: LaunchMethod | None = None
     pass_env: Sequence[str] = ()
+    # Base is the commit named, and not its merge base with head.
+    exact: bool = False
+    cold_l2: bool = False
 
     def __post_init__(self) -> None:
         parse_attributes(self.attributes)
@@ -48,6 +51,8 @@ class Options:
             except re.error as error:
                 message = f"--bench {pattern!r} is not a regular expression: {error}."
                 raise UsageError(message) from error
+        if self.exact and self.explain:
+            raise UsageError("--explain bisects from the merge base, so it takes no --exact.")
         if self.threshold is not None and not 0 < self.threshold <= 1000:
             raise UsageError("--threshold takes a percentage above 0 and up to 1000.")
         if self.budget is not None and not self.budget > 0:
@@ -84,7 +89,12 @@ class Options:
             "threshold": self.threshold and f"{self.threshold:g}",
             "budget": self.budget and f"{self.budget:g}",
         }
-        switches = {"explain": self.explain, "affected-only": self.affected_only}
+        switches = {
+            "explain": self.explain,
+            "affected-only": self.affected_only,
+            "exact": self.exact,
+            "cold-l2": self.cold_l2,
+        }
         return [
             *self.filter_flags(),
             *(f"--{name}={value}" for name, value in values.items() if value is not None),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from asvbot.errors import AsvbotError
 from asvbot.measure.fallbacks import with_fallback_findings
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import by_operation, with_findings
@@ -22,15 +23,22 @@ def compare_cases(run: Run) -> tuple[dict[Candidate, Case], list[Family]]:
     states = [CaseState(each) for each in run.candidates if not inspections[each].is_skipped]
     affected = _affected(run, reach, inspections)
     has_kernels = any(a.kernels for each in inspections.values() for a in each.accounts.values())
-    with journal(_identity(run), states) as after_visit:
+    origins, sites = run.launchers.origins, run.launchers.sites
+    with journal(_identity(run), states) as keep:
+
+        def after_visit(state: CaseState) -> None:
+            # Pairs of one code against itself must not reach a later run that has been put right.
+            name = state.candidate.case.environment
+            if not origins[name].doubt(sites[name]):
+                keep(state)
+
         # The last doubtful cases would otherwise leave no time for the fallbacks.
         sooner = replace(run, deadline=run.deadline.share(0.9 if has_kernels else 1))
         families = _sample_affected_first(sooner, states, affected, after_visit)
         timed = {state.candidate: _result(state, state.candidate in affected) for state in states}
-        for name in {
-            case.environment for case in timed.values() if case.verdict is Verdict.UNCHANGED
-        }:
-            run.launchers.origins[name].require_own_builds(run.launchers.sites[name])
+        for name in {c.environment for c in timed.values() if c.verdict is Verdict.UNCHANGED}:
+            if doubt := origins[name].doubt(sites[name]):
+                raise AsvbotError(doubt)
         siblings, cases = by_operation(inspections.values()), {}
         for candidate in run.candidates:
             inspection = inspections[candidate]

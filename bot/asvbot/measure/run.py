@@ -114,7 +114,9 @@ class Run:
 @contextmanager
 def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
     project, observer = session.project, session.observer
-    observer.stage(f"Building {project.base.commit[:8]} and {project.head.commit[:8]}")
+    observer.stage(
+        f"Building {' and '.join(dict.fromkeys(c[:8] for c in project.commits.values()))}"
+    )
     cores, timeout = map(session.attributes.get, ("cpu_affinity", "timeout"))
     with (
         install(project, session.recipe, observer.stage) as installs,

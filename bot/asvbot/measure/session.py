@@ -69,7 +69,7 @@ def open_session(
     with tempfile.TemporaryDirectory(prefix="asvbot-") as name:
         scratch = Path(name).resolve()
         project = open_project(
-            location, base, head, scratch, options.uncommitted, options.rules_from
+            location, base, head, scratch, options.uncommitted, options.rules_from, options.exact
         )
         if head == "HEAD" and not options.uncommitted and project.has_uncommitted_changes():
             observer.warn("Uncommitted changes are not measured. To measure them: --uncommitted")

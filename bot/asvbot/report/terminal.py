@@ -18,6 +18,8 @@ _STYLES = {"slower": "red", "broken": "red", "faster": "green", "fixed": "green"
 _OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}
 # Past this many, unchanged cases would scroll the others away.
 _MOST_UNCHANGED = 30
+# The lines below the table count them all.
+_MOST_UNDECIDED = 100
 
 
 def print_report(report: Report, console: Console) -> None:
@@ -40,7 +42,7 @@ def print_matrix(matrix: Matrix, console: Console) -> None:
 
 def _parts(view: View) -> Iterator[RenderableType]:
     jinja = templating.environment()
-    rows = [*view.worse, *view.undecided, *view.better, *view.noted, *view.other]
+    rows = [*view.worse, *view.undecided[:_MOST_UNDECIDED], *view.better, *view.noted, *view.other]
     if view.counts["unchanged"] <= _MOST_UNCHANGED:
         cells = (cell for table in view.tables for line in table.lines for cell in line.cells)
         rows += [row for row in cells if row and row.verdict == "unchanged" and not row.findings]

@@ -15,6 +15,7 @@ _WRAPPING = re.compile(
     r"|See above for|issue with the package mentioned|metadata-generation-failed|^raise |^File \""
     r"|Failed (building|to build)|Backend subprocess exited|^(WARNING|DEPRECATION|Link req)"
     r"|Warning:|^Traceback|^(full command|cwd):|^\[end of output|^exit code|Ignored the following"
+    r"|^[~^]+$|^exec\("
 )
 _ADVICE = {
     "timed out$": "Raise `install_timeout` in the config.",

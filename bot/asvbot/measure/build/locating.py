@@ -79,7 +79,8 @@ def _fetch(suite: str) -> tuple[Path, Revision]:
         try:
             clone.run("fetch", "--quiet", "--depth=1", "--", url, ref or "HEAD")
         except GitError as error:
-            raise AsvbotError(
+            kind = UsageError if "couldn't find remote ref" in str(error) else AsvbotError
+            raise kind(
                 f"Could not fetch the suite {suite}, which is URL or URL#REF, "
                 f"with a branch, a tag or a full commit id. {error}"
             ) from error

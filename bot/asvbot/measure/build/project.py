@@ -99,6 +99,7 @@ def open_project(
     scratch: Path,
     uncommitted: bool = False,
     rules_from: str | None = None,
+    exact: bool = False,
 ) -> Project:
     """With no `head`, base stands for it."""
     config, repository = location.config, location.repository
@@ -111,16 +112,18 @@ def open_project(
             raise UsageError("--uncommitted measures the working tree, so it takes no HEAD.")
         copy = cache_dir() / "uncommitted" / hashlib.sha256(bytes(root)).hexdigest()[:16]
         repository, head_commit = repository.commit_working_tree(copy, scratch / "index")
-    merge_base = repository.merge_base(base_tip, head_commit)
+    merge_base = base_tip if exact else repository.merge_base(base_tip, head_commit)
     if merge_base == head_commit != base_tip:
         raise UsageError(
             f"{head} is already part of {base}, so it changes nothing. "
-            "The older commit goes first: asvbot compare BASE HEAD."
+            "The older commit goes first: asvbot compare BASE HEAD. Or add --exact."
         )
     return Project(
         config,
         repository,
-        Revision(commit=merge_base, ref=base.removeprefix("refs/heads/")),
+        Revision(
+            commit=merge_base, ref=base_tip[:10] if exact else base.removeprefix("refs/heads/")
+        ),
         Revision(commit=head_commit, ref=head),
         repository.commit(rules_from) if rules_from else base_tip,
         scratch,

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from asvbot.errors import AsvbotError
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.pair import ProcessPair
 from asvbot.measure.process.worker.messages import FindImports
 from asvbot.model import SIDES, Side
+
+_IF_EXISTING = (
+    "An `existing` environment installs nothing, and finds the project only in the checkout's root "
+    "or its src/. Use -E virtualenv, or point repo_subdir at the package's parent folder."
+)
 
 
 class Origins:
@@ -29,17 +33,19 @@ class Origins:
             if imported.uses_checkout:
                 self._seen_in_checkout.add(side)
 
-    def require_own_builds(self, sites: Mapping[Side, Site]) -> None:
+    def doubt(self, sites: Mapping[Side, Site]) -> str:
+        """Why the sides may be timing the same code, going by the processes so far."""
+        is_existing = any(site.build.checkout for site in sites.values())
         for name, file in sorted(self._files["base"] & self._files["head"]):
-            raise AsvbotError(
+            advice = _IF_EXISTING if is_existing else "Check the config's install_command."
+            return (
                 f"Both sides import {name} from {file}, so they would time the same code. "
-                "Take that folder off sys.path, and check the config's install_command."
+                f"If the suite or a .pth file puts that folder on sys.path, take it off. {advice}"
             )
         for side in SIDES:
-            if sites[side].build.checkout and side not in self._seen_in_checkout:
-                raise AsvbotError(
-                    "asv cannot install commits into an `existing` environment, and no benchmark "
-                    f"imported anything from {side}'s checkout: both sides would time the same "
-                    "code. Use another environment_type, or point repo_subdir at the package's "
-                    "parent folder."
+            if is_existing and side not in self._seen_in_checkout:
+                return (
+                    f"No benchmark imported anything from {side}'s checkout: both sides would "
+                    f"time the same code. {_IF_EXISTING}"
                 )
+        return ""

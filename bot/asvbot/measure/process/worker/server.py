@@ -22,6 +22,8 @@ from .remains import Watch
 from .source import OpenCase, Skipped, Source
 from .tracing import Tracer
 
+_MACHINERY = re.compile(rf"^{re.escape(os.path.dirname(__file__))}|/asv_runner/|\bimportlib\b")
+
 
 class Server:
     """It has a method for each request, of the same name."""
@@ -53,9 +55,9 @@ class Server:
             return encode("done", getattr(self, _METHODS[type(request)])(**vars(request)))
         except Skipped as skip:
             return encode("skipped", str(skip))
-        except BaseException:
+        except BaseException as error:
             kernel_logs.flush()
-            return encode("failed", traceback.format_exc())
+            return encode("failed", _traceback_of(error))
 
     def use_suite(self, folder: str, aliases: dict[str, str], attributes: dict[str, Any]) -> None:
         self._suite, self._source = folder, AsvSuite(folder, aliases, attributes)
@@ -168,6 +170,16 @@ _METHODS = {
     kind: re.sub("(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
     for kind in messages.Request.__subclasses__()
 }
+
+
+def _traceback_of(error: BaseException) -> str:
+    """From the suite's first frame, where it has one."""
+    start = error.__traceback__
+    while start and _MACHINERY.search(start.tb_frame.f_code.co_filename):
+        start = start.tb_next
+    if start is None and not isinstance(error, SyntaxError):
+        start = error.__traceback__
+    return "".join(traceback.format_exception(type(error), error, start))
 
 
 def _show_each_line(at_once: bool) -> None:
