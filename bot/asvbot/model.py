@@ -127,6 +127,12 @@ class LaunchMethod(StrEnum):
     FORKSERVER = "forkserver"
 
 
+class Framework(StrEnum):
+    MXNET = "mxnet"
+    PYTORCH = "pytorch"
+    CUPY = "cupy"
+
+
 class Hardware(StrEnum):
     CPU = "cpu"
     GPU = "gpu"
@@ -329,6 +335,24 @@ class Revision(Frozen):
     ref: Text = ""
 
 
+class Card(Frozen):
+    """A GPU, in nvidia-smi's words. What it does not tell is empty."""
+
+    name: Text = ""
+    driver: Text = ""
+    # As the measuring ended, and the highest that it can have.
+    sm_clock: Text = ""
+    top_sm_clock: Text = ""
+    memory_clock: Text = ""
+    top_memory_clock: Text = ""
+    compute_mode: Text = ""
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Only one process at a time can use it."""
+        return self.compute_mode.startswith("Exclusive")
+
+
 class Machine(Frozen):
     name: Text
     os: Text = ""
@@ -336,6 +360,7 @@ class Machine(Frozen):
     cpu: Text = ""
     cores: str = ""
     ram: str = ""
+    cards: tuple[Card, ...] = ()
 
 
 class Environment(Frozen):

@@ -1,4 +1,4 @@
-"""Runs in the environment that has MXNet: each case of one backend, as the bot inspects it."""
+"""Runs in the environment that has the frameworks: each case of one backend, as the bot inspects it."""
 
 import importlib
 import itertools
@@ -17,7 +17,7 @@ recording = runpy.run_path(kernel_logs)["recording"]
 os.dup2(os.open(f"{output}.log", os.O_RDWR | os.O_CREAT | os.O_APPEND), 1)
 found = {}
 for module in pkgutil.iter_modules(asvbot_ops.__path__):
-    for name, row in vars(importlib.import_module(f"asvbot_ops.{module.name}")).items():
+    for name, row in [*vars(importlib.import_module(f"asvbot_ops.{module.name}")).items()]:
         for direction in ("forward", "backward"):
             method = getattr(row, f"time_{direction}", None)
             for params in itertools.product(*method.params) if method else ():

@@ -26,7 +26,13 @@ def test_the_full_size_adds_a_shape_threads_and_memory(monkeypatch):
     backends, shapes = full.time_backward.params
     assert shapes == [row.quick, row.full]
     assert "mkldnn-threads" in backends and "numpy" not in backends
-    assert full.peakmem_forward.params[0] == ["mkldnn", "fallback", "numpy"]
+    assert full.peakmem_forward.params[0] == [
+        "mkldnn",
+        "fallback",
+        "numpy",
+        "onednn-torch",
+        "native-torch",
+    ]
     assert full.track_device_memory.params[0] == ["cuda", "cudnn", "cudnn-torch", "cuda-torch"]
 
 

@@ -95,4 +95,4 @@ def test_the_comment_marks_a_fallbacks_time_and_names_a_missing_backend_once(upg
     text = render(upgrade.report).text
     (floor,) = (line for line in text.splitlines() if "time_forward(shape=(512, 512))" in line)
     assert ["†" in cell for cell in floor.split("|")[2:4]] == [True, False]
-    assert text.count("has no CUDA. (cudnn)") == 1 and "`cudnn`" not in text
+    assert text.count("(cudnn)") == 1 and "`cudnn`" not in text

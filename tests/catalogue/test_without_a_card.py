@@ -4,6 +4,7 @@ import json
 import platform
 import shutil
 import subprocess
+from ctypes.util import find_library
 
 import pytest
 
@@ -15,7 +16,12 @@ needs_cupy = pytest.mark.skipif(platform.system() != "Linux", reason="CuPy's whe
 
 @pytest.fixture(scope="module")
 def cupy_python(tmp_path_factory):
-    packages = ["cupy-cuda12x==14.3.0", "nvidia-cuda-nvrtc-cu12", "nvidia-cuda-runtime-cu12"]
+    packages = [
+        "cupy-cuda12x==14.3.0",
+        "nvidia-cuda-nvrtc-cu12",
+        "nvidia-cuda-runtime-cu12",
+        "scipy",
+    ]
     return python_with(tmp_path_factory.mktemp("cupy"), *packages)
 
 
@@ -74,11 +80,47 @@ def test_every_gpu_case_skips_with_a_reason(cupy_python):
                             reasons[params[0]] = str(reason).partition(":")[0]
         print(json.dumps(reasons))
         """
+    reason = "CuPy finds no GPU" if find_library("cuda") else "There is no NVIDIA driver."
     assert json.loads(run_script(cupy_python, script)) == {
-        **dict.fromkeys(["cub", "cub-block", "cupy"], "CuPy finds no GPU"),
+        **dict.fromkeys(["cub", "cub-block", "cupy"], reason),
         **dict.fromkeys(["cuda", "cudnn"], "MXNet is not installed."),
         **dict.fromkeys(["cuda-torch", "cudnn-torch"], "PyTorch is not installed."),
     }
+
+
+@needs_cupy
+@pytest.mark.installs
+def test_every_cupy_row_runs_on_numpys_arrays(cupy_python):
+    script = """
+        import importlib, itertools, json, cupy, numpy as np
+        from asvbot_ops.harness.backends import BACKENDS, on_cupy
+        from asvbot_ops.harness.backends.base import as_list
+        from asvbot_ops.harness.cases import prepare
+        from asvbot_ops.harness.derived import coverage, from_cupy
+        on_cupy.CuPy._load = lambda self: np
+        derived, ran = from_cupy.coverage().derived, {}
+        # The cross entropy is CUDA source, which another test compiles.
+        written = [r for r in coverage.written_rows() if r.cupy and "Entropy" not in r.name]
+        for row in [*written, *derived.values()]:
+            shape = (64, 256) if row.name in derived and row not in written else row.quick
+            for values in itertools.product(*row.variants.values()):
+                variant = dict(zip(row.variants, values))
+                outputs = as_list(prepare(row, "forward", "cupy", shape, variant)())
+                actual = BACKENDS["cupy"].to_numpy(outputs[0])
+                if row.numpy:
+                    expected = prepare(row, "forward", "numpy", shape, variant)()
+                    np.testing.assert_allclose(actual, expected, 1e-3, 1e-4, err_msg=row.name)
+                ran[row.name] = list(row.cupy_backends)
+        for module, names in on_cupy.CUB_ENTRIES.items():
+            assert all(callable(getattr(importlib.import_module(module), n)) for n in names)
+        assert on_cupy.entries_reached(lambda: None) == []
+        ufuncs = {id(each) for each in vars(cupy).values() if isinstance(each, cupy.ufunc)}
+        assert ufuncs <= {id(getattr(cupy, name)) for name in derived}
+        print(json.dumps(ran))
+        """
+    ran = json.loads(run_script(cupy_python, script))
+    assert ran["argmax"] == ["cub", "cub-block", "cupy"] and ran["nanmin"] == ["cub-block", "cupy"]
+    assert ran["histogram"] == ran["cumprod"] == ["cub", "cupy"] and len(ran) > 130
 
 
 def test_kernel_names_are_sorted_by_library():

@@ -9,6 +9,26 @@ import pytest
 from tests.support.projects import run
 
 
+def test_a_preload_can_skip_its_backend(project):
+    project.suite(
+        """
+        def asvbot_preload(backend):
+            if backend == "far" or lib.COST == 2 and backend == "lost":
+                raise NotImplementedError("It is not here.")
+        def track_cost(backend): return 1
+        def time_cost(backend): spend(1)
+        track_cost.params = time_cost.params = ["near", "far", "lost"]
+        track_cost.param_names = time_cost.param_names = ["backend"]
+        """,
+        clock=True,
+    )
+    project.branch({"lib.py": "COST = 2"})
+    cases = project.compare().report.cases
+    verdicts = {(case.backend, case.verdict) for case in cases}
+    assert verdicts == {("near", "unchanged"), ("far", "skipped"), ("lost", "broken")}
+    assert {case.detail for case in cases if case.backend == "far"} == {"It is not here."}
+
+
 def test_every_kind_of_benchmark(project):
     project.suite(
         """

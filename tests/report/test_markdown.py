@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from asvbot.model import Environment, Family, Finding, Machine, Pair, Revision, Verdict
+from asvbot.model import Card, Environment, Family, Finding, Machine, Pair, Revision, Verdict
 from asvbot.report.escaping import one_line
 from asvbot.report.markdown import render, render_failure
 from tests.support.reports import Rendered, case, report
@@ -30,8 +30,9 @@ def everything_says(text):
     whole = report(
         *(case(f"{text}.{v}", v, environment=text + v, **fields) for v in Verdict),
         case(findings=[finding]),
+        case(text, "skipped", params={"backend": f"{text}2"}, detail=text),
         head=text,
-        machines=[Machine(name=text, cpu=text, os=text, cores=text)],
+        machines=[Machine(name=text, cpu=text, os=text, cores=text, cards=[Card(name=text)])],
         environments=[Environment(name=text, package_changes={text: (text, None)})],
         families=[Family(verdict="slower", interval=(1, 2), **family)],
         edited=[text],
@@ -76,7 +77,7 @@ def test_findings_and_families_reach_the_headline():
     assert "🔴 Got worse: 1 slowdown across many cases" in headline(case(), families=[family])
 
 
-def test_worst_first_then_better_then_backends_side_by_side():
+def test_an_operator_that_changed_has_its_backends_side_by_side():
     def conv(backend, verdict, ratio, **fields):
         params = {"backend": backend, "k": "3"}
         return case("nn.Conv.time_forward", verdict, ratio, params=params, **fields)
@@ -89,19 +90,66 @@ def test_worst_first_then_better_then_backends_side_by_side():
             case("time_worst", "slower", 3),
         )
     ).text
-    rows = Rendered(text).rows
-    assert rows[1] == ["time_worst", "1.00 ms", "3.00 ms", "3x", "2.97x to 3.03x", "slower"]
-    assert [row[3] for row in rows[2:5]] == ["+10.0%", "change", "0.25x"]
-    assert rows[5:7] == [
+    assert Rendered(text).rows[:4] == [
         ["nn.Conv", "mkldnn", "fallback", "numpy"],
         [
             "time_forward(k=3)",
-            "1.10 ms‡ (+10.0%, slower)",
-            "250 µs (0.25x, faster)",
+            "🔴 1.10 ms‡ (+10.0%, slower)from 1.00 ms; +8.9% to +11.1%",
+            "🟢 250 µs (0.25x, faster)from 1.00 ms; 0.247x to 0.253x",
             "1.00 ms (+0.0%)",
         ],
+        ["case", "base", "head", "change", "95% interval", "verdict"],
+        ["time_worst", "1.00 ms", "3.00 ms", "3x", "2.97x to 3.03x", "slower"],
     ]
+    assert "Got better" not in text
     assert "“Unchanged” rules out a steady loss of 3%, 19 times in 20." in text
+
+
+def on(backend, name="nn.Conv.time_forward", verdict="unchanged", ratio=1.0, k=3, **fields):
+    return case(name, verdict, ratio, params={"backend": backend, "k": str(k)}, **fields)
+
+
+def test_findings_and_errors_stand_under_their_operators_table():
+    lost = Finding(kind="backend-lost", detail="oneDNN convolution")
+    cases = (
+        on("a", findings=[lost]),
+        on("b", verdict="broken", ratio=None, detail="Traceback\nOops"),
+    )
+    shown = render(report(*cases, on("a", "nn.Pool.time_forward"))).text.partition("Every case")[0]
+    assert "`a`, `time_forward(k=3)`: backend-lost" in shown and "`Oops`" in shown
+    assert "🔴 **broken**" in shown and "Traceback" in shown and "Pool" not in shown
+
+
+def test_a_comment_is_about_its_pull_request():
+    standing = [Finding(kind="slower-than-fallback", detail="2x the time of b")]
+    new = [Finding(kind="backend-gained", detail="oneDNN matmul")]
+    skip = {"verdict": "skipped", "ratio": None}
+    cases = [on("a", findings=standing), on("b", findings=new), on("b", k=1, detail="Odd.", **skip)]
+    cases += [on(name, k=k, detail="No card.", **skip) for name in ("cub", "cupy") for k in (1, 2)]
+    text = render(report(*cases)).text
+    shown, _, folded = text.partition("<details><summary>What base already had: 1 case<")
+    assert "2 unchanged, 1 skipped." in shown and "backend-gained" in shown
+    assert "slower-than-fallback" in folded and "slower-than-fallback" not in shown
+    assert "- Backends that did not run here: `No card. (cub, cupy)`\n- 1 skipped: `Odd." in folded
+
+
+def test_a_cut_comment_keeps_the_worst_of_many_operators():
+    cases = [
+        on(
+            backend,
+            f"nn.Op{n}.time_it",
+            *(("slower", 2 + n) if (backend, k) == ("a", 20) else ()),
+            k=k,
+        )
+        for n in range(200)
+        for k in range(21)
+        for backend in "ab"
+    ]
+    text = render(report(*cases), most_bytes=20_000).text
+    rows = Rendered(text).rows
+    operators = [row[0] for row in rows if row[0].startswith("nn.")]
+    assert operators == [f"nn.Op{199 - n}" for n in range(len(operators))]
+    assert text.count("🔴 **") == len(operators) > 10 and len(text.encode()) <= 20_000
 
 
 def test_a_long_comment_is_cut_at_a_row_and_keeps_the_worst():

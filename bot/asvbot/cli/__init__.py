@@ -24,7 +24,7 @@ app = typer.Typer(
 for command in (
     *(posting.demo, measuring.compare, measuring.merge, posting.publish, posting.pr),
     *(measuring.backends, measuring.calibrate, tracking.bisect, tracking.history),
-    *(running.init, running.doctor, running.serve, running.worker),
+    *(running.init, running.catalogue, running.doctor, running.serve, running.worker),
 ):
     app.command()(command)
 app.command("list")(measuring.list_cases)

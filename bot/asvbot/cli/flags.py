@@ -88,6 +88,9 @@ def _options(
         list[str] | None,
         Option(metavar="NAME", help="One more variable for builds and benchmarks. Repeatable."),
     ] = None,
+    cold_l2: Annotated[
+        bool, Option("--cold-l2", help="Have the suite flush a GPU's cache before each call.")
+    ] = False,
 ) -> Options:
     affinity = [] if cpu_affinity is None else [f"cpu_affinity={cpu_affinity}"]
     return Options(
@@ -98,6 +101,7 @@ def _options(
         attributes=[*(attribute or ()), *affinity],
         launch_method=launch_method,
         pass_env=pass_env or (),
+        cold_l2=cold_l2,
     )
 
 

@@ -13,6 +13,7 @@ import typer
 
 from asvbot.cli import flags
 from asvbot.errors import AsvbotError, UsageError
+from asvbot.model import Framework
 from asvbot.report.escaping import printable
 
 Database = Annotated[
@@ -58,6 +59,24 @@ def init(
 
     typer.echo("\n".join(set_up(action, config, suite, gpu_runner, force)))
     typer.echo("Commit them to the default branch, then check the set-up with `asvbot doctor`.")
+
+
+def catalogue(
+    framework: Annotated[
+        Framework, typer.Argument(case_sensitive=False, help="Whose repository this is.")
+    ],
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the config and the rows.")
+    ] = False,
+) -> None:
+    """Add the operator suite, and an asv config, to a framework's own repository.
+
+    Example: asvbot catalogue pytorch
+    """
+    from asvbot.commands.catalogue import set_up
+
+    typer.echo(set_up(framework, force))
+    typer.echo("Commit them, then try: asvbot compare --bench Convolution")
 
 
 def doctor(

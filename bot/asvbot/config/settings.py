@@ -56,6 +56,7 @@ class Settings(_Table):
     lanes: Annotated[int, Field(ge=1, le=16, strict=True)] = 2
     require_backends: tuple[str, ...] = ()
     gpu_backends: tuple[str, ...] = GPU_BACKENDS
+    cold_l2: bool = False
     pass_env: tuple[str, ...] = ()
     # As `-E` or `--python` takes them.
     environments: tuple[str, ...] = ()

@@ -3,11 +3,10 @@
 import ctypes
 import json
 import platform
-import shutil
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
+from asvbot.commands.catalogue import copy_catalogue
 from asvbot.git import FIXED_IDENTITY, Repository
 
 BASE_BRANCH, HEAD_BRANCH = "main", "upgrade"
@@ -61,10 +60,7 @@ def why_not_mxnet() -> str | None:
 
 
 def create(path: Path, upgrade: Upgrade) -> Repository:
-    catalogue = find_spec("asvbot_ops")
-    assert catalogue and catalogue.origin
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(catalogue.origin).parent, path / "asvbot_ops", ignore=ignore)
+    copy_catalogue(path / "asvbot_ops")
     (path / "asv.conf.json").write_text(json.dumps(_CONFIG, indent=2))
     repository = Repository(path)
     repository.run("init", "--quiet")

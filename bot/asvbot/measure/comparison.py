@@ -14,6 +14,7 @@ from asvbot.measure.suite.matching import Candidate
 from asvbot.measure.suite.reach import Reach, reach_of
 from asvbot.model import SIDES, Case, Family, Verdict
 
+_CLOCKS = {"sm_clock", "memory_clock"}
 _LEFT_OUT = "The diff does not reach it, and it was not timed."
 
 
@@ -98,4 +99,5 @@ def _identity(run: Run) -> object:
     options = replace(session.options, wheels={}, verbose=False)
     rules = options, session.settings, config.build_recipe, config.launch_method
     code = session.project.commits, wheels, packages, session.workspaces["head"].fingerprint()
-    return code, rules, session.machine, sorted(recipe.environ.items())
+    machine = session.machine.model_dump(exclude={"cards": {"__all__": _CLOCKS}})
+    return code, rules, machine, sorted(recipe.environ.items())

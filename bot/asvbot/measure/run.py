@@ -30,6 +30,12 @@ from asvbot.measure.suite.selection import select
 from asvbot.measure.suite.shards import share_of
 from asvbot.model import SIDES, Case, Family, Revision, Shard
 
+_TAKING_TURNS = (
+    "The GPU is in exclusive-process mode, so base and head took turns, and only larger changes "
+    "get a verdict. To pair them: nvidia-smi --compute-mode=DEFAULT, or for a suite that needs "
+    "no GPU, an empty CUDA_VISIBLE_DEVICES."
+)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -48,7 +54,8 @@ class Run:
     @property
     def warnings(self) -> tuple[str, ...]:
         installs, withheld = self.installs, self.session.withheld(self.launchers.unset)
-        return tuple(dict.fromkeys([*withheld, *installs.warnings, *installs.replaced_pins()]))
+        lines = [*withheld, *installs.warnings, *installs.replaced_pins()]
+        return tuple(dict.fromkeys(lines + [_TAKING_TURNS] * self.session.takes_turns_on_card))
 
     def narrowed_to(self, shard: Shard) -> "Run":
         listed = [*(each.case for each in self.candidates), *self.settled]
@@ -145,6 +152,10 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
             observer.note(f"The sides run one after the other, since the imports write {file}.")
         criteria = Criteria(session.settings, project.config, session.options.threshold)
         selected, references = select(suites, session.options, criteria, session.machine.name)
+        if session.takes_turns_on_card:
+            selected, references = (
+                _apart_on_card(each, session) for each in (selected, references)
+            )
         candidates = [each for each in selected if each.targets]
         settled = [*installs.failures, *(each.case for each in selected if not each.targets)]
         yield Run(
@@ -167,6 +178,17 @@ def open_run_between(
         options = replace(options, wheels=wheels, bench=bench or options.bench)
         with open_run(replace(session, project=project, options=options), False) as run:
             yield replace(run, deadline=session.deadline)
+
+
+def _apart_on_card(candidates: Sequence[Candidate], session: Session) -> list[Candidate]:
+    """All but those whose backend is known to run on the CPU."""
+
+    def apart(candidate: Candidate) -> Candidate:
+        targets = {side: replace(t, sides_meet=True) for side, t in candidate.targets.items()}
+        return replace(candidate, targets=targets)
+
+    may_use_card = ("", *session.settings.gpu_backends)
+    return [apart(each) if each.case.backend in may_use_card else each for each in candidates]
 
 
 def _listings(

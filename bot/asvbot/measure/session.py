@@ -48,6 +48,10 @@ class Session:
     def attributes(self) -> dict[str, Any]:
         return parse_attributes(self.options.attributes)
 
+    @property
+    def takes_turns_on_card(self) -> bool:
+        return any(card.is_exclusive for card in self.machine.cards)
+
     def withheld(self, unset: Collection[str] = ()) -> list[str]:
         """A line for each one kept from the suite, which names it or has found it `unset`."""
         names = withheld_from(self.recipe.environ)

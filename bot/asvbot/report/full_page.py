@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from asvbot.model import Case, Report
 from asvbot.report import figures, markdown, templating
-from asvbot.report.view import mark_of, view_of
+from asvbot.report.rows import mark_of
+from asvbot.report.view import view_of
 from asvbot.stats.pairs import discounts_waits, values
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from asvbot.model import Case, FindingKind, Machine, Operation, Verdict
 from asvbot.report import figures, templating
-from asvbot.report.view import mark_of, skips_of
+from asvbot.report.rows import mark_of
+from asvbot.report.view import skips_of
 
 
 @dataclass(frozen=True, slots=True)

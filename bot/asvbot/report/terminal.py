@@ -12,7 +12,8 @@ from asvbot.model import Report
 from asvbot.report import templating
 from asvbot.report.escaping import one_line
 from asvbot.report.matrix import Matrix
-from asvbot.report.view import Row, View, view_of
+from asvbot.report.rows import Row
+from asvbot.report.view import View, view_of
 
 _STYLES = {"slower": "red", "broken": "red", "faster": "green", "fixed": "green", "unchanged": ""}
 _OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}

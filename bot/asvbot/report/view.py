@@ -5,42 +5,21 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from asvbot.model import BACKEND_PARAM, Case, Family, FindingKind, Report, Verdict
+from asvbot.model import Case, Family, FindingKind, Report, Verdict
 from asvbot.report import figures
 from asvbot.report.causes import CauseView, cause_view
 from asvbot.report.references import ReferenceLine, reference_lines
-from asvbot.stats.dispatch import runs_as_named
+from asvbot.report.rows import Row, mark_of, row_of
+from asvbot.report.tables import Grid, Table, every_table, grid_of, tables_around
 from asvbot.stats.resolution import resolution_of
 
 T = TypeVar("T")
 
 _UNDECIDED = (Verdict.FAILED, Verdict.NOT_RUN, Verdict.INCONCLUSIVE)
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    label: str
-    environment: str
-    verdict: str
-    base: str
-    head: str
-    unit: str
-    change: str
-    interval: str
-    findings: tuple[tuple[str, str], ...]
-    detail: str
-    # "fallback" where the library that the backend is named for did not run, or "unproven".
-    mark: str = ""
-    rate: str = ""
-
-    @property
-    def summary(self) -> str:
-        """The line of `detail` that names the cause."""
-        return self.detail.strip().rpartition("\n")[2]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,22 +32,6 @@ class Shift:
     change: str
     interval: str
     shard: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    """One row of an operator's table, with a cell for each of the table's backends."""
-
-    label: str
-    cells: tuple[Row | None, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    operator: str
-    environment: str
-    backends: tuple[str, ...]
-    lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True)
@@ -86,7 +49,7 @@ class View:
     tables: tuple[Table, ...]
     base: Mapping[str, str]
     head: Mapping[str, str]
-    machines: tuple[Mapping[str, str], ...]
+    machines: tuple[Mapping[str, Any], ...]
     selection: str
     command: str
     resolution: str
@@ -106,6 +69,23 @@ class View:
     omitted: int = 0
     least_share: str = ""
     fewest_calls: int | None = None
+    # `skips` in two parts: those of backends that ran no case at all, and the rest.
+    absent: tuple[tuple[str, int], ...] = ()
+    other_skips: tuple[tuple[str, int], ...] = ()
+    _grid: Grid = field(default_factory=dict)
+
+    @property
+    def worse_tables(self) -> tuple[Table, ...]:
+        """They hold their operators' better cases too."""
+        places = {(row.operator, row.environment) for row in self.worse if row.backend}
+        better = (row for row in self.better if (row.operator, row.environment) in places)
+        return tables_around([*self.worse, *better], self._grid)
+
+    @property
+    def better_tables(self) -> tuple[Table, ...]:
+        places = {(row.operator, row.environment) for row in self.worse if row.backend}
+        better = (row for row in self.better if (row.operator, row.environment) not in places)
+        return tables_around(better, self._grid)
 
     @property
     def size(self) -> int:
@@ -124,6 +104,7 @@ class View:
 
         sections: dict[str, Any] = {name: take(getattr(self, name)) for name in _BY_IMPORTANCE}
         tables = tuple(replace(table, lines=take(table.lines)) for table in self.tables if left)
+        sections["other_skips"] = self.other_skips[: len(sections["skips"])]
         return replace(self, **sections, tables=tables, omitted=max(0, self.size - size))
 
 
@@ -138,7 +119,7 @@ def view_of(report: Report) -> View:
     several = len({case.environment for case in cases}) > 1
 
     def rows(selected: Iterable[Case]) -> tuple[Row, ...]:
-        return tuple(_row(case, several) for case in selected)
+        return tuple(row_of(case, several) for case in selected)
 
     def having(*verdicts: Verdict) -> list[Case]:
         return [c for v in verdicts for c in cases if c.verdict is v and not c.is_worse]
@@ -162,6 +143,19 @@ def view_of(report: Report) -> View:
         case.has(FindingKind.OUTPUT_DIFFERS) and not case.is_worse for case in cases
     )
     counts["flaky"] = sum(case.is_flaky_on_head for case in cases)
+    skipped = having(Verdict.SKIPPED)
+    lacking = {case.backend for case in skipped} - {""}
+    lacking -= {case.backend for case in cases if case.verdict is not Verdict.SKIPPED}
+    absent = [case for case in skipped if case.backend in lacking]
+    counts["absent"] = len(absent)
+    # The foot counts the others, and names a missing backend once.
+    grid = grid_of(
+        rows(
+            c
+            for c in cases
+            if c.is_worse or not (c.left_out or (c.verdict is Verdict.SKIPPED and c.backend))
+        )
+    )
     seen = resolution_of(cases)
     changes = (e.package_changes.items() for e in report.environments)
     return View(
@@ -185,9 +179,12 @@ def view_of(report: Report) -> View:
         other_pythons=report.other_pythons[:10],
         added=report.added,
         edited=report.edited,
-        skips=skips_of(having(Verdict.SKIPPED)),
+        skips=skips_of(skipped),
         packages=tuple(dict.fromkeys((name, *pair) for name, pair in itertools.chain(*changes))),
-        tables=_tables(cases, rows(cases)),
+        tables=every_table(grid),
+        _grid=grid,
+        absent=skips_of(absent)[:10],
+        other_skips=skips_of([case for case in skipped if case.backend not in lacking]),
         base=report.base.model_dump(),
         head=report.head.model_dump(),
         machines=tuple(machine.model_dump() for machine in report.machines[:10]),
@@ -210,33 +207,6 @@ def skips_of(skipped: Sequence[Case]) -> tuple[tuple[str, int], ...]:
     )
 
 
-def _row(case: Case, name_environment: bool) -> Row:
-    return Row(
-        label=case.label,
-        environment=case.environment if name_environment else "",
-        verdict=case.verdict.value,
-        base=figures.quantity(case.base, case.unit),
-        head=figures.quantity(case.head, case.unit),
-        unit="" if figures.is_known_unit(case.unit) or case.unit == "unit" else case.unit,
-        change=figures.change(case.ratio),
-        interval=figures.interval(case.interval),
-        findings=tuple(
-            (finding.kind + " on base too" * finding.on_base, finding.detail)
-            for finding in case.findings[:10]
-        ),
-        detail=case.detail,
-        mark=mark_of(case),
-        rate=figures.rate(case.work, case.head),
-    )
-
-
-def mark_of(case: Case) -> str:
-    as_named = runs_as_named(case)
-    if as_named or case.head is None or case.unit != "seconds":
-        return ""
-    return "unproven" if as_named is None else "fallback"
-
-
 def _shift(family: Family, name_environment: bool) -> Shift:
     return Shift(
         family.module,
@@ -248,22 +218,3 @@ def _shift(family: Family, name_environment: bool) -> Shift:
         figures.interval(family.interval),
         family.shard,
     )
-
-
-def _tables(cases: Sequence[Case], rows: Sequence[Row]) -> tuple[Table, ...]:
-    grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
-    for case, row in zip(cases, rows, strict=True):
-        if case.left_out or (case.verdict is Verdict.SKIPPED and case.backend):
-            continue  # The foot counts these, and names a missing backend once.
-        operator, _, function = case.name.rpartition(".")
-        params = [f"{name}={value}" for name, value in case.params.items() if name != BACKEND_PARAM]
-        label = f"{function}({', '.join(params)})" if params else function
-        grid[operator, row.environment][label][case.backend] = row
-    tables = []
-    for (operator, environment), lines in grid.items():
-        widest = max(lines.values(), key=len)
-        others = {backend for cells in lines.values() for backend in cells} - widest.keys()
-        backends = (*widest, *sorted(others))
-        body = (Line(label, tuple(map(cells.get, backends))) for label, cells in lines.items())
-        tables.append(Table(operator, environment, backends, tuple(body)))
-    return tuple(tables)

@@ -42,6 +42,8 @@ class Recipe:
         environ = child_environment([*settings.pass_env, *options.pass_env])
         environ = {k: v for k, v in environ.items() if not (options.sandbox and k in SCREEN)}
         environ["ASVBOT_SIZE"] = options.size.value
+        if options.cold_l2 or settings.cold_l2:
+            environ["ASVBOT_COLD_L2"] = "1"
         specs = options.environments or settings.environments
         return cls(environ, options.sandbox, options.wheels, specs)
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from asvbot.measure.build.cards import visible_cards
 from asvbot.model import Machine
 
 
@@ -21,4 +22,5 @@ def this_machine() -> Machine:
         cpu=facts["cpu"],
         cores=str(facts["num_cpu"]),
         ram=str(facts["ram"]),
+        cards=visible_cards(),
     )

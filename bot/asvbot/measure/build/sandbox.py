@@ -9,6 +9,7 @@ from pathlib import Path
 
 from asvbot.errors import UsageError
 from asvbot.measure.build.cache import tools_dir
+from asvbot.measure.build.cards import make_devices
 
 # Not all of /etc, where services keep their secrets.
 _SYSTEM = """
@@ -49,6 +50,7 @@ def confined(
 def require_sandbox() -> None:
     if not shutil.which("bwrap"):
         raise UsageError("The sandbox needs bubblewrap, and `bwrap` is not on PATH.")
+    make_devices()
     trial = confined([sys.executable, "-Sc", ""], {}, Path("/"))
     done = subprocess.run(trial, capture_output=True, text=True, env={})
     if done.returncode:

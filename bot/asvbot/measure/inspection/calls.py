@@ -1,5 +1,6 @@
 """The untimed pass: processes with the libraries' logs on, which call each case on both sides."""
 
+import itertools
 import random
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,8 +38,13 @@ def inspect_all(
     """One that is not a `time_` case, or that the time did not reach, has nothing in it."""
     inspections = {candidate: Inspection(candidate) for candidate in candidates}
     timed = [candidate for candidate in candidates if candidate.entry.is_inspectable]
+    apart = [each for each in timed if each.targets["head"].sides_meet]
+    paired = [each for each in timed if not each.targets["head"].sides_meet]
+    launchers = with_logs(launchers)
     with suppress(OutOfTime):
-        for inspection in _inspections(timed, with_logs(launchers), deadline):
+        for inspection in itertools.chain(
+            _inspections(paired, launchers, deadline), _apart(apart, launchers, deadline)
+        ):
             inspections[inspection.candidate] = inspection
     return inspections
 
@@ -58,6 +64,21 @@ def _inspections(
                 if any(not (f.skipped or f.timed_out) for f in inspection.faults.values()):
                     inspection = _inspect(candidate, launcher, in_turn=True)
                 yield inspection
+
+
+def _apart(
+    candidates: Sequence[Candidate], launchers: Launchers, deadline: Deadline
+) -> Iterator[Inspection]:
+    """One side's processes have ended before the other's start."""
+    accounts: dict[Candidate, dict[Side, Account]] = {each: {} for each in candidates}
+    faults: dict[Candidate, dict[Side, Fault]] = {each: {} for each in candidates}
+    for side in SIDES:
+        own = (each for each in candidates if side in each.targets)
+        halves = {replace(each, targets={side: each.targets[side]}): each for each in own}
+        for half in _inspections(list(halves), launchers.of(side), deadline):
+            accounts[halves[half.candidate]] |= half.accounts
+            faults[halves[half.candidate]] |= half.faults
+    yield from (Inspection(each, accounts[each], faults[each]) for each in candidates)
 
 
 def _inspect(candidate: Candidate, launcher: Launcher, in_turn: bool) -> Inspection:

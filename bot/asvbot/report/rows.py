@@ -1,0 +1,78 @@
+"""One case, as templates are given it."""
+
+from dataclasses import dataclass
+
+from asvbot.model import BACKEND_PARAM, Case, FindingKind, Verdict
+from asvbot.report import figures
+from asvbot.stats.dispatch import runs_as_named
+
+# On a case that has not changed, these are as true of base.
+_STANDING = (
+    FindingKind.SLOWER_THAN_FALLBACK,
+    FindingKind.KNOWN_NOISY,
+    FindingKind.REGRESSED_ON_BASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    label: str
+    environment: str
+    verdict: str
+    base: str
+    head: str
+    unit: str
+    change: str
+    interval: str
+    findings: tuple[tuple[str, str], ...]
+    detail: str
+    # "fallback" where the library that the backend is named for did not run, or "unproven".
+    mark: str = ""
+    rate: str = ""
+    # Its table, its line there, and its column.
+    operator: str = ""
+    line: str = ""
+    backend: str = ""
+    is_worse: bool = False
+    # It is unchanged, and base had all its findings.
+    is_standing: bool = False
+
+    @property
+    def summary(self) -> str:
+        """The line of `detail` that names the cause."""
+        return self.detail.strip().rpartition("\n")[2]
+
+
+def row_of(case: Case, name_environment: bool) -> Row:
+    operator, _, function = case.name.rpartition(".")
+    params = [f"{name}={value}" for name, value in case.params.items() if name != BACKEND_PARAM]
+    is_standing = all(finding.on_base or finding.kind in _STANDING for finding in case.findings)
+    return Row(
+        label=case.label,
+        environment=case.environment if name_environment else "",
+        verdict=case.verdict.value,
+        base=figures.quantity(case.base, case.unit),
+        head=figures.quantity(case.head, case.unit),
+        unit="" if figures.is_known_unit(case.unit) or case.unit == "unit" else case.unit,
+        change=figures.change(case.ratio),
+        interval=figures.interval(case.interval),
+        findings=tuple(
+            (finding.kind + " on base too" * finding.on_base, finding.detail)
+            for finding in case.findings[:10]
+        ),
+        detail=case.detail,
+        mark=mark_of(case),
+        rate=figures.rate(case.work, case.head),
+        operator=operator,
+        line=f"{function}({', '.join(params)})" if params else function,
+        backend=case.backend,
+        is_worse=case.is_worse,
+        is_standing=is_standing and case.verdict is Verdict.UNCHANGED,
+    )
+
+
+def mark_of(case: Case) -> str:
+    as_named = runs_as_named(case)
+    if as_named or case.head is None or case.unit != "seconds":
+        return ""
+    return "unproven" if as_named is None else "fallback"

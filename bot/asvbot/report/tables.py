@@ -1,0 +1,68 @@
+"""A table for each operator, with its backends side by side."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from asvbot.report.rows import Row
+
+# Beside the lines that changed, so that a reader sees which shapes did not.
+_MOST_OTHER_LINES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One row of an operator's table, with a cell for each of the table's backends."""
+
+    label: str
+    cells: tuple[Row | None, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    operator: str
+    environment: str
+    backends: tuple[str, ...]
+    lines: tuple[Line, ...]
+    # The cells that it is shown for.
+    changed: tuple[Row, ...] = ()
+
+
+# By operator and environment, by line, and by backend.
+Grid = Mapping[tuple[str, str], Mapping[str, Mapping[str, Row]]]
+
+
+def grid_of(rows: Iterable[Row]) -> Grid:
+    grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
+        grid[row.operator, row.environment][row.line][row.backend] = row
+    return grid
+
+
+def every_table(grid: Grid) -> tuple[Table, ...]:
+    return tuple(_table(place, lines) for place, lines in grid.items())
+
+
+def tables_around(changed: Iterable[Row], grid: Grid) -> tuple[Table, ...]:
+    """One for each operator that has such a row with a backend, in their order."""
+    by_place = defaultdict(list)
+    for row in (row for row in changed if row.backend):
+        by_place[row.operator, row.environment].append(row)
+    tables = []
+    for place, rows in by_place.items():
+        lines = {label: cells for label, cells in grid[place].items() if "" not in cells}
+        wanted = {row.line for row in rows}
+        wanted.update([label for label in lines if label not in wanted][:_MOST_OTHER_LINES])
+        shown = {label: cells for label, cells in grid[place].items() if label in wanted}
+        tables.append(_table(place, shown, rows))
+    return tuple(tables)
+
+
+def _table(
+    place: tuple[str, str], lines: Mapping[str, Mapping[str, Row]], changed: Sequence[Row] = ()
+) -> Table:
+    widest = max(lines.values(), key=len)
+    others = {backend for cells in lines.values() for backend in cells} - widest.keys()
+    backends = (*widest, *sorted(others))
+    body = (Line(label, tuple(map(cells.get, backends))) for label, cells in lines.items())
+    return Table(*place, backends, tuple(body), tuple(changed))

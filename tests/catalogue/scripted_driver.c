@@ -1,0 +1,63 @@
+/* Scripted replies in place of libcuda and NVML. No card has given them. It logs each call. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HANDLE ((void *)0x7f0000000001) /* It does not fit in an int. */
+#define FILLER 0x7f0000001000ULL
+
+static int say(const char *what, int is_right) {
+    printf("%s\n", what);
+    fflush(stdout);
+    return !is_right;
+}
+/* One letter for each look at the clocks: t is throttled, p only at the power cap, i idle. */
+static int looks;
+static char state(void) {
+    const char *script = getenv("CLOCKS");
+    return looks <= (int)strlen(script) ? script[looks - 1] : '-';
+}
+
+int cuInit(unsigned flags) { return flags; }
+int cuDeviceGet(int *device, int ordinal) { *device = 7; return ordinal; }
+int cuDevicePrimaryCtxRetain(void **context, int device) { *context = HANDLE; return device != 7; }
+int cuCtxSetCurrent(void *context) { return context != HANDLE; }
+int cuCtxSynchronize(void) { return say("wait", 1); }
+int cuEventCreate(void **event, unsigned flags) {
+    static int count;
+    *event = (char *)HANDLE + count++;
+    return flags;
+}
+int cuEventRecord(void *event, void *stream) { return say(event == HANDLE ? "start" : "stop", !stream); }
+int cuEventElapsedTime(float *milliseconds, void *start, void *stop) {
+    static int count;
+    *milliseconds = ++count;
+    return start != HANDLE || stop != (char *)HANDLE + 1;
+}
+int cuLaunchHostFunc(void *stream, void (*function)(void *), void *data) {
+    function(data);
+    return say("hold", !stream && (intptr_t)data == 1000);
+}
+int cuDeviceGetAttribute(int *value, int attribute, int device) { *value = 50 << 20; return attribute != 38; }
+int cuMemAlloc_v2(unsigned long long *address, size_t size) { *address = FILLER; return 0; }
+int cuMemsetD8Async(unsigned long long address, unsigned char value, size_t size, void *stream) {
+    return say("flush", address == FILLER && size >= 50 << 20 && !stream);
+}
+int cuDeviceGetPCIBusId(char *id, int length, int device) { strncpy(id, "0000:3B:00.0", length); return 0; }
+
+int nvmlInit_v2(void) { return !getenv("CLOCKS"); }
+int nvmlDeviceGetHandleByPciBusId_v2(const char *id, void **device) {
+    *device = HANDLE;
+    return strcmp(id, "0000:3B:00.0");
+}
+int nvmlDeviceGetCurrentClocksThrottleReasons(void *device, unsigned long long *reasons) {
+    looks++;
+    *reasons = state() == 't' ? 0x40 : state() == 'p' ? 0x4 : state() == 'i' ? 0x1 : 0;
+    return device != HANDLE;
+}
+int nvmlDeviceGetMaxClockInfo(void *device, int kind, unsigned *mhz) { *mhz = 1980; return kind != 1; }
+int nvmlDeviceGetClockInfo(void *device, int kind, unsigned *mhz) {
+    *mhz = state() == 'p' ? 1800 : 345;
+    return kind != 1;
+}
