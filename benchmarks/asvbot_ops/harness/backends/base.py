@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import functools
 import importlib.util
 import os
@@ -14,6 +16,8 @@ from ..operator import Arrays, ForTorch, Operator, Sparse
 Call = Callable[[], Any]
 Variant = Mapping[str, Any]
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
 
 def size() -> str:
     return os.environ.get("ASVBOT_SIZE", "quick")
@@ -23,6 +27,17 @@ def require(module: str, title: str) -> None:
     """To asv, NotImplementedError is a skip."""
     if importlib.util.find_spec(module) is None:
         raise NotImplementedError(f"{title} is not installed.")
+
+
+@functools.lru_cache(maxsize=None)
+def keep_freed_memory() -> None:
+    """By the luck of a process's heap, glibc may or may not hand each output back to the kernel.
+
+    The page faults of the next call then cost more than most operators do.
+    """
+    with contextlib.suppress(AttributeError):  # Another C library.
+        for parameter, value in ((_M_TRIM_THRESHOLD, 1 << 30), (_M_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def as_list(output: Any) -> list[Any]:
@@ -76,4 +91,5 @@ class Reference(Backend):
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
         assert operator.numpy
+        keep_freed_memory()
         return functools.partial(operator.numpy, *map(dense, arrays), **variant)

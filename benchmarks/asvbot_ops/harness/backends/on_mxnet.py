@@ -10,7 +10,7 @@ from typing import Any, Callable
 
 from ..card import require_driver
 from ..operator import Arrays, Operator, Sparse, uniform
-from .base import Backend, Call, Variant, as_list, dense, require, size
+from .base import Backend, Call, Variant, as_list, dense, keep_freed_memory, require, size
 
 # MXNet 2 renamed the switch.
 _SWITCHES = ("MXNET_MKLDNN_ENABLED", "MXNET_ONEDNN_ENABLED")
@@ -69,6 +69,7 @@ class _MXNet(Backend):
         mx.util.set_np_shape(False)
         mx.autograd.set_training(False)
         mx.random.seed(0)
+        keep_freed_memory()
 
         def convert(array: Any) -> Any:
             if not dense(array).shape:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..card import require_driver
 from ..operator import Arrays, ForTorch, Operator, Sparse, uniform
-from .base import Backend, Call, Variant, as_list, dense, require, size
+from .base import Backend, Call, Variant, as_list, dense, keep_freed_memory, require, size
 
 # By device: the library's name in `torch.backends`, and the backend that does without.
 _LIBRARIES = {"cpu": ("mkldnn", "native-torch"), "cuda": ("cudnn", "cuda-torch")}
@@ -98,6 +98,7 @@ class Torch(Backend):
             library.allow_tf32 = False
             torch.backends.cuda.enable_cudnn_sdp(library.enabled)
         torch.manual_seed(0)
+        keep_freed_memory()
         return torch
 
 
