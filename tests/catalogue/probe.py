@@ -1,4 +1,4 @@
-"""Runs in the environment that has the frameworks: each case of one backend, as the bot inspects it."""
+"""Runs in the frameworks' environment: each case of one backend, as the bot inspects it."""
 
 import importlib
 import itertools

@@ -1,4 +1,4 @@
-"""The catalogue on real MXNet and PyTorch, in the environment that this repository's own config builds."""
+"""The catalogue on real MXNet and PyTorch, in the environment that the root config builds."""
 
 import itertools
 import json

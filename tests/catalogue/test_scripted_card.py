@@ -20,6 +20,9 @@ ROWS = """
     from asvbot_ops.harness.backends.on_cupy import CuPy
 
     class OnNumPy(CuPy):
+        def _import(self):
+            return np
+
         def _load(self):
             return np
 
@@ -106,7 +109,8 @@ def test_the_sides_take_turns_on_a_card_that_allows_one_process(project, tmp_pat
         import fcntl, functools
         @functools.lru_cache
         def context():
-            fcntl.flock(card := open({str(tmp_path / "card")!r}, "a"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            card = open({str(tmp_path / "card")!r}, "a")
+            fcntl.flock(card, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return card
         def time_kernel(): context(), spend(lib.COST / 1000)
         """,

@@ -13,11 +13,11 @@ from asvbot_ops import convolution, loss, reduction
 from asvbot_ops.harness.backends import BACKENDS
 from asvbot_ops.harness.backends.base import as_list
 from asvbot_ops.harness.card import card
-from asvbot_ops.harness.stopwatch import Stopwatch
-from asvbot_ops.harness.derived import from_cupy
-from asvbot_ops.harness.derived.from_torch import rows as from_torch
 from asvbot_ops.harness.cases import prepare
+from asvbot_ops.harness.derived import from_cupy
 from asvbot_ops.harness.derived.coverage import written_rows
+from asvbot_ops.harness.derived.from_torch import rows as from_torch
+from asvbot_ops.harness.stopwatch import Stopwatch
 
 ON_A_CARD = ("cub", "cub-block", "cupy", "cudnn-torch", "cuda-torch")
 

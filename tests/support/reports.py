@@ -31,7 +31,7 @@ class Rendered(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tags.append(tag)
-        self._open.append(tag)
+        self._open += [tag] * (tag != "br")
         if tag == "tr":
             self.rows.append([])
         elif tag in ("td", "th"):

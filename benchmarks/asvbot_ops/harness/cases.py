@@ -38,7 +38,18 @@ def prepare(
 
 def preload(backend: str) -> None:
     """asvbot calls it once for many cases, and forks their processes afterwards."""
-    BACKENDS.get(backend, Backend()).preload()
+    BACKENDS[backend].preload()
+
+
+def _own_preload(module: dict[str, Any], backends: Mapping[str, Backend]) -> Callable[[str], None]:
+    """asvbot finds it by its name in its module."""
+
+    def own(backend: str) -> None:
+        backends[backend].preload()
+
+    own.__module__, own.__name__ = module.get("__name__", ""), f"_preload_{len(module)}"
+    module[own.__name__] = own
+    return own
 
 
 def benchmarks(
@@ -48,14 +59,17 @@ def benchmarks(
 
     `backends` adds a project's own to the built-in ones.
     """
-    version = _fingerprint(sys._getframe(1).f_globals.get("__file__"))
-    known = {**BACKENDS, **(backends or {})}
+    module, known = sys._getframe(1).f_globals, {**BACKENDS, **(backends or {})}
+    attributes = {
+        "version": _fingerprint(module.get("__file__")),
+        "asvbot_preload": _own_preload(module, known) if backends else preload,
+    }
     classes = {}
     for operator in operators:
         if operator.is_large and size() != "large":
             continue
         directions = ["forward", "backward"] if operator.gradients else ["forward"]
-        cases = [_Cases(operator, direction, known, version) for direction in directions]
+        cases = [_Cases(operator, direction, known, attributes) for direction in directions]
         methods = {name: method for each in cases for name, method in each.timed().items()}
         if operator.in_depth and size() == "full":
             methods.update(cases[0].memory())
@@ -77,10 +91,14 @@ class _Cases:
     """One row in one direction. A case's parameters are its backend, its shape and its variant."""
 
     def __init__(
-        self, operator: Operator, direction: str, backends: Mapping[str, Backend], version: str
+        self,
+        operator: Operator,
+        direction: str,
+        backends: Mapping[str, Backend],
+        attributes: Mapping[str, Any],
     ) -> None:
         self.operator, self.direction, self.backends = operator, direction, backends
-        self.version = version
+        self.attributes = attributes
         self.names = [
             name for name, each in backends.items() if each.runs(name, operator, direction)
         ]
@@ -121,8 +139,7 @@ class _Cases:
         vars(function).update(
             params=[names, shapes, *map(list, operator.variants.values())],
             param_names=["backend", "shape", *operator.variants],
-            version=self.version,
-            asvbot_preload=preload,
+            **self.attributes,
             **attributes,
         )
         described: Callable[..., Any] = function

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import importlib
 from dataclasses import dataclass
 from typing import Any, Callable
 
@@ -47,12 +45,15 @@ class Torch(Backend):
         if output is None:
             raise NotImplementedError(f"{operator.name} has no gradient in this PyTorch.")
         upstream = torch.empty_like(output).copy_(torch.as_tensor(uniform(*output.shape)))
-        return functools.partial(torch.autograd.grad, output, wanted, upstream, retain_graph=True)
+        # What `torch.autograd.grad` calls, after checks that outlast a kernel and import SymPy.
+        engine = torch.autograd.Variable._execution_engine
+        options = {"keep_graph": True, "create_graph": False, "accumulate_grad": False}
+        return functools.partial(
+            engine.run_backward, (output,), (upstream,), inputs=tuple(wanted), **options
+        )
 
     def preload(self) -> None:
         self._import()
-        with contextlib.suppress(ImportError):  # The first backward pass would take a second.
-            importlib.import_module("torch.fx.experimental.symbolic_shapes")
 
     def to_numpy(self, output: Any) -> Any:
         if not hasattr(output, "detach"):
@@ -97,7 +98,6 @@ class Torch(Backend):
             # TF32 keeps ten bits of each float32, and would fail the output check.
             library.allow_tf32 = False
             torch.backends.cuda.enable_cudnn_sdp(library.enabled)
-        torch.manual_seed(0)
         keep_freed_memory()
         return torch
 
