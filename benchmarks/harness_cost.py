@@ -15,8 +15,8 @@ def _quickest(*calls: Callable[[], Any]) -> list[float]:
     return [min(times) / _CALLS for times in zip(*turns, strict=True)]
 
 
-def _nothing(*_inputs: Any) -> None:
-    pass
+def _nothing(*inputs: Any) -> Any:
+    return inputs
 
 
 def main(backend: str) -> None:

@@ -52,7 +52,7 @@ _GAPS = {
     ("cupy._creation", "cupy._manipulation", "cupy._indexing", "cupy._padding"): (
         "It makes, views or moves data, and has no CUB path of its own."
     ),
-    ("cupy.",): "It is made of ufuncs and timed routines, or has no CUB path.",
+    ("cupy.",): "It is made of other routines, or has a kernel that does not use CUB.",
     ("",): "It runs on the host.",
 }
 
@@ -65,9 +65,10 @@ def coverage() -> Coverage:
 
     written = covered()
     routines = {name: each for names, each in _ROUTINES.items() for name in names.split()}
+    known = {*routines, *(name[5:] for name in written if name.startswith("cupy."))}
     seen: set[int] = set()
     # Of an operator's names, the one that is known here comes first.
-    for name in sorted(vars(cupy), key=lambda name: (_is_alias(name, cupy, routines), name)):
+    for name in sorted(vars(cupy), key=lambda name: (_is_alias(name, cupy, known), name)):
         function = getattr(cupy, name)
         is_operator = callable(function) and not isinstance(function, type) and name[0] != "_"
         if not is_operator or id(function) in seen:
@@ -85,8 +86,8 @@ def coverage() -> Coverage:
     return found
 
 
-def _is_alias(name: str, cupy: Any, routines: dict[str, _Routine]) -> bool:
-    return name not in routines and getattr(getattr(cupy, name), "name", "") != f"cupy_{name}"
+def _is_alias(name: str, cupy: Any, known: set[str]) -> bool:
+    return name not in known and getattr(getattr(cupy, name), "name", "") != f"cupy_{name}"
 
 
 def _values(shape: Shape, dtype: str, seed: int = 0) -> Any:
