@@ -113,11 +113,15 @@ class Worker:
         child._note_senders(False)
         return child
 
+    def kill(self, spare_its_children: bool) -> None:
+        """`end` must follow."""
+        self._signal(signal.SIGKILL, whole_group=not spare_its_children)
+
     def end(self, spare_its_children: bool = False) -> int | None:
         """Gives its exit status, if that can be had."""
         if self.is_lost:
             return None
-        self._signal(signal.SIGKILL, whole_group=not spare_its_children)
+        self.kill(spare_its_children)
         self.is_lost = True
         self._channel.close()
         self._log.close()

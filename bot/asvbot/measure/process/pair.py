@@ -60,6 +60,8 @@ class ProcessPair:
             raise PairFailed
 
     def end(self, spare_their_children: bool = False) -> None:
+        for worker in self.workers.values():  # A large process takes a while to go.
+            worker.kill(spare_their_children)
         for worker in self.workers.values():
             worker.end(spare_their_children)
 
