@@ -49,7 +49,7 @@ def test_the_demo_measures_two_real_releases(tmp_path):
     assert [case.verdict for case in report.cases] == ["faster"]
     assert [finding.kind for finding in report.cases[0].findings] == ["backend-gained"]
     page = (tmp_path / "asvbot-demo/comment.html").read_text()
-    assert "<code>activation.log_softmax.time_forward('mkldnn', (512, 512))</code></td>" in page
+    assert "<code>activation.log_softmax</code></th>" in page and "🟢 <strong>" in page
 
 
 def kinds(case):
