@@ -161,6 +161,7 @@ globals().update(
             numpy=lambda x: x.mean(axis=(2, 3), keepdims=True),
             torch=lambda torch, x: torch.nn.functional.adaptive_avg_pool2d(x, 1),
             cupy=lambda cupy, x: x.mean(axis=(2, 3), keepdims=True),
+            cupy_backends=["cub", "cupy"],
             has_cudnn=True,
             work=moved,
         ),

@@ -52,6 +52,8 @@ def test_every_row_runs_and_has_its_references_output(name):
                 np.testing.assert_allclose(actual, expected, tolerance, floor)
             if row.gradients and "torch" in name and variant.get("dtype") != "int32":
                 backend.to_numpy(prepare(row, "backward", name, row.quick, variant)()[0])
+        except NotImplementedError:
+            assert variant.get("storage") == "row_sparse", row.name
         except Exception as error:  # One run on a card should show them all.
             problems[row.name, *variant.values()] = repr(error)[:300]
     assert problems == {}

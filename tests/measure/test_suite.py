@@ -92,6 +92,14 @@ def test_a_refused_run_leaves_no_pairs_for_the_next(project, tmp_path):
     assert [case.ratio for case in project.compare().report.cases] == [pytest.approx(2)]
 
 
+def test_the_matrixs_variables_that_an_existing_environment_lacks_are_named(project):
+    project.configure(matrix={"env_nobuild": {"LIB_FAST": "1"}})
+    project.suite("import os\ndef track_cost(): return lib.COST + len(os.getenv('LIB_FAST', ''))")
+    project.branch()
+    report = project.compare().report
+    assert report.cases[0].head == 1 and "--pass-env: LIB_FAST." in report.warnings[0]
+
+
 def test_exact_compares_with_a_base_that_has_moved_on(project):
     project.branch({"README": "words"})
     project.git.run("checkout", "--quiet", "main")

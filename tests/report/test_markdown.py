@@ -130,6 +130,8 @@ def test_a_comment_is_about_its_pull_request():
     shown, _, folded = text.partition("<details><summary>What base already had: 1 case<")
     assert "2 unchanged, 1 skipped." in shown and "backend-gained" in shown
     assert "slower-than-fallback" in folded and "slower-than-fallback" not in shown
+    quicker = on("b", verdict="faster", ratio=0.1)
+    assert "already had" not in render(report(cases[0], quicker)).text
     assert "- Backends that did not run here: `No card. (cub, cupy)`\n- 1 skipped: `Odd." in folded
 
 
@@ -145,11 +147,14 @@ def test_a_cut_comment_keeps_the_worst_of_many_operators():
         for k in range(21)
         for backend in "ab"
     ]
-    text = render(report(*cases), most_bytes=20_000).text
+    wrong = on("a", "nn.Op200.time_it", findings=[Finding(kind="output-differs")])
+    text = render(report(*cases, wrong), most_bytes=20_000).text
     rows = Rendered(text).rows
     operators = [row[0] for row in rows if row[0].startswith("nn.")]
-    assert operators == [f"nn.Op{199 - n}" for n in range(len(operators))]
-    assert text.count("🔴 **") == len(operators) > 10 and len(text.encode()) <= 20_000
+    assert operators == [f"nn.Op{200 - n}" for n in range(len(operators))]
+    assert (
+        text.count("🔴 **") == len(operators) == len(rows) / 2 > 10 and len(text.encode()) <= 20_000
+    )
 
 
 def test_a_long_comment_is_cut_at_a_row_and_keeps_the_worst():

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 
 from asvbot.report.rows import Row
 
-# Beside the lines that changed, so that a reader sees which shapes did not.
-_MOST_OTHER_LINES = 8
-
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -35,7 +32,9 @@ Grid = Mapping[tuple[str, str], Mapping[str, Mapping[str, Row]]]
 def grid_of(rows: Iterable[Row]) -> Grid:
     grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
     for row in rows:
-        grid[row.operator, row.environment][row.line][row.backend] = row
+        cells = grid[row.operator, row.environment][row.line]
+        if row.is_worse or row.backend not in cells:  # Backends such as 1 and "1" share a cell.
+            cells[row.backend] = row
     return grid
 
 
@@ -43,7 +42,7 @@ def every_table(grid: Grid) -> tuple[Table, ...]:
     return tuple(_table(place, lines) for place, lines in grid.items())
 
 
-def tables_around(changed: Iterable[Row], grid: Grid) -> tuple[Table, ...]:
+def tables_around(changed: Iterable[Row], grid: Grid, other_lines: int) -> tuple[Table, ...]:
     """One for each operator that has such a row with a backend, in their order."""
     by_place = defaultdict(list)
     for row in (row for row in changed if row.backend):
@@ -52,7 +51,7 @@ def tables_around(changed: Iterable[Row], grid: Grid) -> tuple[Table, ...]:
     for place, rows in by_place.items():
         lines = {label: cells for label, cells in grid[place].items() if "" not in cells}
         wanted = {row.line for row in rows}
-        wanted.update([label for label in lines if label not in wanted][:_MOST_OTHER_LINES])
+        wanted.update([label for label in lines if label not in wanted][:other_lines])
         shown = {label: cells for label, cells in grid[place].items() if label in wanted}
         tables.append(_table(place, shown, rows))
     return tuple(tables)

@@ -73,19 +73,21 @@ class View:
     absent: tuple[tuple[str, int], ...] = ()
     other_skips: tuple[tuple[str, int], ...] = ()
     _grid: Grid = field(default_factory=dict)
+    # Beside an operator's lines that changed, so that a reader sees which shapes did not.
+    _other_lines: int = 8
 
     @property
     def worse_tables(self) -> tuple[Table, ...]:
         """They hold their operators' better cases too."""
         places = {(row.operator, row.environment) for row in self.worse if row.backend}
         better = (row for row in self.better if (row.operator, row.environment) in places)
-        return tables_around([*self.worse, *better], self._grid)
+        return tables_around([*self.worse, *better], self._grid, self._other_lines)
 
     @property
     def better_tables(self) -> tuple[Table, ...]:
         places = {(row.operator, row.environment) for row in self.worse if row.backend}
         better = (row for row in self.better if (row.operator, row.environment) not in places)
-        return tables_around(better, self._grid)
+        return tables_around(better, self._grid, self._other_lines)
 
     @property
     def size(self) -> int:
@@ -103,6 +105,7 @@ class View:
             return kept
 
         sections: dict[str, Any] = {name: take(getattr(self, name)) for name in _BY_IMPORTANCE}
+        sections["_other_lines"] = min(self._other_lines, left)
         tables = tuple(replace(table, lines=take(table.lines)) for table in self.tables if left)
         sections["other_skips"] = self.other_skips[: len(sections["skips"])]
         return replace(self, **sections, tables=tables, omitted=max(0, self.size - size))
@@ -124,9 +127,7 @@ def view_of(report: Report) -> View:
     def having(*verdicts: Verdict) -> list[Case]:
         return [c for v in verdicts for c in cases if c.verdict is v and not c.is_worse]
 
-    worse = sorted(
-        (case for case in cases if case.is_worse), key=attrgetter("magnitude"), reverse=True
-    )
+    worse = sorted((case for case in cases if case.is_worse), key=_gravity, reverse=True)
     counts = {verdict.value: len(having(verdict)) for verdict in Verdict}
     for verdict in (Verdict.SLOWER, Verdict.BROKEN):
         counts[verdict.value] = sum(c.verdict is verdict and not c.accepted for c in worse)
@@ -156,6 +157,7 @@ def view_of(report: Report) -> View:
             if c.is_worse or not (c.left_out or (c.verdict is Verdict.SKIPPED and c.backend))
         )
     )
+    quickened = {case.operation for case in cases if case.verdict is Verdict.FASTER}
     seen = resolution_of(cases)
     changes = (e.package_changes.items() for e in report.environments)
     return View(
@@ -166,7 +168,11 @@ def view_of(report: Report) -> View:
         undecided=rows(case for case in having(*_UNDECIDED) if not case.left_out),
         better=rows(sorted(having(Verdict.FASTER), key=attrgetter("magnitude"), reverse=True)),
         other=rows(having(Verdict.REMOVED, Verdict.ADDED, Verdict.FIXED)),
-        noted=rows(noted),
+        noted=tuple(
+            # A case may lose to its fallback only because head made that quicker.
+            replace(row, is_standing=row.is_standing and case.operation not in quickened)
+            for case, row in zip(noted, rows(noted), strict=True)
+        ),
         marks=frozenset(map(mark_of, cases)) - {""},
         accepted=rows(having(Verdict.SLOWER)),
         causes=tuple(cause_view(case) for case in worse if case.cause)[:5],
@@ -195,6 +201,11 @@ def view_of(report: Report) -> View:
         least_share=f"{math.ceil(100 * seen.share_of_processes)}%" if seen else "",
         fewest_calls=seen.calls if seen else None,
     )
+
+
+def _gravity(case: Case) -> tuple[bool, float]:
+    """A wrong output or a lost backend outranks any slowdown, as a broken case does."""
+    return not case.ratio or any(finding.is_worse for finding in case.findings), case.magnitude
 
 
 def skips_of(skipped: Sequence[Case]) -> tuple[tuple[str, int], ...]:

@@ -62,6 +62,8 @@ class CuPy(Backend):
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
         cupy = self._load()
+        if variant.get("storage") == "row_sparse":
+            raise NotImplementedError("CuPy has no row-sparse storage.")
 
         def convert(array: Any) -> Any:
             values = cupy.asarray(dense(array))

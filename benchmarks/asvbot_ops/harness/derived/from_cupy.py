@@ -33,16 +33,14 @@ _ROUTINES = {
     "nanvar nanstd count_nonzero": _Routine(_IN_BLOCKS),
     "all any": _Routine(_IN_BLOCKS, dtype="bool"),
     "cumsum cumprod nancumsum nancumprod": _Routine(_WHOLE, (None,), "float64"),
-    "histogram": _Routine(_WHOLE, (), arguments=(256, (0.9995, 1.0005))),
+    "histogram": _Routine(_WHOLE, (), arguments=(256, (0, 1))),
     "bincount": _Routine(_WHOLE, (), "int32", is_flat=True),
-    "nonzero flatnonzero argwhere": _Routine(_WHOLE, (), "bool"),
     "trapezoid": _Routine(_ANY_PATH, (1,)),
     # Thrust sorts with CUB whatever the accelerators say, so these have one path.
     "sort argsort median": _Routine((_NEITHER,)),
     "partition argpartition": _Routine((_NEITHER,), (1,), arguments=(16,)),
     "percentile quantile": _Routine((_NEITHER,), (1,), arguments=(0.3,)),
-    "unique": _Routine((_NEITHER,), (), "int32"),
-    "lexsort": _Routine((_NEITHER,), (), "int32"),
+    "unique unique_all unique_counts unique_inverse lexsort": _Routine((_NEITHER,), (), "int32"),
     "sort_complex": _Routine((_NEITHER,), (), is_flat=True),
 }
 # Their order among equal values, or among the rest, is free.
@@ -50,7 +48,7 @@ _NOT_REPEATABLE = ("partition", "argpartition", "argsort")
 _GAPS = {
     ("cupy._io", "cupy._util", "cupy._misc", "cupy._core", "numpy"): "It runs on the host.",
     ("cupy._creation", "cupy._manipulation", "cupy._indexing", "cupy._padding"): (
-        "It makes, views or moves data, and has no CUB path of its own."
+        "It makes, views or moves data, or is another form of a timed routine."
     ),
     ("cupy.",): "It is made of other routines, or has a kernel that does not use CUB.",
     ("",): "It runs on the host.",
@@ -90,11 +88,12 @@ def _is_alias(name: str, cupy: Any, known: set[str]) -> bool:
     return name not in known and getattr(getattr(cupy, name), "name", "") != f"cupy_{name}"
 
 
-def _values(shape: Shape, dtype: str, seed: int = 0) -> Any:
-    """Floats are so near 1 that a product of them all stays finite."""
-    values = uniform(*shape, low=0, high=1, seed=seed)
-    if np.dtype(dtype).kind == "f":
+def _values(name: str, shape: Shape, dtype: str, seed: int = 0) -> Any:
+    values = uniform(*shape, low=0.01, high=0.99, seed=seed)
+    if "prod" in name:  # So near 1 that a product of them all stays finite.
         return (0.9995 + values.astype("float64") / 1000).astype(dtype)
+    if np.dtype(dtype).kind == "f":
+        return (values + name.endswith(("acosh", "arccosh"))).astype(dtype)
     return (values > 0.5) if dtype == "bool" else (1 + values * 30).astype(dtype)
 
 
@@ -103,7 +102,7 @@ def _ufunc_row(name: str, types: list[str]) -> Operator:
     codes = min(loops, key=lambda loop: (loop[0] != "f", loop[0] != "i"))
 
     def inputs(shape: Shape) -> Arrays:
-        return [_values(shape, np.dtype(code).name, seed) for seed, code in enumerate(codes)]
+        return [_values(name, shape, np.dtype(code).name, seed) for seed, code in enumerate(codes)]
 
     return _row(name, inputs=inputs, cupy=functools.partial(_call, name, ()), work=moved)
 
@@ -111,7 +110,7 @@ def _ufunc_row(name: str, types: list[str]) -> Operator:
 def _routine_row(name: str, routine: _Routine) -> Operator:
     def inputs(shape: Shape, **_variant: Any) -> Arrays:
         sides = (2, math.prod(shape) // 2) if name == "lexsort" else shape
-        return [_values((math.prod(shape),) if routine.is_flat else sides, routine.dtype)]
+        return [_values(name, (math.prod(shape),) if routine.is_flat else sides, routine.dtype)]
 
     return _row(
         name,

@@ -23,6 +23,7 @@ from asvbot.model import SIDES, Case, Environment, Side, Verdict
 
 # asv installs these for its own use; their versions say nothing about the project.
 _TOOLING = {"pip", "wheel", "build", "asv_runner", "pympler", "pyproject_hooks"}
+_VARIABLES = ("env", "env_nobuild")
 _NOT_IMPORTED = ("*/asv-build-cache", "*/project")
 
 
@@ -199,6 +200,13 @@ def _build(
     for reason in (*matrix.missing, *results["head"].unavailable):
         failures.append(Case(name="an environment", verdict=Verdict.NOT_RUN, detail=reason))
     warnings = [*matrix.replaced, *results["base"].warnings, *results["head"].warnings]
+    variables = {name for key in _VARIABLES for name in project.config.matrix.get(key) or ()}
+    is_existing = any(not pair["head"].installed for pair in pairs)
+    if is_existing and (unset := sorted(variables - recipe.environ.keys())):
+        warnings.append(
+            "As in asv, an `existing` environment gets none of the matrix's variables. "
+            f"Set them yourself, with --pass-env: {', '.join(unset)}."
+        )
     return _Outcome(pairs, failures, warnings, matrix.other_pythons)
 
 

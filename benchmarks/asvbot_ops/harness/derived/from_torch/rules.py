@@ -35,6 +35,9 @@ def _elementwise(scale: int) -> dict[str, Rule]:
     # For those that take tens of nanoseconds an element.
     few, rows = real(32 * scale, 512), 256 * scale
     signed, integers = real(rows, 512, low=-3, high=3), _long(64 * scale, 512, below=30, start=1)
+    unusual = changed(
+        signed, lambda x: np.where(abs(x) < 2, x, np.where(abs(x) < 2.5, x * np.inf, np.nan))
+    )
     degree = whole(32 * scale, 512, below=8, start=2)
     return {
         "acosh": Rule(real(32 * scale, 512, low=1.1, high=3)),
@@ -60,9 +63,23 @@ def _elementwise(scale: int) -> dict[str, Rule]:
         "where": Rule(_mask(rows, 512), signed, signed),
         "celu selu relu6 hard* softshrink silu mish glu log_sigmoid": Rule(signed),
         "prelu": Rule(signed, real(512), gradients=(0, 1)),
-        "square special_ndtr nan_to_num": Rule(),
-        "isfinite isclose": Rule(gradients=()),
-        "rrelu alpha_dropout": Rule(few),
+        "square special_ndtr": Rule(),
+        "abs ceil trunc round frac sign sgn signbit angle": Rule(signed),
+        "copysign heaviside": Rule(signed, signed),
+        "eq ne": Rule(integers, integers, gradients=()),
+        "isnan isinf isposinf isneginf nan_to_num": Rule(unusual),
+        "isfinite": Rule(unusual, gradients=()),
+        "isclose": Rule(gradients=()),
+        "rrelu": Rule(real(32 * scale, 512, low=-1), training=True),
+        "alpha_dropout": Rule(few),
+        "fake_quantize_per_channel_affine": Rule(
+            few,
+            real(512, low=0.01, high=0.02),
+            whole(512, below=8, dtype="int32"),
+            axis=1,
+            quant_min=0,
+            quant_max=255,
+        ),
         "fake_quantize_per_tensor_affine": Rule(
             few, scale=0.01, zero_point=0, quant_min=0, quant_max=255
         ),
@@ -113,7 +130,8 @@ def _indexing(scale: int) -> dict[str, Rule]:
         "gather take_along_dim": Rule(table, orders, dim=1),
         "scatter scatter_add": Rule(table, orders, table, dim=1),
         "scatter_reduce": Rule(table, orders, table, dim=1, reduce="amax"),
-        "index_select index_fill": Rule(table, order, dim=0),
+        "index_select": Rule(table, order, dim=0),
+        "index_fill": Rule(table, changed(real(rows // 2), np.argsort), dim=0),
         "index_add index_copy": Rule(table, order, table, dim=0),
         "index_reduce": Rule(table, order, table, dim=0, reduce="amax"),
         "index": Rule(table, order),
@@ -137,7 +155,7 @@ def _indexing(scale: int) -> dict[str, Rule]:
         "flip": Rule(dims=[1]),
         "roll": Rule(shifts=[7], dims=[1]),
         "narrow_copy": Rule(dim=1, start=8, length=500),
-        "slice_scatter": Rule(),
+        "slice_scatter": Rule(table, real(rows, 256), dim=1, step=2),
         "select_scatter": Rule(matrix(scale), real(512), dim=0, index=3),
         "diagonal_scatter": Rule(real(512 * scale, 512), real(512)),
         "as_strided_scatter": Rule(table, table, size=[rows, 512], stride=[512, 1]),
@@ -248,8 +266,10 @@ def _losses(scale: int) -> dict[str, Rule]:
     signs = changed(real(rows), lambda x: np.sign(x - 0.5))
     return {
         "binary_cross_entropy* soft_margin_loss kl_div": Rule(scores, scores, gradients=(0,)),
-        "mse_loss l1_loss smooth_l1_loss huber_loss hinge_embedding_loss": Rule(gradients=(0,)),
-        "margin_ranking_loss triplet_margin_loss": Rule(),
+        "mse_loss l1_loss smooth_l1_loss huber_loss": Rule(gradients=(0,)),
+        "triplet_margin_loss": Rule(),
+        "hinge_embedding_loss": Rule(scores, changed(scores, lambda x: np.sign(x - 0.5))),
+        "margin_ranking_loss": Rule(scores, scores, changed(scores, lambda x: np.sign(x - 0.5))),
         "poisson_nll_loss": Rule(scores, scores, log_input=True),
         "cosine_embedding_loss": Rule(scores, scores, signs),
         "cross_entropy_loss multi_margin_loss": Rule(scores, labels),

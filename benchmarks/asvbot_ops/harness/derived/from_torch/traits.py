@@ -8,7 +8,7 @@ from .listing import Schema
 
 # The others would run one kernel on both backends of a device.
 WITH_ONEDNN_PATH = re.compile(r"conv\w*|a?d*b?mm|baddbmm|mv|bilinear|tensordot|prelu")
-WITH_CUDNN_PATH = re.compile(r"conv\w*|\w*grid\w*|ctc_loss|instance_norm")
+WITH_CUDNN_PATH = re.compile(r"conv\w*|instance_norm")
 ONLY_ON_CPU = re.compile(r"histogram|histogramdd")
 # Their tags do not say so, or they leave a part of their output unset.
 NOT_REPEATABLE = re.compile(r"linalg_(eig|eigh|svd|ldl_factor_ex)|topk|mode|unique\w*")
@@ -22,10 +22,12 @@ _GAPS = {
         "It is one library's form of an operator that is timed."
     ),
     r"\w+_forward|native_(batch_norm|layer_norm|group_norm|dropout)|\w+_with_indices"
-    r"|\w+_cachemask|batch_norm_\w+|normal_functional|linalg__powsum|convolution|range": (
+    r"|\w+_cachemask|normal_functional|linalg__powsum|native_channel_shuffle|convolution|range": (
         "It is a step, or another form, of an operator that is timed."
     ),
-    r"\w*sparse\w*|hspmm|sspaddmm|native_norm|to_padded_tensor": (
+    r"batch_norm_\w+": "It is a step of SyncBatchNorm, which needs several devices.",
+    r"to_sparse_\w+": "It makes a sparse layout that no written row has.",
+    r"coalesce|\w*sparse\w*|hspmm|sspaddmm|native_norm|to_padded_tensor": (
         "It needs a sparse or nested tensor, which only written rows have."
     ),
     r"q_\w+|qscheme|quantize\w+|dequantize|int_repr": (
@@ -38,7 +40,7 @@ _GAPS = {
 
 def why_not_timed(name: str, overloads: list[Schema]) -> str | None:
     """For an operator that has no rule."""
-    if any("(a" in schema.returns for schema in overloads):
+    if any("(a" in schema.returns for schema in overloads) and name != "coalesce":
         return "It is a view, or a copy of one."
     if not any("Tensor" in schema.returns for schema in overloads):
         return "It gives a fact about a tensor, and not a tensor."
