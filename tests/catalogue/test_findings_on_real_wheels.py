@@ -30,7 +30,6 @@ def project(tmp_path_factory):
     # The demo's own repository, whose two environments its test then finds built.
     project.git = repository.create(folder / "repo", repository.MXNET)
     project.path = project.git.path
-    project.git.run("tag", "1.7", repository.BASE_BRANCH)
     project.commit({"asvbot_ops/own.py": OWN_ROWS})
     project.git.run("tag", "1.8")
     project.commit({"requirements.txt": "mxnet-native==1.8.0.post0\nnumpy==1.23.5\n"})
@@ -64,35 +63,37 @@ def test_a_build_without_mkldnn_has_lost_its_backend(project):
 
 
 @pytest.fixture(scope="module")
-def upgrade(project):
+def one_release(project):
     batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, 1\)"
     others = r"--bench=\.(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
     return project.compare(
-        "1.7", "1.8", batch_norm, others, "--threshold=900", env={"DNNL_MAX_CPU_ISA": "AVX2"}
+        "1.8", "1.8", batch_norm, others, "--threshold=900", env={"DNNL_MAX_CPU_ISA": "AVX2"}
     )
 
 
-def test_batch_norm_inference_is_slower_than_its_fallback(upgrade):
-    case = upgrade.cases["normalization.BatchNorm.time_forward('mkldnn', (8, 32, 56, 56), 1)"]
+def test_batch_norm_inference_is_slower_than_its_fallback(one_release):
+    case = one_release.cases["normalization.BatchNorm.time_forward('mkldnn', (8, 32, 56, 56), 1)"]
     assert kinds(case) == ["slower-than-fallback"]
     assert not case.is_worse
 
 
-def test_a_derived_row_runs_even_with_the_name_of_an_asv_attribute(upgrade):
-    assert upgrade.verdicts["registry.repeat_.time_forward('mkldnn', (192, 192))"] == "unchanged"
+def test_a_derived_row_runs_even_with_the_name_of_an_asv_attribute(one_release):
+    assert (
+        one_release.verdicts["registry.repeat_.time_forward('mkldnn', (192, 192))"] == "unchanged"
+    )
 
 
-def test_the_fused_gru_is_wrong_with_mkldnn_off(upgrade):
+def test_the_fused_gru_is_wrong_with_mkldnn_off(one_release):
     right, wrong = (
-        upgrade.cases[f"own.FusedGRU.time_forward('{backend}', (8, 16, 128))"]
+        one_release.cases[f"own.FusedGRU.time_forward('{backend}', (8, 16, 128))"]
         for backend in ("mkldnn", "fallback")
     )
     assert "output-differs" in kinds(wrong) and "from numpy" in wrong.findings[-1].detail
     assert "output-differs" not in kinds(right)
 
 
-def test_the_comment_marks_a_fallbacks_time_and_names_a_missing_backend_once(upgrade):
-    text = render(upgrade.report).text
+def test_the_comment_marks_a_fallbacks_time_and_names_a_missing_backend_once(one_release):
+    text = render(one_release.report).text
     (floor,) = (line for line in text.splitlines() if "time_forward(shape=(512, 512))" in line)
     assert ["†" in cell for cell in floor.split("|")[2:4]] == [True, False]
     assert text.count("(cudnn)") == 1 and "`cudnn`" not in text

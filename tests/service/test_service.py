@@ -104,7 +104,7 @@ def test_two_workers_on_postgresql_and_one_killed_mid_job(
     (tmp_path / "comment.html").write_text(comment_page("A change", "bot", pull.comment), "utf-8")
     browser.get((tmp_path / "comment.html").as_uri())
     text = browser.find_element("tag name", "section").text
-    assert "suite.track_cost('cub') 1 2 2x" in text and "asvbot-memory" not in text
+    assert "suite numpy cub\ntrack_cost 🔴 2 (2x, slower)" in text and "asvbot-memory" not in text
 
 
 def test_a_worker_with_no_sandbox_refuses_a_fork(project, github, examples, tmp_path):
