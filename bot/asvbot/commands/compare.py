@@ -12,7 +12,7 @@ from asvbot.explain.causes import with_culprits, with_profile
 from asvbot.explain.references import with_reference
 from asvbot.history import asv_results, notes
 from asvbot.measure.build.cache import cache_dir
-from asvbot.measure.build.machine import this_machine
+from asvbot.measure.build.cards import visible_cards
 from asvbot.measure.build.project import Project
 from asvbot.measure.comparison import compare_cases
 from asvbot.measure.run import Run, open_run
@@ -89,7 +89,8 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
         base=project.base,
         head=project.head,
         suite=project.suite,
-        machines=(this_machine(),),  # Again, for a card's clocks under load.
+        # The cards again, for their clocks under load.
+        machines=(run.session.machine.model_copy(update={"cards": visible_cards()}),),
         environments=tuple(run.installs.environments),
         other_pythons=tuple(dict.fromkeys(run.installs.other_pythons)),
         benchmarks=tuple(Benchmark.model_validate(vars(entry)) for entry in entries.values()),

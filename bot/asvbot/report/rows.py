@@ -38,6 +38,11 @@ class Row:
     is_standing: bool = False
 
     @property
+    def place(self) -> tuple[str, str]:
+        """Equal for the rows of one table."""
+        return self.operator, self.environment
+
+    @property
     def summary(self) -> str:
         """The line of `detail` that names the cause."""
         return self.detail.strip().rpartition("\n")[2]

@@ -32,7 +32,7 @@ Grid = Mapping[tuple[str, str], Mapping[str, Mapping[str, Row]]]
 def grid_of(rows: Iterable[Row]) -> Grid:
     grid: dict[tuple[str, str], dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
     for row in rows:
-        cells = grid[row.operator, row.environment][row.line]
+        cells = grid[row.place][row.line]
         if row.is_worse or row.backend not in cells:  # Backends such as 1 and "1" share a cell.
             cells[row.backend] = row
     return grid
@@ -46,10 +46,10 @@ def tables_around(changed: Iterable[Row], grid: Grid, other_lines: int) -> tuple
     """One for each operator that has such a row with a backend, in their order."""
     by_place = defaultdict(list)
     for row in (row for row in changed if row.backend):
-        by_place[row.operator, row.environment].append(row)
+        by_place[row.place].append(row)
     tables = []
     for place, rows in by_place.items():
-        lines = {label: cells for label, cells in grid[place].items() if "" not in cells}
+        lines = [label for label, cells in grid[place].items() if "" not in cells]
         wanted = {row.line for row in rows}
         wanted.update([label for label in lines if label not in wanted][:other_lines])
         shown = {label: cells for label, cells in grid[place].items() if label in wanted}

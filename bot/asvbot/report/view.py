@@ -79,15 +79,16 @@ class View:
     @property
     def worse_tables(self) -> tuple[Table, ...]:
         """They hold their operators' better cases too."""
-        places = {(row.operator, row.environment) for row in self.worse if row.backend}
-        better = (row for row in self.better if (row.operator, row.environment) in places)
-        return tables_around([*self.worse, *better], self._grid, self._other_lines)
+        changed = [*self.worse, *self._better(beside_worse=True)]
+        return tables_around(changed, self._grid, self._other_lines)
 
     @property
     def better_tables(self) -> tuple[Table, ...]:
-        places = {(row.operator, row.environment) for row in self.worse if row.backend}
-        better = (row for row in self.better if (row.operator, row.environment) not in places)
-        return tables_around(better, self._grid, self._other_lines)
+        return tables_around(self._better(beside_worse=False), self._grid, self._other_lines)
+
+    def _better(self, beside_worse: bool) -> list[Row]:
+        places = {row.place for row in self.worse if row.backend}
+        return [row for row in self.better if (row.place in places) == beside_worse]
 
     @property
     def size(self) -> int:

@@ -2,7 +2,6 @@
 
 import csv
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -24,13 +23,13 @@ _TIMEOUT = 30
 
 def visible_cards() -> tuple[Card, ...]:
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if not shutil.which("nvidia-smi") or visible in ("", "-1"):
+    if visible in ("", "-1"):
         return ()
     command = ["nvidia-smi", f"--query-gpu={','.join(_QUERIES.values())}", "--format=csv,noheader"]
     command += [f"--id={visible}"] if visible else []
     try:
         said = subprocess.run(command, capture_output=True, text=True, timeout=_TIMEOUT, check=True)
-    except (OSError, subprocess.SubprocessError):  # It is installed, but has no driver or no card.
+    except (OSError, subprocess.SubprocessError):  # There is no nvidia-smi, driver or card.
         return ()
     rows = csv.reader(said.stdout.splitlines(), skipinitialspace=True)
     return tuple(

@@ -73,8 +73,7 @@ def _apart(
     accounts: dict[Candidate, dict[Side, Account]] = {each: {} for each in candidates}
     faults: dict[Candidate, dict[Side, Fault]] = {each: {} for each in candidates}
     for side in SIDES:
-        own = (each for each in candidates if side in each.targets)
-        halves = {replace(each, targets={side: each.targets[side]}): each for each in own}
+        halves = {each.of(side): each for each in candidates if side in each.targets}
         for half in _inspections(list(halves), launchers.of(side), deadline):
             accounts[halves[half.candidate]] |= half.accounts
             faults[halves[half.candidate]] |= half.faults

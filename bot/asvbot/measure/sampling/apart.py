@@ -29,8 +29,7 @@ def _halves(
 ) -> dict[Order, Visit]:
     halves = {}
     for order in (order for order in orders if side in order.candidate.targets):
-        candidate = replace(order.candidate, targets={side: order.candidate.targets[side]})
-        halves[replace(order, candidate=candidate, plan=None)] = order
+        halves[replace(order, candidate=order.candidate.of(side), plan=None)] = order
     groups = launchers.of(side).prepared(list(halves), lambda o: o.candidate.targets, deadline)
     with closing(groups):
         # With no cores to pin it to: one side alone cannot show that they overlap alike.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from asvbot.measure.process.connection import Fault
@@ -32,6 +32,10 @@ class Candidate:
     @property
     def entry(self) -> Entry:
         return (self.targets.get("head") or self.targets["base"]).entry
+
+    def of(self, side: Side) -> "Candidate":
+        """For that side to run by itself."""
+        return replace(self, targets={side: self.targets[side]})
 
     def failing(self, faults: Mapping[Side, Fault]) -> Case:
         """The case, given that it does not run on one side or on either."""
