@@ -92,9 +92,10 @@ class Repository:
         usual = next(filter(self.find_commit, ("main", "master", "trunk", "develop")), None)
         return usual or self.run("branch", "--show-current").strip() or "main"
 
-    def merge_base(self, base: str, head: str) -> str:
+    def merge_base(self, base: str, head: str, *more: str) -> str:
+        """With `more`, it is that of `base` and a merge of all the others."""
         try:
-            return self.run("merge-base", base, head).strip()
+            return self.run("merge-base", base, head, *more).strip()
         except GitError as error:
             shallow = self.run("rev-parse", "--is-shallow-repository").strip() == "true"
             hint = " The clone is shallow: run `git fetch --unshallow`." if shallow else ""
@@ -125,6 +126,9 @@ class Repository:
     def first_parents(self, *revisions: str) -> list[str]:
         """Oldest first."""
         return self.run("rev-list", "--first-parent", "--reverse", *revisions, "--").split()
+
+    def parents(self, commit: str) -> list[str]:
+        return self.run("rev-parse", f"{commit}^@").split()
 
     def untracked(self) -> list[str]:
         """What a checkout lacks of the working tree: ignored paths and submodules too."""

@@ -89,6 +89,8 @@ class FindingKind(StrEnum):
     NEW_REORDERS = "new-reorders"
     OUTPUT_DIFFERS = "output-differs"
     SLOWER_THAN_FALLBACK = "slower-than-fallback"
+    MEMORY_GREW = "memory-grew"
+    MEMORY_OVER_THRESHOLD = "memory-over-threshold"
     KNOWN_NOISY = "known-noisy"
     REGRESSED_ON_BASE = "regressed-on-base"
 
@@ -101,6 +103,7 @@ _REMARKS = (
     FindingKind.KERNEL_CHANGED,
     FindingKind.NEW_REORDERS,
     FindingKind.SLOWER_THAN_FALLBACK,
+    FindingKind.MEMORY_GREW,
     FindingKind.KNOWN_NOISY,
     FindingKind.REGRESSED_ON_BASE,
 )
@@ -181,10 +184,16 @@ class Culprit(Frozen):
     bad: str
     commits: int = 1
     subject: str = ""
+    # Its part of the slowdown.
+    share: float | None = None
+    # `bad` is a merge, and neither of its branches is slow alone.
+    only_merged: bool = False
+    # Of the packages that it moves, those that did it, with their two versions.
+    packages: Mapping[str, tuple[str | None, str | None]] = {}
 
 
 class Frame(Frozen):
-    """A function or a kernel, and its seconds in one profiled call on each side."""
+    """A function or a kernel, and its seconds in one call on each side."""
 
     name: str
     base: float
@@ -194,12 +203,23 @@ class Frame(Frozen):
     # Its file in the repository, and the first and last of its lines that head changes.
     path: str = ""
     lines: tuple[int, int] | None = None
+    # A hotspot's part of the slowdown, and the function below it where most of that goes.
+    share: float | None = None
+    callee: str = ""
 
 
 class Cause(Frozen):
+    # The commit that added the most, and any others that added a part.
     culprit: Culprit | None = None
-    # By their own time; `flames` have the time of what they call as well.
+    other_culprits: tuple[Culprit, ...] = ()
+    # The functions that gained the time, each with its own part of the slowdown.
     hotspots: tuple[Frame, ...] = ()
+    # Why a profile has none: "spread" or "not-found".
+    no_hotspot: str = ""
+    # A function that lost as much time, so that work may only have moved.
+    relieved: str = ""
+    # The same slowdown, by oneDNN's clock.
+    kernels: tuple[Frame, ...] = ()
     flames: tuple[Frame, ...] = ()
     problems: tuple[str, ...] = ()
 
@@ -239,6 +259,8 @@ class Case(Frozen):
     # How often one call runs each kernel, on the sides that were inspected.
     kernels: Mapping[Side, Mapping[str, int]] = {}
     work: Work | None = None
+    # The bytes that one call adds to its process's peak.
+    memory: Mapping[Side, int] = {}
     # A maintainer has accepted this slowdown.
     accepted: bool = False
     # The diff does not reach it, and no time was spent on it.

@@ -2,11 +2,6 @@
 
 import json
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from asvbot.explain.bisection import narrow
 from tests.support.github import REPO
 from tests.support.reports import Rendered
 
@@ -15,10 +10,7 @@ def steady():
     return sum(range(2000))
 
 def scale():
-    total = 0
-    for n in range({}):
-        total += n
-    return total
+    return sum(n for n in range({}))
 """
 
 
@@ -32,7 +24,8 @@ def test_the_comment_names_the_commit_and_the_function(project, github):
     assert project.asvbot("pr", 1, "--repo", REPO, "--explain", env=github.env()).returncode == 1
     why = github.state.comments[0].body.partition("### Why")[2]
     assert f"It came with `{culprit[:10]}`" in why and "a call in `scale`" in why
-    assert f"/blob/{head}/lib.py#L6-L6)" in why and "steady" not in why
+    assert f"/blob/{head}/lib.py#L5-L5)" in why
+    assert not any(word in why for word in ("steady", "`sum", "genexpr"))
 
 
 def test_bisect_steps_over_a_commit_that_does_not_run(project, tmp_path):
@@ -46,24 +39,9 @@ def test_bisect_steps_over_a_commit_that_does_not_run(project, tmp_path):
     assert "Passing over" in done.stderr
 
 
-@given(st.integers(1, 64).flatmap(lambda n: st.tuples(st.just(n), st.integers(1, n))), st.data())
-def test_the_range_is_the_culprit_and_its_broken_neighbours(sizes, data):
-    count, culprit = sizes
-    broken = data.draw(st.sets(st.integers(1, count), max_size=8)) - {count}
-    good, bad = narrow(count, lambda at: None if at in broken else float(at >= culprit))
-    assert good < culprit <= bad and broken >= set(range(good + 1, bad))
-
-
-@pytest.mark.parametrize("count", [8, 32])
-def test_a_slowdown_spread_over_many_commits_is_a_range(count):
-    good, bad = narrow(count, lambda at: at / count)
-    assert bad - good >= count / 2
-
-
 def test_a_profile_that_fails_leaves_the_verdict(project):
-    project.suite(
-        "import sys\ndef time_it(): assert not sys.getprofile(); spend(lib.COST)", clock=True
-    )
+    failing = "import subprocess\nsubprocess.Popen = None\ndef time_it(): spend(lib.COST)"
+    project.suite(failing, clock=True)
     project.branch({"lib.py": "COST = 2"})
     done = project.compare("--explain")
     assert done.verdicts == {"time_it": "slower"} and "The profile failed" in done.stdout

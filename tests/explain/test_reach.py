@@ -4,7 +4,7 @@ import pytest
 
 FILES = {
     "ops/__init__.py": "",
-    "ops/add.py": "SIZE = 1\ndef add(): return 1\n",
+    "ops/add.py": "SIZE = 1\ndef add(): return 1\ndef compiled(): return 1\n",
     "ops/table.py": "def build(): return 1\ndef read(): return 1\nTABLE = build()\n",
     "ops/unused.py": "def unused(): return 1\n",
     "src/pool.cc": "NNVM_REGISTER_OP(_Pool)\n",
@@ -31,9 +31,10 @@ def project(project):
 @pytest.mark.parametrize(
     ("path", "old", "new", "reached"),
     [
-        ("ops/add.py", "return 1", "return 2", {"add"}),
+        ("ops/add.py", "add(): return 1", "add(): return 2", {"add"}),
         ("ops/table.py", "read(): return 1", "read(): return 2", {"read"}),
-        ("src/pool.cc", "\n", "\nint x;\n", {"pool"}),
+        ("src/pool.cc", "\n", "\nint x;\n", ALL),
+        ("ops/add.py", "compiled(): return 1", "compiled(): return 2", ALL),
         ("src/add.h", "", "int x;", {"add"}),
         ("ops/add.py", "SIZE = 1", "SIZE = 2", ALL),
         ("ops/table.py", "build(): return 1", "build(): return 2", ALL),
@@ -50,7 +51,7 @@ def test_reach(project, path, old, new, reached):
 
 
 def test_what_is_left_out_is_never_unchanged(project):
-    project.branch({"ops/add.py": FILES["ops/add.py"].replace("return 1", "return 1.0")})
+    project.branch({"ops/add.py": FILES["ops/add.py"].replace("return 1", "return 1.0", 1)})
     done = project.compare("--affected-only")
     assert done.verdicts == {
         "time_add": "unchanged",
@@ -59,3 +60,15 @@ def test_what_is_left_out_is_never_unchanged(project):
     }
     assert done.returncode == 0 and "Not all clear: 2 left out" in done.stdout
     assert set(project.compare().verdicts.values()) == {"unchanged"}
+
+
+def test_a_case_that_may_run_code_unseen_is_reached(project):
+    unseen = """
+        import os, sys
+        def time_child(): os.system("true"); spend(1)
+        def time_own_profiler(): sys.setprofile(None); spend(1)
+    """
+    project.suite(unseen, module="unseen", clock=True)
+    project.branch({"ops/add.py": FILES["ops/add.py"].replace("return 1", "return 1.0", 1)})
+    cases = project.compare("--affected-only").report.cases
+    assert {case.name for case in cases if case.left_out} == {"suite.time_read", "suite.time_pool"}

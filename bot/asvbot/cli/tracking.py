@@ -49,13 +49,17 @@ def bisect(
     )
     report = measure(base, head, options, Outputs().keep).report
     print_report(report, results_console())
-    found = [(c, c.cause.culprit) for c in report.cases if c.cause and c.cause.culprit]
-    found.sort(key=lambda pair: -pair[0].magnitude)
-    worst = found[0][1] if found else None
+    found = [(c, c.cause, c.cause.culprit) for c in report.cases if c.cause and c.cause.culprit]
+    found.sort(key=lambda each: -each[0].magnitude)
+    worst = found[0][2] if found else None
     summary = {
         "culprit": worst.bad if worst and worst.commits == 1 else None,
         "range": [worst.good, worst.bad] if worst else None,
-        "cases": [{"case": c.label, "ratio": c.ratio, **each.model_dump()} for c, each in found],
+        "cases": [
+            {"case": case.label, "ratio": case.ratio, **culprit.model_dump()}
+            | cause.model_dump(include={"other_culprits", "hotspots"})
+            for case, cause, culprit in found
+        ],
     }
     if json:
         write_whole(json, [jsonlib.dumps(summary, indent=2), "\n"])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from asvbot.config.options import Options
 from asvbot.config.settings import Settings
-from asvbot.explain.causes import with_culprits, with_profile
+from asvbot.explain.causes import Inquiry
 from asvbot.explain.references import with_reference
 from asvbot.history import asv_results, notes
 from asvbot.measure.build.cache import cache_dir
@@ -58,12 +58,11 @@ def compare(
             report = _report(run, cases.values(), families, started)
             if references or options.explain:
                 keep(Comparison(report, project, templates))
-            if options.explain:
-                profiled = (with_profile(case, each, run) for each, case in cases.items())
-                report = _report(run, profiled, families, started)
+            if inquiry := Inquiry(session, cases) if options.explain else None:
+                inquiry.profile(run)
         for reference in references:
             report = with_reference(report, reference, session)
-        final = with_culprits(report.cases, session) if options.explain else report.cases
+        final = inquiry.explained(report.cases) if inquiry else report.cases
         folders = history_folders(project, session.settings)
         final = notes.noted(final, folders, project.repository.first_parents(project.base.commit))
         seconds = round(time.monotonic() - started, 1)

@@ -51,6 +51,8 @@ class Bot(_Table):
 class Settings(_Table):
     threshold: Percent = 2.0
     thresholds: dict[re.Pattern[str], Percent] = Field(default_factory=dict)
+    # A call's memory counts as worse once it grows by this much. By default it only informs.
+    memory_threshold: Percent | None = None
     budget: Seconds | None = None
     higher_is_better: dict[re.Pattern[str], bool] = Field(default_factory=dict)
     lanes: Annotated[int, Field(ge=1, le=16, strict=True)] = 2

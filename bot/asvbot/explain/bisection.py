@@ -1,82 +1,77 @@
-"""Finds the commit that slowed a case, by timing commits in between against base."""
+"""Finds the commits that slowed a case, going into merges."""
 
-import math
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
-from asvbot.errors import AsvbotError
-from asvbot.measure.run import open_run_between
-from asvbot.measure.session import Session
-from asvbot.model import Case, CaseId, Culprit, Verdict
+from asvbot.errors import UsageError
+from asvbot.explain.steps import LEAST_SHARE, steps
+from asvbot.git import Repository
+from asvbot.model import Culprit
 
-
-def narrow(count: int, share_at: Callable[[int], float | None]) -> tuple[int, int]:
-    """The positions between which the slowdown came, out of base at 0 and head at `count`.
-
-    `share_at` gives the part of the slowdown that a commit has, or None if it cannot tell.
-    """
-    shares: dict[int, float | None] = {0: 0.0, count: 1.0}
-    good, bad = 0, count
-    while untried := [at for at in range(good + 1, bad) if at not in shares]:
-        at = min(untried, key=lambda at: abs(2 * at - good - bad))
-        share = shares[at] = share_at(at)
-        if share is not None:
-            good, bad = (good, at) if share > 0.5 else (at, bad)
-    known = {at: share for at, share in shares.items() if share is not None}
-    if known[bad] - known[good] < 0.5:  # It grew over several commits, and none has most of it.
-        good = max(at for at in known if at <= good and known[at] < 0.25)
-        bad = min(at for at in known if at >= bad and known[at] > 0.75)
-    return good, bad
+_MOST_CULPRITS = 3
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bisection:
-    """Each commit that is built is timed on all the cases, which often share their culprit."""
+    git: Repository
+    # The part of the slowdown that the second commit has over the first, if that can be told.
+    share: Callable[[str, str], float | None]
 
-    session: Session
-    slower: Sequence[Case]
-    _timed: dict[str, dict[CaseId, Case]] = field(default_factory=dict)
+    def culprits(self, base: str, head: str) -> list[Culprit]:
+        """The largest first. With none to be found, it is the whole range."""
+        found = sorted(self._on_branch(head, [base], 1.0), key=lambda each: -(each.share or 0))
+        found = found[:_MOST_CULPRITS] or [self._culprit(base, head, 1.0)]
+        total = max(1.0, sum(each.share or 0 for each in found))
+        return [each.model_copy(update={"share": (each.share or 0) / total}) for each in found]
 
-    def culprit(self, case: Case) -> Culprit:
-        project = self.session.project
-        git, base = project.repository, project.base.commit
-        commits = [base, *git.first_parents(f"{base}..{project.head.commit}")]
-        good, bad = narrow(len(commits) - 1, lambda at: self._share(case, commits[at]))
-        subject = git.run("log", "-1", "--format=%s", commits[bad]).strip().rpartition("\n")[2]
-        return Culprit(good=commits[good], bad=commits[bad], commits=bad - good, subject=subject)
+    def _on_branch(self, tip: str, upstream: Sequence[str], share: float) -> Iterator[Culprit]:
+        """Along first parents, through the commits that `upstream` lacks."""
+        own = self.git.first_parents(tip, *(f"^{commit}" for commit in upstream))
+        commits = [(self.git.parents(own[0]) or upstream)[0], *own]
+        for step in steps(len(own), lambda at: self._added(commits[at], upstream), share):
+            good, bad = commits[step.good], commits[step.bad]
+            if step.is_range:
+                yield self._culprit(good, bad, step.share)
+            else:
+                yield from self._in_commit(good, bad, upstream, step.share)
 
-    def _share(self, whole: Case, commit: str) -> float | None:
-        if commit not in self._timed:
-            has_time = self.session.deadline.seconds_left > 0
-            self._timed[commit] = self._time(commit) if has_time else {}
-        part = self._timed[commit].get(whole.id)
-        if part and not (part.ratio and whole.ratio):
-            return {Verdict.SLOWER: 1.0, Verdict.UNCHANGED: 0.0}.get(part.verdict)
-        if not (part and part.interval and part.ratio and whole.ratio):
-            return None
-        low, high = part.interval
-        if all(low <= ratio <= high for ratio in (1, whole.ratio)):
-            return None
-        return math.log(part.ratio) / math.log(whole.ratio)
+    def _in_commit(
+        self, parent: str, commit: str, upstream: Sequence[str], share: float
+    ) -> Iterator[Culprit]:
+        merged, outer = self.git.parents(commit)[1:], [parent, *upstream]
+        added = {tip: self._added(tip, outer) for tip in merged}
+        inside = [
+            culprit
+            for tip, part in added.items()
+            if part and part >= LEAST_SHARE
+            for culprit in self._on_branch(tip, outer, part)
+        ]
+        if inside:
+            yield from inside
+            return
+        if None in added.values():
+            yield self._culprit(parent, commit, share)
+            return
+        # Against its own parent: the steps so far were differences of noisy figures. Not so for
+        # a merge of upstream, whose parent lacks what upstream has gained or lost since.
+        is_catching_up = any(self._fork(tip, upstream) == tip for tip in merged)
+        direct = None if is_catching_up else self.share(parent, commit)
+        if direct is None or direct > LEAST_SHARE / 2:
+            culprit = self._culprit(parent, commit, share if direct is None else direct)
+            yield culprit.model_copy(update={"commits": 1, "only_merged": bool(merged)})
 
-    def _time(self, commit: str) -> dict[CaseId, Case]:
-        session, wanted = self.session, {case.id: case for case in self.slower}
-        bench = [f"^{re.escape(case.label)}$" for case in self.slower]
+    def _added(self, commit: str, upstream: Sequence[str]) -> float | None:
+        """Over the latest commit of upstream that it has: an old branch lacks later changes."""
+        fork = self._fork(commit, upstream)
+        return None if fork is None else 0.0 if fork == commit else self.share(fork, commit)
+
+    def _fork(self, commit: str, upstream: Sequence[str]) -> str | None:
         try:
-            with open_run_between(session, session.project.base.commit, commit, bench) as run:
-                candidates = [
-                    replace(each, case=_held_to_half(each.case, wanted[each.case.id]))
-                    for each in run.candidates
-                    if each.case.id in wanted
-                ]
-                return {case.id: case for case in run.measure(candidates)}
-        except AsvbotError as error:
-            session.observer.warn(f"Passing over {commit[:8]}: {error}")
-            return {}
+            return self.git.merge_base(commit, *upstream)
+        except UsageError:  # A history that was merged in from elsewhere.
+            return None
 
-
-def _held_to_half(case: Case, whole: Case) -> Case:
-    """The question is which half of the slowdown a commit is in."""
-    half = math.exp(abs(math.log(whole.ratio or 1)) / 2) - 1
-    return case.model_copy(update={"threshold": half or case.threshold})
+    def _culprit(self, good: str, bad: str, share: float) -> Culprit:
+        count = int(self.git.run("rev-list", "--count", f"{good}..{bad}", "--"))
+        subject = self.git.run("log", "-1", "--format=%s", bad).strip().rpartition("\n")[2]
+        return Culprit(good=good, bad=bad, commits=count, subject=subject, share=share)

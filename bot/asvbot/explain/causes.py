@@ -1,54 +1,157 @@
-"""The cause of a confirmed slowdown. Nothing here can change a verdict."""
+"""The causes of the largest confirmed slowdowns. Nothing here can change a verdict."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 
 from asvbot.errors import AsvbotError
+from asvbot.explain.attribution import Attribution, Function, attribute, functions_in, reconcile
 from asvbot.explain.bisection import Bisection
-from asvbot.explain.profiles import profile
+from asvbot.explain.flames import flames
+from asvbot.explain.functions import Functions
+from asvbot.explain.pins import packages_at_fault
+from asvbot.explain.profiles import Profiles, profile
+from asvbot.explain.shares import shares
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.deadline import OutOfTime
-from asvbot.measure.run import Run
+from asvbot.measure.run import Run, open_run_between
 from asvbot.measure.session import Session
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import Case, Cause, Verdict, storable
+from asvbot.model import Case, CaseId, Cause, Culprit, Frame, Verdict, storable
 
-_MOST_BISECTED = 5
-
-
-def with_profile(case: Case, candidate: Candidate, run: Run) -> Case:
-    if case.verdict is not Verdict.SLOWER or not candidate.entry.is_inspectable:
-        return case
-    try:
-        if run.deadline.seconds_left <= 0:
-            raise OutOfTime
-        run.session.observer.stage(f"Profiling {case.label}")
-        hotspots, flames = profile(candidate, run)
-    except OutOfTime:
-        return _with(case, problems=("The budget left no time to profile it.",))
-    except (Fault, AsvbotError, OSError) as error:
-        said = (error.detail if isinstance(error, Fault) else str(error)).rpartition("\n")[2]
-        return _with(case, problems=(f"The profile failed: {said}",))
-    return _with(case, hotspots=hotspots, flames=flames)
+_MOST_EXPLAINED = 5
+_WITHOUT = {
+    "py-spy": "The profile may lack native functions, as py-spy cannot run",
+    "perf": "The profile lacks the threads that run no Python, as perf cannot run",
+}
 
 
-def with_culprits(cases: Sequence[Case], session: Session) -> list[Case]:
-    slower = [case for case in cases if case.verdict is Verdict.SLOWER]
-    worst = sorted(slower, key=lambda case: -case.magnitude)[:_MOST_BISECTED]
-    bisection, explained = Bisection(session, worst), {}
-    for case in worst if session.project.base.commit != session.project.head.commit else ():
+class Inquiry:
+    """Profiles while base and head are at hand. Bisection then tells which changes to suspect."""
+
+    def __init__(self, session: Session, cases: Mapping[Candidate, Case]) -> None:
+        slower = [each for each, case in cases.items() if case.verdict is Verdict.SLOWER]
+        slower.sort(key=lambda each: -cases[each].magnitude)
+        self._session, self._cases = (
+            session,
+            {each: cases[each] for each in slower[:_MOST_EXPLAINED]},
+        )
+        self._functions = Functions(session.project)
+        self._profiles: dict[CaseId, Profiles] = {}
+        self._problems: dict[CaseId, list[str]] = {case.id: [] for case in self._cases.values()}
+        self._shares: dict[tuple[str, str], Mapping[CaseId, float | None]] = {
+            (session.project.base.commit, session.project.head.commit): dict.fromkeys(
+                self._problems, 1.0
+            )
+        }
+        self._has_package_changes = False
+
+    def profile(self, run: Run) -> None:
+        self._has_package_changes = any(each.package_changes for each in run.installs.environments)
+        for candidate, case in self._cases.items():
+            if not candidate.entry.is_inspectable:
+                continue
+            problems = self._problems[case.id]
+            try:
+                if run.deadline.seconds_left <= 0:
+                    raise OutOfTime
+                run.session.observer.stage(f"Profiling {case.label}")
+                found = self._profiles[case.id] = profile(case, candidate, run, self._functions)
+                problems += [
+                    f"{_WITHOUT[n]}: {found.refusals[n]}" for n in _WITHOUT if n in found.refusals
+                ]
+            except OutOfTime:
+                problems.append("The budget left no time to profile it.")
+            except (Fault, AsvbotError, OSError) as error:
+                said = error.detail if isinstance(error, Fault) else str(error)
+                problems.append(f"The profile failed: {said.splitlines()[-1]}")
+
+    def explained(self, cases: Sequence[Case]) -> list[Case]:
+        """After the run has been closed, so that its builds can serve the bisection."""
+        return [
+            case.model_copy(update={"cause": self._cause(case)})
+            if case.id in self._problems
+            else case
+            for case in cases
+        ]
+
+    def _cause(self, case: Case) -> Cause:
+        culprits = self._culprits(case)
+        cause = Cause(
+            culprit=next(iter(culprits), None),
+            other_culprits=tuple(culprits[1:]),
+            problems=tuple(map(storable, self._problems[case.id])),
+        )
+        if not ((profiles := self._profiles.get(case.id)) and case.base and case.head):
+            return cause
+        is_whole = sum(each.share or 0 for each in culprits) > 2 / 3
+        is_plain = is_whole and not any(each.only_merged for each in culprits)
+        ranges = [(each.good, each.bad) for each in culprits] if is_plain else []
+        changed = self._functions.changed(functions_in([*profiles.fine, *profiles.spied]), ranges)
+        slowdown = case.head / case.base - 1
+        found = reconcile(profiles.fine, profiles.spied, changed, slowdown)
+        kernels = attribute(profiles.kernels, (), slowdown) if profiles.kernels else Attribution()
+        update = {
+            "hotspots": tuple(self._frames(found, changed, case.base, case.head)),
+            "no_hotspot": "" if found.blamed else "spread" if found.is_spread else "not-found",
+            "relieved": found.relieved.name if found.relieved else "",
+            "kernels": tuple(self._frames(kernels, (), case.base, case.head)),
+            "flames": flames(profiles.fine, {"base": case.base, "head": case.head}),
+        }
+        return cause.model_copy(update=update)
+
+    def _frames(
+        self, found: Attribution, changed: Collection[Function], base: float, head: float
+    ) -> Iterator[Frame]:
+        for blame in found.blamed:
+            function = blame.function
+            yield Frame(
+                name=function.name,
+                base=base * blame.base,
+                head=base * blame.base + blame.share * (head - base),
+                path=function.path,
+                lines=self._functions.changed_lines(function) if function in changed else None,
+                share=blame.share,
+                callee=blame.callee.name if blame.callee else "",
+            )
+
+    def _culprits(self, case: Case) -> list[Culprit]:
+        project, problems = self._session.project, self._problems[case.id]
+        if project.base.commit == project.head.commit:
+            return []
         try:
-            culprit = bisection.culprit(case)
-            is_cut_short = culprit.commits > 1 and session.deadline.seconds_left <= 0
-            problems = ("The budget ran out before the range was narrowed.",) * is_cut_short
-            explained[id(case)] = _with(case, culprit=culprit, problems=problems)
+            bisection = Bisection(project.repository, partial(self._share, case))
+            culprits = bisection.culprits(project.base.commit, project.head.commit)
         except (AsvbotError, OSError) as error:
-            explained[id(case)] = _with(case, problems=(f"The bisection failed: {error}",))
-    return [explained.get(id(case), case) for case in cases]
+            problems.append(f"The bisection failed: {error}")
+            return []
+        if self._session.deadline.seconds_left <= 0 and any(each.commits > 1 for each in culprits):
+            problems.append("The budget ran out before the range was narrowed.")
+        return [self._with_packages(each, case) for each in culprits]
 
+    def _with_packages(self, culprit: Culprit, case: Case) -> Culprit:
+        if not self._has_package_changes or self._session.deadline.seconds_left <= 0:
+            return culprit
+        try:
+            with self._open(culprit.good, culprit.bad) as run:
+                packages = packages_at_fault(case, run, culprit.share or 1.0)
+        except (AsvbotError, OSError) as error:
+            self._problems[case.id].append(f"The packages could not be tried one by one: {error}")
+            return culprit
+        return culprit.model_copy(update={"packages": packages})
 
-def _with(case: Case, problems: tuple[str, ...] = (), **found: object) -> Case:
-    cause = case.cause or Cause()
-    cause = cause.model_copy(
-        update={**found, "problems": (*cause.problems, *map(storable, problems))}
-    )
-    return case.model_copy(update={"cause": cause})
+    def _share(self, case: Case, before: str, after: str) -> float | None:
+        """Two commits that are built are timed on all the cases, which often share a culprit."""
+        if (before, after) not in self._shares and self._session.deadline.seconds_left > 0:
+            self._shares[before, after] = {}
+            try:
+                with self._open(before, after) as run:
+                    self._shares[before, after] = shares(run, list(self._cases.values()))
+            except AsvbotError as error:
+                self._session.observer.warn(f"Passing over {after[:8]}: {error}")
+        return self._shares.get((before, after), {}).get(case.id)
+
+    def _open(self, before: str, after: str) -> AbstractContextManager[Run]:
+        bench = [f"^{re.escape(case.label)}$" for case in self._cases.values()]
+        return open_run_between(self._session, before, after, bench)

@@ -1,127 +1,217 @@
-"""Profiles one case on both sides, in turns, and finds what gained the time."""
+"""Samples the stacks of one case on both sides, in several pairs of fresh processes."""
 
-import ast
+import math
 import random
+import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 
-from asvbot.measure.build.project import Project
+from asvbot.errors import AsvbotError
+from asvbot.explain.attribution import Function, Pairs, Sampled, Stack
+from asvbot.explain.functions import Functions
+from asvbot.measure.build.sandbox import py_spy
 from asvbot.measure.inspection.calls import with_logs
-from asvbot.measure.process.worker.messages import EndProfile, Function, Profile, WarmUp
-from asvbot.measure.process.worker.tracing import ends_with
+from asvbot.measure.process.launcher import Launcher
+from asvbot.measure.process.pair import PairFailed, ProcessPair
+from asvbot.measure.process.worker.messages import (
+    Attributes,
+    Call,
+    EndProfile,
+    Pin,
+    Probe,
+    Profile,
+    Shares,
+    Slot,
+    Stacks,
+    StartProfile,
+    TimeKernels,
+    TimeSlot,
+    WarmUp,
+)
 from asvbot.measure.run import Run
+from asvbot.measure.sampling.cores import allowed_cores, lanes, this_thread_on
+from asvbot.measure.sampling.plan import Plan
+from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
-from asvbot.measure.suite.reach import functions_in
-from asvbot.model import SIDES, Frame, Side
+from asvbot.model import SIDES, Case, FindingKind, Side
+from asvbot.stats.pairs import discounts_waits, read_pairs
 
-_TURNS, _TURN_SECONDS, _MOST_SECONDS = 40, 0.01, 5
-_MOST_HOTSPOTS, _MOST_FRAMES, _DEEPEST = 3, 300, 30
+_FEWEST_PAIRS, _PAIRS, _MOST_SECONDS = 5, 8, 9
+# For py-spy in each process: a loss of a tenth needs the most, and one twice as large a quarter.
+_LONGEST, _SHORTEST = 0.3, 0.1
+_TURN = 0.005
+# Of the time, for other threads or native code to count.
+_LEAST_SHARE = 0.03
 
-# A file as it is imported, and a name in it.
-Name = tuple[str, str]
+
+@dataclass(frozen=True)
+class Profiles:
+    fine: Pairs
+    # Empty without py-spy.
+    spied: Pairs
+    kernels: Pairs
+    # By name, why a sampler could not be used.
+    refusals: Mapping[str, str]
 
 
-@dataclass
-class _Side:
-    own: dict[Name, float] = field(default_factory=lambda: defaultdict(float))
-    total: dict[Name, float] = field(default_factory=lambda: defaultdict(float))
-    callees: dict[Name, dict[Name, float]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(float))
+def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) -> Profiles:
+    """Raises what a worker does."""
+    if candidate.targets["head"].sides_meet:
+        raise AsvbotError("Its two sides cannot run together.")
+    seconds = max(_SHORTEST, _LONGEST * min(1, 0.1 / ((case.ratio or math.inf) - 1)) ** 2)
+    most = _PAIRS if seconds > _SHORTEST else _FEWEST_PAIRS
+    fine: list[dict[Side, Sampled]] = []
+    spied: list[dict[Side, Sampled]] = []
+    refusals: dict[str, str] = {}
+    started, start = time.monotonic(), None
+    while len(fine) < (most if time.monotonic() - started < _MOST_SECONDS else _FEWEST_PAIRS):
+        run.installs.redraw()
+        with run.launchers.open(case.environment, run.deadline) as launcher:
+            launcher.prepare([candidate.targets])
+            with _warm(launcher, candidate) as processes:
+                if start is None:
+                    start, may_share = _probe(processes, case)
+                    cores = lanes(run.session.settings.lanes) if may_share else []
+                # On one core, the main thread could not look at the others while they work.
+                with _pinned(processes, case.pairs[-1].pinned and not start.threaded):
+                    _time_in_turns(processes, start, seconds)
+                with _pinned(processes, case.pairs[-1].pinned):
+                    ratio, of_helpers = _undisturbed(processes, case, start.threaded)
+                ends = {side: EndProfile(seconds, py_spy(), of_helpers[side]) for side in SIDES}
+                stacks = _spy(processes, ends, cores)
+        totals = {"base": 1.0, "head": ratio}
+        fine.append({s: _divided(totals[s], stacks[s].fine, math.inf, s, functions) for s in SIDES})
+        if all(each.spied for each in stacks.values()):
+            spied.append(
+                {
+                    s: _divided(totals[s], e.spied, e.samples, s, functions)
+                    for s, e in stacks.items()
+                }
+            )
+        refusals |= {**stacks["base"].refusals, **stacks["head"].refusals}
+        if len(fine) == 1 and not any(_has_native_code(stacks[s], s, functions) for s in SIDES):
+            start = replace(start, perf=False)
+    return Profiles(fine, spied, _kernel_times(case, candidate, run), refusals)
+
+
+def _probe(processes: ProcessPair, case: Case) -> tuple[StartProfile, bool]:
+    """How to profile it, and whether its sides may run at once."""
+    calls = case.pairs[-1].calls
+    usages = processes.ask_in_turn(lambda _: Probe(calls, "free")).values()
+    threaded = any(
+        usage.lasting_threads + usage.passing_threads > _LEAST_SHARE * usage.slot.wall
+        for usage in usages
+        if not usage.has_children
     )
-
-    @classmethod
-    def of(cls, entries: Sequence[Function]) -> "_Side":
-        side = cls()
-        for entry in entries:
-            side.own[entry.name] += entry.own
-            side.total[entry.name] += entry.total
-            for callee, seconds in entry.callees:
-                side.callees[entry.name][callee] += seconds
-        return side
-
-    def roots(self) -> dict[Name, float]:
-        called = {c for name, callees in self.callees.items() for c in callees if c != name}
-        return {name: seconds for name, seconds in self.total.items() if name not in called}
-
-    def below(self, name: Name, seconds: float) -> dict[Name, float]:
-        """cProfile keeps no stacks, so a function divides its time alike wherever it is called."""
-        share = seconds / self.total[name] if self.total[name] else 0
-        return {callee: share * each for callee, each in self.callees[name].items()}
+    just_computes = case.pairs[-1].pinned and discounts_waits(case.pairs)
+    may_share = just_computes and not threaded and not any(usage.has_written for usage in usages)
+    by_cpu = threaded or just_computes
+    return StartProfile(calls, threaded, by_cpu, perf=by_cpu), may_share
 
 
-def profile(candidate: Candidate, run: Run) -> tuple[tuple[Frame, ...], tuple[Frame, ...]]:
-    """The hotspots and the flame graph. Raises what a worker does."""
-    functions = _functions(candidate, run)
-    base, head = (_Side.of(functions[side]) for side in SIDES)
-    roots = base.roots(), head.roots()
-    least = max(sum(side.values()) for side in roots) / 200
-    flames = list(_flames(base, head, *roots, (), least))[:_MOST_FRAMES]
-    return tuple(_hotspots(base, head, run.session.project)), tuple(flames)
+def _has_native_code(stacks: Stacks, side: Side, functions: Functions) -> bool:
+    def is_native(calls: Sequence[Call]) -> bool:
+        return bool(functions.stack(side, (each for each in calls if not each[1].endswith(".py"))))
+
+    return sum(share for calls, share in stacks.fine if is_native(calls)) > _LEAST_SHARE
 
 
-def _functions(candidate: Candidate, run: Run) -> Mapping[Side, Sequence[Function]]:
-    with with_logs(run.launchers).open(candidate.case.environment, run.deadline) as launcher:
-        launcher.prepare([candidate.targets])
-        with launcher.start(candidate.targets, random.Random()) as pair:
-            pair.ask_in_turn(lambda _: WarmUp())
-            ends_at = time.monotonic() + _MOST_SECONDS
-            for _ in range(_TURNS):
-                if time.monotonic() < ends_at:
-                    pair.ask_in_turn(lambda _: Profile(_TURN_SECONDS))
-            functions = pair.ask_both(lambda _: EndProfile())
-    for fault in pair.faults.values():
+def _time_in_turns(processes: ProcessPair, start: StartProfile, seconds: float) -> None:
+    """Short ones, since a busy neighbour slows some functions more than others."""
+    processes.ask_both(lambda _: start)
+    ends_at = time.monotonic() + seconds
+    while time.monotonic() < ends_at:
+        processes.ask_in_turn(lambda _: Profile(_TURN))
+        processes.require_both()
+
+
+def _spy(
+    processes: ProcessPair, ends: Mapping[Side, EndProfile], cores: Sequence[Sequence[int]]
+) -> Mapping[Side, Stacks]:
+    """Both sides at once, if there are the `cores` of two lanes."""
+    if len(cores) < len(SIDES):
+        return processes.ask_in_turn(ends.__getitem__, processes.timeout + 60)
+    own = dict(zip(SIDES, random.sample(cores, len(SIDES)), strict=True))
+    processes.ask_both(lambda side: Pin(own[side][0]))
+    return processes.ask_both(ends.__getitem__, processes.timeout + 60)
+
+
+def _divided(
+    total: float, shares: Shares, samples: float, side: Side, functions: Functions
+) -> Sampled:
+    times: dict[Stack, float] = defaultdict(float)
+    for calls, share in shares:
+        times[functions.stack(side, calls)] += share * total
+    times[()] += max(0.0, total - sum(times.values()))
+    return Sampled(times, samples)
+
+
+@contextmanager
+def _pinned(processes: ProcessPair, is_wanted: bool) -> Iterator[None]:
+    if not is_wanted:
+        yield
+        return
+    core = random.choice(allowed_cores())
+    processes.ask_in_turn(lambda _: Pin(core))
+    with this_thread_on([core]):
+        yield
+
+
+@contextmanager
+def _warm(launcher: Launcher, candidate: Candidate) -> Iterator[ProcessPair]:
+    with launcher.start(candidate.targets, random.Random()) as processes, suppress(PairFailed):
+        processes.ask_in_turn(lambda _: WarmUp())
+        yield processes
+    for fault in processes.faults.values():
         raise fault
-    return functions
 
 
-def _hotspots(base: _Side, head: _Side, project: Project) -> Iterator[Frame]:
-    gains = {name: head.own[name] - base.own[name] for name in {*base.own, *head.own}}
-    most = max(gains.values(), default=0)
-    changed = project.repository.changed_paths(project.base.commit, project.head.commit)
-    for name in sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_HOTSPOTS]:
-        if gains[name] > most / 4:
-            # Time gained in a library or a builtin is the doing of the changed code that calls it.
-            callers = sorted(head.callees, key=lambda c: -head.callees[c].get(name, 0))
-            suspects = [name, *(c for c in callers if name in head.callees[c])]
-            places = (_place(each, changed, project) for each in suspects)
-            path, lines = next(filter(None, places), ("", None))
-            times = {"base": base.own[name], "head": head.own[name]}
-            yield Frame(name=name[1], path=path, lines=lines, **times)
+def _undisturbed(
+    processes: ProcessPair, case: Case, threaded: bool
+) -> tuple[float, Mapping[Side, float]]:
+    """Head over base in the time that the samples divide, and the other threads' share of it."""
+    shares: dict[Side, list[float]] = {side: [] for side in SIDES}
+
+    def turn(sides: Sequence[Side], calls: int, _lead_in: int) -> Mapping[Side, Slot]:
+        slots = processes.ask_in_turn(lambda _: TimeSlot(calls), order=sides)
+        processes.require_both()
+        for side, slot in slots.items():
+            shares[side].append(min(1.0, max(0.0, slot.helpers / slot.cpu)) if threaded else 0.0)
+        return {
+            side: replace(s, seconds=s.cpu, waited=0) if threaded else replace(s, seconds=s.wall)
+            for side, s in slots.items()
+        }
+
+    plan = Plan(case.pairs[-1].calls, case.pairs[-1].pinned)
+    is_rare = case.has(FindingKind.RARE_SLOW_CALLS)
+    effort = Effort(min(0.05, math.log(case.ratio or 2) / 10), 0.1, is_rare)
+    (reading,) = read_pairs([sample_pair(turn, plan, Attributes(), effort, 0, random.Random())])
+    centre = statistics.fmean if is_rare else statistics.median
+    ratio = math.exp(reading.total if is_rare else reading.typical)
+    return ratio, {side: centre(shares[side]) for side in SIDES}
 
 
-def _place(
-    name: Name, changed: Sequence[str], project: Project
-) -> tuple[str, tuple[int, int]] | None:
-    git, commits = project.repository, (project.base.commit, project.head.commit)
-    for path in (path for path in changed if name[0] and ends_with(path, name[0])):
-        try:
-            tree = ast.parse((git.read(project.head.commit, path) or "").removeprefix("\ufeff"))
-        except (SyntaxError, ValueError, RecursionError):
-            continue
-        own = [f for f in functions_in(tree) if f.name == name[1].rpartition(".")[2]]
-        lines = [
-            line
-            for line in git.changed_lines(*commits, path)
-            if any(f.lineno <= line <= (f.end_lineno or f.lineno) for f in own)
-        ]
-        if lines:
-            return path, (min(lines), max(lines))
-    return None
+def _kernel_times(case: Case, candidate: Candidate, run: Run) -> Pairs:
+    """In other processes, since writing the log would show in the stacks."""
+    names = (name for kernels in case.kernels.values() for name in kernels)
+    if not (case.base and any(name.startswith("oneDNN") for name in names)):
+        return ()
+    pairs = []
+    request = TimeKernels(max(1, min(20, round(0.005 / case.base))))
+    with with_logs(run.launchers).open(case.environment, run.deadline) as launcher:
+        launcher.prepare([candidate.targets])
+        for _ in range(_PAIRS if case.base < 0.05 else _FEWEST_PAIRS):
+            with _warm(launcher, candidate) as processes:
+                turns = [processes.ask_in_turn(lambda _: request) for _ in range(5)]
+            pairs.append({side: _typical([t[side] for t in turns], case.base) for side in SIDES})
+    return pairs
 
 
-def _flames(
-    base: _Side,
-    head: _Side,
-    before: Mapping[Name, float],
-    after: Mapping[Name, float],
-    stack: tuple[Name, ...],
-    least: float,
-) -> Iterator[Frame]:
-    for name in sorted({*before, *after} - set(stack)) if len(stack) < _DEEPEST else ():
-        was, now = before.get(name, 0), after.get(name, 0)
-        if max(was, now) > least:
-            yield Frame(name=name[1], path=name[0], base=was, head=now, depth=len(stack))
-            below = base.below(name, was), head.below(name, now)
-            yield from _flames(base, head, *below, (*stack, name), least)
+def _typical(turns: Sequence[Mapping[str, float]], base: float) -> Sampled:
+    middle = sorted(turns, key=lambda kernels: sum(kernels.values()))[len(turns) // 2]
+    return Sampled(
+        {(Function(name),): seconds / base for name, seconds in middle.items()}, math.inf
+    )

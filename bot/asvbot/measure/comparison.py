@@ -7,9 +7,11 @@ from asvbot.errors import AsvbotError
 from asvbot.measure.fallbacks import with_fallback_findings
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import by_operation, with_findings
+from asvbot.measure.inspection.memory import memory_findings
 from asvbot.measure.run import Run
 from asvbot.measure.schedule.journal import journal
 from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.session import Session
 from asvbot.measure.suite.matching import Candidate
 from asvbot.measure.suite.reach import Reach, reach_of
 from asvbot.model import SIDES, Case, Family, Verdict
@@ -19,10 +21,14 @@ _LEFT_OUT = "The diff does not reach it, and it was not timed."
 
 
 def compare_cases(run: Run) -> tuple[dict[Candidate, Case], list[Family]]:
-    reach = reach_of(run.session.project, run.session.settings)
+    reach = _reach(run)
     inspections = run.inspect(traced=list(reach.functions) if reach else ())
+    limit = run.session.settings.memory_threshold
+    grown = memory_findings(inspections.values(), run.launchers, run.deadline.share(0.25), limit)
     states = [CaseState(each) for each in run.candidates if not inspections[each].is_skipped]
     affected = _affected(run, reach, inspections)
+    needed = set(run.candidates) if reach and reach.is_guess else affected
+    wanted = needed if _leaves_out(run.session) else set(run.candidates)
     has_kernels = any(a.kernels for each in inspections.values() for a in each.accounts.values())
     origins, sites = run.launchers.origins, run.launchers.sites
     with journal(_identity(run), states) as keep:
@@ -35,8 +41,8 @@ def compare_cases(run: Run) -> tuple[dict[Candidate, Case], list[Family]]:
 
         # The last doubtful cases would otherwise leave no time for the fallbacks.
         sooner = replace(run, deadline=run.deadline.share(0.9 if has_kernels else 1))
-        families = _sample_affected_first(sooner, states, affected, after_visit)
-        timed = {state.candidate: _result(state, state.candidate in affected) for state in states}
+        families = _sample_affected_first(sooner, states, affected, wanted, after_visit)
+        timed = {state.candidate: _result(state, state.candidate in needed) for state in states}
         for name in {c.environment for c in timed.values() if c.verdict is Verdict.UNCHANGED}:
             if doubt := origins[name].doubt(sites[name]):
                 raise AsvbotError(doubt)
@@ -44,8 +50,22 @@ def compare_cases(run: Run) -> tuple[dict[Candidate, Case], list[Family]]:
         for candidate in run.candidates:
             inspection = inspections[candidate]
             case = timed.get(candidate) or candidate.failing(inspection.faults)
+            case = case.with_findings(*grown.get(candidate, ()))
             cases[candidate] = with_findings(case, inspection, siblings[case.operation])
         return with_fallback_findings(cases, inspections, run), families
+
+
+def _reach(run: Run) -> Reach | None:
+    """The diff says nothing of what is in a given wheel, or in another release of a package."""
+    session = run.session
+    if session.options.wheels or any(each.package_changes for each in run.installs.environments):
+        return None
+    return reach_of(session.project, session.settings)
+
+
+def _leaves_out(session: Session) -> bool:
+    by_setting = session.settings.affected_only and not session.options.every_case
+    return session.options.affected_only or by_setting
 
 
 def _affected(
@@ -66,17 +86,17 @@ def _sample_affected_first(
     run: Run,
     states: Sequence[CaseState],
     affected: set[Candidate],
+    wanted: set[Candidate],
     after_visit: Callable[[CaseState], None],
 ) -> list[Family]:
-    session, observer = run.session, run.session.observer
+    observer = run.session.observer
     first = [state for state in states if state.candidate in affected]
     rest = [state for state in states if state.candidate not in affected]
     if kept := sum(len(state.pairs) for state in states):
         observer.stage(f"Resuming an interrupted run, with its {kept} pairs")
     if rest:
         observer.stage(f"The diff reaches {len(first)} of {len(states)} cases")
-    by_setting = session.settings.affected_only and not session.options.every_case
-    if not rest or session.options.affected_only or by_setting:
+    if not any(state.candidate in wanted for state in rest):
         return run.sample(first, 1.0, after_visit)
     families = run.sample(first, 0.5, after_visit)
     worse = sum(state.result().is_worse for state in first)

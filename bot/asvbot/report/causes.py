@@ -14,6 +14,9 @@ class Hotspot:
     # The changed lines as text, and as the end of an address after the commit.
     place: str
     address: str
+    # Empty in an older report.
+    share: str = ""
+    callee: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,18 +25,33 @@ class CauseView:
     culprit: Culprit | None
     hotspots: tuple[Hotspot, ...]
     problems: tuple[str, ...]
+    other_culprits: tuple[Culprit, ...] = ()
+    no_hotspot: str = ""
+    relieved: str = ""
+    kernels: tuple[Hotspot, ...] = ()
 
 
 def cause_view(case: Case) -> CauseView:
-    assert case.cause
-    hotspots = tuple(map(_hotspot, case.cause.hotspots[:5]))
-    return CauseView(case.label, case.cause.culprit, hotspots, case.cause.problems[:3])
+    cause = case.cause
+    assert cause
+    return CauseView(
+        case.label,
+        cause.culprit,
+        tuple(map(_hotspot, cause.hotspots[:5])),
+        cause.problems[:3],
+        cause.other_culprits[:2],
+        cause.no_hotspot,
+        cause.relieved,
+        tuple(map(_hotspot, cause.kernels[:3])),
+    )
 
 
 def _hotspot(frame: Frame) -> Hotspot:
     gain = "+" + figures.quantity(frame.head - frame.base, "seconds")
-    if not frame.lines or ".." in frame.path.split("/"):
-        return Hotspot(frame.name, gain, "", "")
-    first, last = frame.lines
-    place = f"{frame.path}:{first}" + f"-{last}" * (last != first)
-    return Hotspot(frame.name, gain, place, f"{quote(frame.path)[:500]}#L{first}-L{last}")
+    place = address = ""
+    if frame.lines and ".." not in frame.path.split("/"):
+        first, last = frame.lines
+        place = f"{frame.path}:{first}" + f"-{last}" * (last != first)
+        address = f"{quote(frame.path)[:500]}#L{first}-L{last}"
+    share = f"{frame.share:.0%}" if frame.share else ""
+    return Hotspot(frame.name, gain, place, address, share, frame.callee)

@@ -66,6 +66,7 @@ class Build:
     checkout: Path | None
     # What its processes may read, if they are to run in the sandbox.
     confined_to: tuple[Path, ...] | None
+    site_packages: str = ""
 
 
 @dataclass(frozen=True)
@@ -222,7 +223,9 @@ def _as_build(built: Built, project: Project, side: Side, root: Path, sandbox: b
         environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         readable.append(checkout)
     confined_to = tuple(readable) if sandbox else None
-    return Build(built.executable, environ, built.packages, source, confined_to)
+    return Build(
+        built.executable, environ, built.packages, source, confined_to, built.site_packages
+    )
 
 
 def _share(

@@ -1,10 +1,12 @@
 """Confines a stranger's build and benchmarks with bubblewrap. docs/security.md says what holds."""
 
+import importlib.metadata
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from asvbot.errors import UsageError
@@ -36,7 +38,7 @@ def confined(
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATION.split(), *["--share-net"] * network]
     words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     extra = filter(None, os.environ.get("ASVBOT_SANDBOX_PATHS", "").split(os.pathsep))
-    own = (sys.prefix, sys.base_prefix, _PACKAGE, tools_dir(), *_site_folders())
+    own = (sys.prefix, sys.base_prefix, _PACKAGE, tools_dir(), py_spy(), *_site_folders())
     for option, paths in (
         ("--ro-bind-try", [*_SYSTEM, *own, *extra, *readable]),
         ("--bind", writable),
@@ -55,6 +57,13 @@ def require_sandbox() -> None:
     done = subprocess.run(trial, capture_output=True, text=True, env={})
     if done.returncode:
         raise UsageError(f"bubblewrap does not work on this machine: {done.stderr.strip()}")
+
+
+@cache
+def py_spy() -> str:
+    """It is a program, which is not on PATH unless asvbot's environment is activated."""
+    files = importlib.metadata.files("py-spy") or ()
+    return next(os.path.realpath(file.locate()) for file in files if file.name == "py-spy")
 
 
 def _site_folders() -> list[str]:

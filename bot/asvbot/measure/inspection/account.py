@@ -29,6 +29,8 @@ class Account(Frozen):
     reorder_is_kernel: bool = False
     work: Work | None = None
     error: str = ""
-    # If it was traced: the changed files that it ran, and their functions that ran in its imports.
-    files: tuple[str, ...] = ()
+    # The bytes that it added to the process's peak.
+    peak: int | None = None
+    # If it was traced: the functions of the changed files that it ran, and that its imports did.
+    called: tuple[tuple[str, str], ...] | None = None
     at_import: tuple[tuple[str, str], ...] = ()

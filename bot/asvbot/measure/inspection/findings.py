@@ -28,7 +28,9 @@ def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Cas
         # A side that skips the case, as a build without the library does, runs no kernel.
         kernels |= {side: {} for side, fault in inspection.faults.items() if fault.skipped}
     head = accounts.get("head")
-    case = case.model_copy(update={"kernels": kernels, "work": head and head.work})
+    memory = {side: each.peak for side, each in accounts.items() if each.peak is not None}
+    facts = {"kernels": kernels, "work": head and head.work, "memory": memory}
+    case = case.model_copy(update=facts)
     case = case.with_findings(*dispatch.findings(case), *_wrong_outputs(inspection, siblings))
     if case.verdict is Verdict.FASTER and case.has(FindingKind.OUTPUT_DIFFERS):
         return _undecided(case, "A time says nothing while the output is wrong.")

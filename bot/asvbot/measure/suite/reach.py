@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Protocol
@@ -22,10 +22,10 @@ _MOST_PATHS = 200
 
 
 class Trace(Protocol):
-    """The changed files that a case ran, and their functions that ran in its imports."""
+    """The functions of the changed files that a case ran, and that its imports did."""
 
     @property
-    def files(self) -> Collection[str]: ...
+    def called(self) -> Collection[tuple[str, str]] | None: ...
 
     @property
     def at_import(self) -> Collection[tuple[str, str]]: ...
@@ -37,20 +37,23 @@ class Reach:
     functions: dict[str, set[str]] = field(default_factory=dict)
     # Each must match a case, or its path is as good as unmapped.
     patterns: list[re.Pattern[str]] = field(default_factory=list)
+    # A model may use an operator that it is not named for, so a guess only sets the order.
+    is_guess: bool = False
 
     def affected(
         self, candidates: Sequence[Candidate], traces: Mapping[Candidate, Trace], new: set[str]
     ) -> set[Candidate]:
         """`new` names the benchmarks that head adds or edits. `setup_cache` is not traced."""
-        found = {
-            c for c in candidates if c not in traces or c.entry.cache_key or c.case.name in new
-        }
+        unseen = {c for c, trace in traces.items() if trace.called is None and self.functions}
+        calls = {c: trace.called or () for c, trace in traces.items() if c not in unseen}
+        found = {c for c in candidates if c not in calls or c.entry.cache_key or c.case.name in new}
+        called = {item for each in calls.values() for item in each}
         at_import = {item for trace in traces.values() for item in trace.at_import}
-        for path, names in self.functions.items():
-            users = {candidate for candidate, trace in traces.items() if path in trace.files}
-            if not users or any((path, name) in at_import for name in names):
-                return set(candidates)
-            found |= users
+        changed = {(path, name) for path, names in self.functions.items() for name in names}
+        # One that is never seen to run may be compiled, as by Numba, or be called now and then.
+        if changed - called or changed & at_import:
+            return set(candidates)
+        found |= {candidate for candidate, each in calls.items() if each}
         for pattern in self.patterns:
             found |= {c for c in candidates if pattern.search(c.case.label)} or set(candidates)
         return found
@@ -75,13 +78,10 @@ def reach_of(project: Project, settings: Settings) -> Reach | None:
             reach.functions[path] = names
         elif path.endswith(_NATIVE) and (names := set(_REGISTRATION.findall(f"{before}\n{after}"))):
             reach.patterns.append(re.compile("|".join(sorted(names)), re.IGNORECASE))
+            reach.is_guess = True
         else:
             return None
     return reach if reach.functions or reach.patterns else None
-
-
-def functions_in(tree: ast.AST) -> Iterator[Function]:
-    return (node for node in ast.walk(tree) if isinstance(node, Function))
 
 
 def _changed_bodies(before: str, after: str) -> set[str]:

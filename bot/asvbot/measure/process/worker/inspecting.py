@@ -1,4 +1,4 @@
-"""Runs a case untimed, to learn which kernels it reaches and what it computes."""
+"""Runs a case untimed, to learn which kernels it reaches, its memory and what it computes."""
 
 from __future__ import annotations
 
@@ -8,24 +8,35 @@ import traceback
 from collections import Counter
 from typing import Any
 
-from . import kernel_logs
+from . import kernel_logs, memory
 from .source import OpenCase
 
 _MOST_ELEMENTS = 1 << 22
 _MOST_KERNELS = 200
 
 
-def kernels_of(case: OpenCase) -> Counter[str]:
+def watch(case: OpenCase) -> tuple[Counter[str], int | None]:
+    """The kernels of a call, and the most bytes that one adds to the peak."""
     kernels: Counter[str] = Counter()
-    # The first call also lays out weights. It is left out, unless a second would be slow.
+    peaks: list[int] = []
+    # The first call also lays out weights. Its kernels are left out, unless a second would be slow.
     for _ in range(2):
         started = time.monotonic()
         kernels.clear()
-        with case.set_up(), kernel_logs.recording(kernels):
+        with case.set_up(), kernel_logs.recording(kernels), memory.noting_peak(peaks):
             case.call()
         if time.monotonic() - started > 1:
             break
-    return kernels
+    return kernels, max(peaks, default=None)
+
+
+def time_kernels(case: OpenCase, calls: int) -> dict[str, float]:
+    """Seconds in one call, by oneDNN's own clock."""
+    nanoseconds: Counter[str] = Counter()
+    for _ in range(calls):
+        with case.set_up(), kernel_logs.recording(nanoseconds, timed=True):
+            case.call()
+    return {name: each / 1e9 / calls for name, each in nanoseconds.items()}
 
 
 def account_of(case: OpenCase, kernels: Counter[str], outputs_folder: str) -> dict[str, Any]:

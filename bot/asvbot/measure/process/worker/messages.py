@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Dict, Generic, List, Literal, Optional, Tuple, TypeVar
+from typing import Any, Dict, Generic, Literal, Optional, Tuple, TypeVar
 
 Reply = TypeVar("Reply")
 
@@ -11,6 +11,10 @@ Reply = TypeVar("Reply")
 Location = Tuple[str, Optional[str], str]
 # One parameter's value: its text, its position, and how many values the parameter has.
 Choice = Tuple[str, int, int]
+# A function's name, its file as it is imported or compiled, and the line that it is at.
+Call = Tuple[str, str, int]
+# Stacks, outermost call first, each with its share of the time.
+Shares = Tuple[Tuple[Tuple[Call, ...], float], ...]
 # Where the other threads may run: anywhere, anywhere but on the main one's core, or only there.
 Placement = Literal["free", "apart", "together"]
 
@@ -234,23 +238,40 @@ class Inspect(Request[Dict[str, Any]]):
 
 
 @dataclass(frozen=True)
+class Stacks:
+    """`profiling` says how the two differ. `spied` is from so many samples, and may be empty."""
+
+    fine: Shares
+    spied: Shares
+    samples: int
+    # By name, why a sampler that was needed could not be used.
+    refusals: dict[str, str]
+
+
+@dataclass(frozen=True)
+class StartProfile(Request[None]):
+    calls: int
+    threaded: bool
+    by_cpu: bool
+    perf: bool
+
+
+@dataclass(frozen=True)
 class Profile(Request[None]):
     seconds: float
 
 
 @dataclass(frozen=True)
-class Function:
-    """Seconds in one call of the case. A name is a file as it is imported, and a name in it."""
-
-    name: tuple[str, str]
-    own: float
-    total: float
-    callees: tuple[tuple[tuple[str, str], float], ...] = ()
+class EndProfile(Request[Stacks]):
+    seconds: float
+    py_spy: str
+    # The other threads' share of the CPU time, with no sampler to disturb them.
+    of_helpers: float
 
 
 @dataclass(frozen=True)
-class EndProfile(Request[List[Function]]):
-    pass
+class TimeKernels(Request[Dict[str, float]]):
+    calls: int
 
 
 @dataclass(frozen=True)

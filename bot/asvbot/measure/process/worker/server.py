@@ -17,7 +17,6 @@ from . import holdings, inspecting, kernel_logs, messages, slots, threads, varia
 from .asv_suite import AsvSuite
 from .channel import Channel, encode
 from .forking import Forks
-from .profiling import Profiler
 from .remains import Watch
 from .source import OpenCase, Skipped, Source
 from .tracing import Tracer
@@ -36,7 +35,6 @@ class Server:
         self._case: OpenCase
         self._clocks: threads.Clocks | None = None
         self._tracer: Tracer | None = None
-        self._profiler: Profiler | None = None
 
     def serve(self) -> None:
         try:
@@ -145,17 +143,24 @@ class Server:
             return slots.probe(self._case, calls)
 
     def inspect(self, outputs_folder: str) -> dict[str, Any]:
-        kernels = inspecting.kernels_of(self._case)
+        kernels, peak = inspecting.watch(self._case)
         traced = self._tracer.stop() if self._tracer else {}
-        return {**inspecting.account_of(self._case, kernels, outputs_folder), **traced}
+        account = inspecting.account_of(self._case, kernels, outputs_folder)
+        return {**account, **traced, "peak": peak}
+
+    def start_profile(self, calls: int, threaded: bool, by_cpu: bool, perf: bool) -> None:
+        from .profiling import Profiler  # Its imports would slow the start of every process.
+
+        self._profiler = Profiler(self._case, calls, threaded, by_cpu, perf)
 
     def profile(self, seconds: float) -> None:
-        variables.stop()
-        self._profiler = self._profiler or Profiler(self._case)
         self._profiler.run(seconds)
 
-    def end_profile(self) -> list[messages.Function]:
-        return self._profiler.result() if self._profiler else []
+    def end_profile(self, seconds: float, py_spy: str, of_helpers: float) -> messages.Stacks:
+        return self._profiler.finish(seconds, py_spy, of_helpers)
+
+    def time_kernels(self, calls: int) -> dict[str, float]:
+        return inspecting.time_kernels(self._case, calls)
 
     def find_leftovers(self) -> messages.Leftovers:
         return messages.Leftovers(

@@ -1,0 +1,58 @@
+"""Of the packages that a commit moves, finds the one that did it. Nothing is installed."""
+
+import csv
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from asvbot.explain.shares import shares
+from asvbot.explain.steps import steps
+from asvbot.measure.run import Run
+from asvbot.model import Case
+
+Versions = tuple[str | None, str | None]
+
+
+def packages_at_fault(case: Case, run: Run, share: float) -> Mapping[str, Versions]:
+    """Gives base ever more of head's packages. The last step is the project's own code."""
+    changes = {e.name: e.package_changes for e in run.installs.environments}.get(
+        case.environment, {}
+    )
+    # New ones first, since the others may need them.
+    names = sorted((n for n in changes if changes[n][1]), key=lambda n: changes[n][0] is not None)
+    found = steps(len(names) + 1, lambda count: _share_with(names[:count], case, run), share)
+    at_fault = (names[s.bad - 1] for s in found if not s.is_range and s.bad <= len(names))
+    return {name: changes[name] for name in at_fault}
+
+
+def _share_with(names: Sequence[str], case: Case, run: Run) -> float | None:
+    sites = run.launchers.sites[case.environment]
+    base, head = sites["base"].build, sites["head"].build
+    with tempfile.TemporaryDirectory(dir=run.session.project.scratch) as folder:
+        _link(names, Path(head.site_packages), Path(folder))
+        path = os.pathsep.join(filter(None, [folder, base.environ.get("PYTHONPATH")]))
+        readable = base.confined_to and (*base.confined_to, *(head.confined_to or ()), Path(folder))
+        mixed = replace(base, environ={**base.environ, "PYTHONPATH": path}, confined_to=readable)
+        both = {**sites, "head": replace(sites["head"], build=mixed)}
+        launchers = replace(run.launchers, sites={case.environment: both})
+        return shares(replace(run, launchers=launchers), [case]).get(case.id)
+
+
+def _link(names: Sequence[str], site_packages: Path, folder: Path) -> None:
+    """File by file, since packages may share a folder."""
+    files = []
+    for record in site_packages.glob("*.dist-info/RECORD"):
+        if record.parent.name.partition("-")[0].lower() in names and record.is_file():
+            with suppress(csv.Error):
+                rows = csv.reader(record.read_text("utf-8", "replace").splitlines())
+                files += [PurePosixPath(row[0]) for row in rows if row]
+    files = [file for file in files if not file.is_absolute() and ".." not in file.parts]
+    # Every folder first, so that no link is made through another.
+    for file in files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        with suppress(FileExistsError):
+            (folder / file).symlink_to(site_packages / file)
