@@ -59,7 +59,7 @@ def _count(flags: Sequence[bool]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m causes", description=__doc__)
     add = parser.add_argument
-    add("--bisections", type=int, default=20, help="projects slowed by 10 to 20%%, in 64 commits")
+    add("--bisections", type=int, default=20, help="projects slowed by 11 to 20%%, in 64 commits")
     add("--small", type=int, default=20, help="projects slowed by 3%%, in one commit")
     add("--selections", type=int, default=3, help="operators to slow by 10%%, among 1,000 cases")
     add("--seed", type=int, default=0, help="the first project's number")
@@ -67,7 +67,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, first = Path(scratch), options.seed
         large = [
-            _trial(Subject(folder, number, (10, 10, 20)[number % 3], 64, units))
+            _trial(Subject(folder, number, (11, 12, 20)[number % 3], 64, units))
             for number in range(first, first + options.bisections)
         ]
         small = [

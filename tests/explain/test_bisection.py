@@ -49,8 +49,12 @@ class History:
         texts = [self.git.read(commit, path) for path in paths]
         return sum(float(t) for t in texts if t != "half") + (texts.count("half") == 2)
 
+    def share(self, before, after, quick):
+        share = self.cost(after) - self.cost(before)
+        return round(share) if quick and min(abs(share), abs(share - 1)) < 0.35 else share
+
     def culprits(self, head, base=None):
-        bisection = Bisection(self.git, lambda before, after: self.cost(after) - self.cost(before))
+        bisection = Bisection(self.git, self.share)
         found = bisection.culprits(base or self.base, head)
         assert all(each.commits == 1 for each in found)
         return [(each.bad, pytest.approx(each.share), each.only_merged) for each in found]
@@ -78,9 +82,9 @@ def test_two_harmless_branches_leave_the_merge(history):
 
 
 def test_one_part_in_a_merge_and_one_beside_it(history):
-    aside, straight = history.commit("0.6"), history.commit("0.4", on=history.base)
+    aside, straight = history.commit("0.7"), history.commit("0.3", on=history.base)
     head = history.merge(history.commit(on=aside), on=straight)
-    assert history.culprits(head) == [(aside, 0.6, False), (straight, 0.4, False)]
+    assert history.culprits(head) == [(aside, 0.7, False), (straight, 0.3, False)]
 
 
 @pytest.mark.parametrize("upstream", ["-3", "3"])

@@ -1,7 +1,7 @@
 """Finds the commits that slowed a case, going into merges."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asvbot.errors import UsageError
 from asvbot.explain.steps import LEAST_SHARE, steps
@@ -9,17 +9,23 @@ from asvbot.git import Repository
 from asvbot.model import Culprit
 
 _MOST_CULPRITS = 3
+# With less of the slowdown than this, a quick search may have passed over a part.
+_EXPLAINED = 0.72
 
 
 @dataclass(frozen=True)
 class Bisection:
     git: Repository
     # The part of the slowdown that the second commit has over the first, if that can be told.
-    share: Callable[[str, str], float | None]
+    # If the third argument is true, it may be rough.
+    share: Callable[[str, str, bool], float | None]
+    is_quick: bool = True
 
     def culprits(self, base: str, head: str) -> list[Culprit]:
         """The largest first. With none to be found, it is the whole range."""
         found = sorted(self._on_branch(head, [base], 1.0), key=lambda each: -(each.share or 0))
+        if self.is_quick and sum(each.share or 0 for each in found) < _EXPLAINED:
+            return replace(self, is_quick=False).culprits(base, head)
         found = found[:_MOST_CULPRITS] or [self._culprit(base, head, 1.0)]
         total = max(1.0, sum(each.share or 0 for each in found))
         return [each.model_copy(update={"share": (each.share or 0) / total}) for each in found]
@@ -55,7 +61,7 @@ class Bisection:
         # Against its own parent: the steps so far were differences of noisy figures. Not so for
         # a merge of upstream, whose parent lacks what upstream has gained or lost since.
         is_catching_up = any(self._fork(tip, upstream) == tip for tip in merged)
-        direct = None if is_catching_up else self.share(parent, commit)
+        direct = None if is_catching_up else self.share(parent, commit, False)
         if direct is None or direct > LEAST_SHARE / 2:
             culprit = self._culprit(parent, commit, share if direct is None else direct)
             yield culprit.model_copy(update={"commits": 1, "only_merged": bool(merged)})
@@ -63,7 +69,13 @@ class Bisection:
     def _added(self, commit: str, upstream: Sequence[str]) -> float | None:
         """Over the latest commit of upstream that it has: an old branch lacks later changes."""
         fork = self._fork(commit, upstream)
-        return None if fork is None else 0.0 if fork == commit else self.share(fork, commit)
+        return (
+            None
+            if fork is None
+            else 0.0
+            if fork == commit
+            else self.share(fork, commit, self.is_quick)
+        )
 
     def _fork(self, commit: str, upstream: Sequence[str]) -> str | None:
         try:

@@ -40,11 +40,10 @@ class Inquiry:
         self._functions = Functions(session.project)
         self._profiles: dict[CaseId, Profiles] = {}
         self._problems: dict[CaseId, list[str]] = {case.id: [] for case in self._cases.values()}
-        self._shares: dict[tuple[str, str], Mapping[CaseId, float | None]] = {
-            (session.project.base.commit, session.project.head.commit): dict.fromkeys(
-                self._problems, 1.0
-            )
-        }
+        # By two commits, and whether they were timed quickly.
+        self._shares: dict[tuple[str, str, bool], Mapping[CaseId, float | None]] = {}
+        base, head = session.project.commits.values()
+        self._shares[base, head, False] = dict.fromkeys(self._problems, 1.0)
         self._has_package_changes = False
 
     def profile(self, run: Run) -> None:
@@ -141,16 +140,17 @@ class Inquiry:
             return culprit
         return culprit.model_copy(update={"packages": packages})
 
-    def _share(self, case: Case, before: str, after: str) -> float | None:
+    def _share(self, case: Case, before: str, after: str, quick: bool) -> float | None:
         """Two commits that are built are timed on all the cases, which often share a culprit."""
-        if (before, after) not in self._shares and self._session.deadline.seconds_left > 0:
-            self._shares[before, after] = {}
+        key = before, after, quick and (before, after, False) not in self._shares
+        if key not in self._shares and self._session.deadline.seconds_left > 0:
             try:
                 with self._open(before, after) as run:
-                    self._shares[before, after] = shares(run, list(self._cases.values()))
+                    self._shares[key] = shares(run, list(self._cases.values()), quick)
             except AsvbotError as error:
                 self._session.observer.warn(f"Passing over {after[:8]}: {error}")
-        return self._shares.get((before, after), {}).get(case.id)
+                self._shares[before, after, False] = {}
+        return self._shares.get(key, {}).get(case.id)
 
     def _open(self, before: str, after: str) -> AbstractContextManager[Run]:
         bench = [f"^{re.escape(case.label)}$" for case in self._cases.values()]

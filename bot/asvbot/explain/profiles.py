@@ -39,7 +39,7 @@ from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case, FindingKind, Side
 from asvbot.stats.pairs import discounts_waits, read_pairs
 
-_FEWEST_PAIRS, _PAIRS, _MOST_SECONDS = 5, 8, 9
+_FEWEST_PAIRS, _PAIRS, _MOST_SECONDS = 5, 8, 7
 # For py-spy in each process: a loss of a tenth needs the most, and one twice as large a quarter.
 _LONGEST, _SHORTEST = 0.3, 0.1
 _TURN = 0.005
@@ -75,9 +75,7 @@ def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) ->
                 if start is None:
                     start, may_share = _probe(processes, case)
                     cores = lanes(run.session.settings.lanes) if may_share else []
-                # On one core, the main thread could not look at the others while they work.
-                with _pinned(processes, case.pairs[-1].pinned and not start.threaded):
-                    _time_in_turns(processes, start, seconds)
+                _time_in_turns(processes, start, seconds, case.pairs[-1].pinned)
                 with _pinned(processes, case.pairs[-1].pinned):
                     ratio, of_helpers = _undisturbed(processes, case, start.threaded)
                 ends = {side: EndProfile(seconds, py_spy(), of_helpers[side]) for side in SIDES}
@@ -107,7 +105,7 @@ def _probe(processes: ProcessPair, case: Case) -> tuple[StartProfile, bool]:
         if not usage.has_children
     )
     just_computes = case.pairs[-1].pinned and discounts_waits(case.pairs)
-    may_share = just_computes and not threaded and not any(usage.has_written for usage in usages)
+    may_share = just_computes and not any(usage.has_written for usage in usages)
     by_cpu = threaded or just_computes
     return StartProfile(calls, threaded, by_cpu, perf=by_cpu), may_share
 
@@ -119,13 +117,18 @@ def _has_native_code(stacks: Stacks, side: Side, functions: Functions) -> bool:
     return sum(share for calls, share in stacks.fine if is_native(calls)) > _LEAST_SHARE
 
 
-def _time_in_turns(processes: ProcessPair, start: StartProfile, seconds: float) -> None:
+def _time_in_turns(
+    processes: ProcessPair, start: StartProfile, seconds: float, pinned: bool
+) -> None:
     """Short ones, since a busy neighbour slows some functions more than others."""
-    processes.ask_both(lambda _: start)
-    ends_at = time.monotonic() + seconds
-    while time.monotonic() < ends_at:
-        processes.ask_in_turn(lambda _: Profile(_TURN))
-        processes.require_both()
+    # On one core, the main thread could not look at the others while they work.
+    request = Profile(_TURN, "apart" if pinned and start.threaded else "free")
+    with _pinned(processes, pinned and not start.threaded):
+        processes.ask_both(lambda _: start)
+        ends_at = time.monotonic() + seconds
+        while time.monotonic() < ends_at:
+            processes.ask_in_turn(lambda _: request)
+            processes.require_both()
 
 
 def _spy(

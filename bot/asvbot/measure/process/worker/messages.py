@@ -259,6 +259,7 @@ class StartProfile(Request[None]):
 @dataclass(frozen=True)
 class Profile(Request[None]):
     seconds: float
+    placement: Placement
 
 
 @dataclass(frozen=True)

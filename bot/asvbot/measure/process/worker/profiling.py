@@ -16,8 +16,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
-from . import samplers
-from .messages import Shares, Stacks
+from . import samplers, threads
+from .messages import Placement, Shares, Stacks
 from .samplers import Counts, Sample, Stack
 from .source import OpenCase
 from .tracing import module_path
@@ -56,9 +56,10 @@ class Profiler:
         except samplers.Refused as refusal:
             self._refusals["perf"] = str(refusal)
 
-    def run(self, seconds: float) -> None:
+    def run(self, seconds: float, placement: Placement) -> None:
         helpers = self._helpers if self._threaded else None
-        with samplers.timer(self._timed, helpers, self._timers_samples, self._clock):
+        timer = samplers.timer(self._timed, helpers, self._timers_samples, self._clock)
+        with threads.placed(placement), timer:
             self._helpers_cpu -= time.process_time() - time.thread_time()
             self._call_for(seconds)
             self._helpers_cpu += time.process_time() - time.thread_time()

@@ -114,7 +114,8 @@ def timer(
     interval = sys.getswitchinterval()
     sys.setswitchinterval(_TIMER_SECONDS / 2)  # The handler has to get the GIL.
     before = signal.signal(signal.SIGALRM, note)
-    signal.siginterrupt(signal.SIGALRM, False)
+    # To look at the others, this thread has to be woken from its wait for them.
+    signal.siginterrupt(signal.SIGALRM, helpers is not None)
     signal.setitimer(signal.ITIMER_REAL, _TIMER_SECONDS)
     try:
         yield

@@ -153,8 +153,8 @@ class Server:
 
         self._profiler = Profiler(self._case, calls, threaded, by_cpu, perf)
 
-    def profile(self, seconds: float) -> None:
-        self._profiler.run(seconds)
+    def profile(self, seconds: float, placement: messages.Placement) -> None:
+        self._profiler.run(seconds, placement)
 
     def end_profile(self, seconds: float, py_spy: str, of_helpers: float) -> messages.Stacks:
         return self._profiler.finish(seconds, py_spy, of_helpers)
