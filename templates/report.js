@@ -70,12 +70,13 @@ function historyPlot(values) {
 
 function details(c) {
   const parts = [], add = (title, ...nodes) => parts.push(html("p", {}, title), ...nodes);
-  const { culprit, flames = [], problems = [] } = c.cause ?? {};
+  const { culprit, other_culprits = [], hotspots = [], flames = [], problems = [] } = c.cause ?? {};
   add(`In ${c.environment ?? "its environment"}.`);
   if (c.detail) parts.push(html("pre", {}, c.detail));
   for (const [side, names] of Object.entries(c.kernels ?? {})) add(`Kernels on ${side}: ${names.join(", ")}`);
   if (c.samples) add("Samples: the range and the middle half in each process.", samplesPlot(c.samples));
-  if (culprit) add(culprit.commits > 1 ? `It came in ${culprit.good}..${culprit.bad}` : `It came with ${culprit.bad}: ${culprit.subject}`);
+  for (const each of culprit ? [culprit, ...other_culprits] : []) add(each.commits > 1 ? `It came in ${each.good}..${each.bad}` : `It came with ${each.bad}: ${each.subject}`);
+  for (const { name, path, share } of hotspots) add(`${share ? Math.round(100 * share) + "% of the slowdown is" : "It is"} in ${name} ${path}`);
   problems.forEach((problem) => add(problem));
   if (flames.length) add("Profile: red gained time, green lost it.", flameGraph(flames));
   if (c.history) add(`Its last ${c.history.length} results on the base branch.`, historyPlot(c.history));

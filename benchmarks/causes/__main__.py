@@ -46,6 +46,7 @@ def _trial(subject: Subject, *flags: str) -> Trial:
         *shares,
         cause.no_hotspot,
         *cause.problems,
+        f"{len(commits)} culprits",
         trial,
         file=sys.stderr,
     )

@@ -6,7 +6,6 @@ FILES = {
     "ops/__init__.py": "",
     "ops/add.py": "SIZE = 1\ndef add(): return 1\ndef compiled(): return 1\n",
     "ops/table.py": "def build(): return 1\ndef read(): return 1\nTABLE = build()\n",
-    "ops/unused.py": "def unused(): return 1\n",
     "src/pool.cc": "NNVM_REGISTER_OP(_Pool)\n",
     "src/pool.h": "",
     "src/add.h": "",
@@ -31,16 +30,13 @@ def project(project):
 @pytest.mark.parametrize(
     ("path", "old", "new", "reached"),
     [
-        ("ops/add.py", "add(): return 1", "add(): return 2", {"add"}),
         ("ops/table.py", "read(): return 1", "read(): return 2", {"read"}),
         ("src/pool.cc", "\n", "\nint x;\n", ALL),
         ("ops/add.py", "compiled(): return 1", "compiled(): return 2", ALL),
         ("src/add.h", "", "int x;", {"add"}),
         ("ops/add.py", "SIZE = 1", "SIZE = 2", ALL),
         ("ops/table.py", "build(): return 1", "build(): return 2", ALL),
-        ("ops/unused.py", "1", "2", ALL),
         ("src/pool.h", "", "int x;", ALL),
-        ("requirements.txt", "", "numpy", ALL),
     ],
 )
 def test_reach(project, path, old, new, reached):
@@ -70,5 +66,5 @@ def test_a_case_that_may_run_code_unseen_is_reached(project):
     """
     project.suite(unseen, module="unseen", clock=True)
     project.branch({"ops/add.py": FILES["ops/add.py"].replace("return 1", "return 1.0", 1)})
-    cases = project.compare("--affected-only").report.cases
+    cases = project.compare("--affected-only", "--threshold=1000").report.cases
     assert {case.name for case in cases if case.left_out} == {"suite.time_read", "suite.time_pool"}

@@ -108,7 +108,10 @@ def attribute(pairs: Pairs, changed: Collection[Function], slowdown: float) -> A
         f for f, gain in gains.items() if gain.mean > max(gain.reach(risk(f)), _LEAST_SHARE * whole)
     ]
     named = sorted(sure, key=lambda function: -gains[function].mean)[:_MOST_NAMED]
-    total = max(whole, sum(gains[function].mean for function in named))
+    # Shares are of what the profile saw, if that is about the whole.
+    total = max(
+        seen if seen > _MOST * slowdown else whole, sum(gains[function].mean for function in named)
+    )
     blamed = []
     for function in named:
         own = {stack for stack, owner in owners.items() if owner == function}

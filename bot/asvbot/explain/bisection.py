@@ -37,7 +37,7 @@ class Bisection:
         for step in steps(len(own), lambda at: self._added(commits[at], upstream), share):
             good, bad = commits[step.good], commits[step.bad]
             if step.is_range:
-                yield self._culprit(good, bad, step.share)
+                yield from self._confirmed(good, bad, upstream, step.share)
             else:
                 yield from self._in_commit(good, bad, upstream, step.share)
 
@@ -58,13 +58,18 @@ class Bisection:
         if None in added.values():
             yield self._culprit(parent, commit, share)
             return
-        # Against its own parent: the steps so far were differences of noisy figures. Not so for
-        # a merge of upstream, whose parent lacks what upstream has gained or lost since.
-        is_catching_up = any(self._fork(tip, upstream) == tip for tip in merged)
-        direct = None if is_catching_up else self.share(parent, commit, False)
-        if direct is None or direct > LEAST_SHARE / 2:
-            culprit = self._culprit(parent, commit, share if direct is None else direct)
+        for culprit in self._confirmed(parent, commit, upstream, share):
             yield culprit.model_copy(update={"commits": 1, "only_merged": bool(merged)})
+
+    def _confirmed(
+        self, good: str, bad: str, upstream: Sequence[str], share: float
+    ) -> Iterator[Culprit]:
+        """The steps so far were differences of noisy figures, so now the two meet directly."""
+        # Not across a merge of upstream, which brings what that has gained or lost meanwhile.
+        is_fair = self._fork(good, upstream) == self._fork(bad, upstream)
+        direct = self.share(good, bad, False) if is_fair else None
+        if direct is None or direct >= LEAST_SHARE:
+            yield self._culprit(good, bad, share if direct is None else direct)
 
     def _added(self, commit: str, upstream: Sequence[str]) -> float | None:
         """Over the latest commit of upstream that it has: an old branch lacks later changes."""

@@ -64,7 +64,7 @@ class Inquiry:
                 problems.append("The budget left no time to profile it.")
             except (Fault, AsvbotError, OSError) as error:
                 said = error.detail if isinstance(error, Fault) else str(error)
-                problems.append(f"The profile failed: {said.splitlines()[-1]}")
+                problems.append("The profile failed: " + said.rpartition("\n")[2])
 
     def explained(self, cases: Sequence[Case]) -> list[Case]:
         """After the run has been closed, so that its builds can serve the bisection."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import os
 import re
 import signal
@@ -158,7 +159,7 @@ def _running(command: list[str], when_ready: str) -> Iterator[None]:
             stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
-            preexec_fn=_unpin,
+            preexec_fn=functools.partial(_unpin, os.getppid()),
         )
     except OSError as error:
         raise Refused(error.strerror) from error
@@ -177,7 +178,7 @@ def _running(command: list[str], when_ready: str) -> Iterator[None]:
             process.communicate()
 
 
-def _unpin() -> None:
+def _unpin(parent: int) -> None:
     """On the case's core, a sampler would get its turn mostly where threads hand over."""
     with contextlib.suppress(AttributeError, OSError):
-        os.sched_setaffinity(0, range(os.cpu_count() or 1))
+        os.sched_setaffinity(0, os.sched_getaffinity(parent))
