@@ -57,12 +57,14 @@ class Function:
     kind: str
     name: str
     units: int
-    # To rename it is a change that costs nothing.
-    variable: str = "value"
+    # In a way that costs nothing.
+    is_edited: bool = False
 
     @property
     def file(self) -> dict[str, str]:
-        text = _KINDS[self.kind].format(name=self.name, units=self.units, v=self.variable)
+        text = _KINDS[self.kind].format(name=self.name, units=self.units, v="value")
+        if self.is_edited:
+            text = text.replace("value", "renamed") + "    pass\n" * (not self.is_c)
         return {f"work/{self.name}.{'c' if self.is_c else 'py'}": text}
 
     @property
@@ -161,7 +163,7 @@ class Subject:
             innocent = (
                 self._others.pop(self._rng.randrange(len(self._others))) if self._others else None
             )
-            files |= replace(innocent, variable="renamed").file if innocent else {}
+            files |= replace(innocent, is_edited=True).file if innocent else {}
         commit = self.library.commit(files | (self.slowed.file if is_culprit else {}))
         if is_culprit:
             self.culprit, self.depth = commit, depth

@@ -95,9 +95,25 @@ def test_definitions(path, source, same, expected):
     (each,) = definitions(path, source)
     assert (each.name, each.first, each.last) == expected
     assert definitions(path, source.replace("'A.'", same))[0].code == each.code
-    assert definitions(path, source.replace("x)", "y)"))[0].code != each.code
+    assert definitions(path, source.replace("x)", "x=2)"))[0].code != each.code
 
 
 @pytest.mark.parametrize("name", ["n::A<b<int>>::f<2>", "f.constprop.0", "K.f", "n::f(int, a::b)"])
 def test_a_symbol_is_matched_by_its_last_name(name):
     assert short_name(name) == "f"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "differs"),
+    [
+        ("f(n):\n    r =", "f(n: int) -> int:\n    r: int =", False),
+        ("r = n * SIZE\n    return r", "result = n * SIZE\n    return result", False),
+        ("OTHER = 1", "OTHER = 2", False),
+        ("SIZE = 1", "SIZE = 2", True),
+        ("return r", "return n", True),
+    ],
+)
+def test_only_what_can_cost_time_is_a_change(old, new, differs):
+    source = "OTHER = 1\nSIZE = 1\ndef f(n):\n    r = n * SIZE\n    return r"
+    (before,), (after,) = (definitions("a.py", text) for text in (source, source.replace(old, new)))
+    assert old in source and (before.code != after.code) == differs and after.constants == (2,)

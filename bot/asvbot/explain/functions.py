@@ -8,7 +8,7 @@ from itertools import groupby, takewhile
 from pathlib import PurePosixPath
 
 from asvbot.explain.attribution import Function, Role, Stack
-from asvbot.explain.sources import NATIVE, Definition, definitions, short_name
+from asvbot.explain.sources import NATIVE, Definition, definitions, short_name, without_arguments
 from asvbot.measure.build.project import Project
 from asvbot.measure.process.worker.messages import Call
 from asvbot.measure.process.worker.tracing import ends_with
@@ -62,8 +62,9 @@ class Functions:
         """The first and the last, as head numbers them."""
         base, head = self._project.base.commit, self._project.head.commit
         own = [d for d in self._definitions(head, function.path) if d.name == function.name]
-        lines = self._git.changed_lines(base, head, function.path)
-        lines = [line for line in lines if any(d.first <= line <= d.last for d in own)]
+        changed = self._git.changed_lines(base, head, function.path)
+        lines = [line for line in changed if any(d.first <= line <= d.last for d in own)]
+        lines = lines or [line for line in changed if any(line in d.constants for d in own)]
         return (min(lines), max(lines)) if lines else None
 
     def _identify(self, side: Side, call: Call) -> Function | None:
@@ -85,7 +86,7 @@ class Functions:
         # Built without debugging information, it has a name alone.
         if _LIBRARY.search(file) and (known := self._changed_natives().get(short)):
             return known
-        return Function(name, "", Role.OTHER) if short and not short.startswith("<") else None
+        return Function(without_arguments(name)) if short and not short.startswith("<") else None
 
     def _paths(self, side: Side, file: str) -> list[str]:
         """Where the file may be in the repository, the likeliest first."""

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import lizard
@@ -14,6 +15,9 @@ _CYTHON = (".pyx", ".pxi", ".pxd")
 _CYTHON_FUNCTION = re.compile(r"^([ \t]*)cp?def [^=:#(\n]*?(\w+)\(", re.MULTILINE)
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _MOST_CHARACTERS = 2_000_000
+_HINTS = ("returns", "type_comment", "type_params")
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -21,38 +25,76 @@ class Definition:
     name: str
     first: int
     last: int
-    # Equal for two that differ only in their comments and layout.
+    # Equal for two that differ only in comments or layout, or in Python's hints and local names.
     code: str
+    # The lines that set the module's constants that it reads, which `code` includes.
+    constants: tuple[int, ...] = ()
+
+
+def without_arguments(name: str) -> str:
+    """A symbol without those of its template or call, or what a compiler has added."""
+    name = re.sub(r"(\.(constprop|part|isra|cold|lto_priv|_omp_fn)[.\d]*)+$", "", name)
+    while (plainer := re.sub(r"(?<=\w)<[^<>]*>", "", name)) != name:
+        name = plainer
+    return name.replace("(anonymous namespace)::", "").partition("(")[0]
 
 
 def short_name(name: str) -> str:
-    """Without its class, its template's arguments, or what a compiler has added."""
-    name = re.sub(r"(\.(constprop|part|isra|cold|lto_priv|_omp_fn)[.\d]*)+$", "", name)
-    while not name.startswith("<") and (plainer := re.sub(r"<[^<>]*>", "", name)) != name:
-        name = plainer
-    return re.split(r"::|\.", name.replace("(anonymous namespace)", "").partition("(")[0])[-1]
+    return re.split(r"::|\.", without_arguments(name))[-1]
 
 
 def definitions(path: str, source: str) -> list[Definition]:
     """None for a file that cannot be read as code."""
     source = source.removeprefix("\ufeff") if len(source) <= _MOST_CHARACTERS else ""
     try:
-        return list(
-            _python(ast.parse(source), "") if path.endswith(".py") else _native(path, source)
-        )
+        return list(_python(ast.parse(source)) if path.endswith(".py") else _native(path, source))
     except (SyntaxError, ValueError, RecursionError):
         return []
 
 
-def _python(parent: ast.AST, prefix: str) -> Iterator[Definition]:
+def _python(module: ast.Module) -> Iterator[Definition]:
+    constants: dict[str, list[ast.expr]] = defaultdict(list)
+    for statement in module.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            for name in _names(statement, ast.Store):
+                constants[name].append(statement.value)
+    for name, node in _functions(module, ""):
+        first = min(each.lineno for each in (node, *node.decorator_list))
+        arguments = [each.arg for each in ast.walk(node) if isinstance(each, ast.arg)]
+        own = dict.fromkeys([*arguments, *_names(node, ast.Store)])
+        read = [v for n in _names(node, ast.Load) if n not in own for v in constants.get(n, ())]
+        body = node.body[ast.get_docstring(node) is not None :]
+        numbers = {name: number for number, name in enumerate(own)}
+        code = _essence([node.args, node.decorator_list, body], numbers) + _essence(read, {})
+        lines = {n for each in read for n in range(each.lineno, (each.end_lineno or 0) + 1)}
+        yield Definition(name, first, node.end_lineno or first, code, tuple(lines))
+
+
+def _functions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, _Function]]:
     for node in ast.iter_child_nodes(parent):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            first = min(each.lineno for each in (node, *node.decorator_list))
-            body = node.body[ast.get_docstring(node) is not None :]
-            code = "".join(map(ast.dump, (node.args, *node.decorator_list, *body)))
-            yield Definition(prefix + node.name, first, node.end_lineno or first, code)
-        is_scope = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        yield from _python(node, f"{prefix}{vars(node)['name']}." if is_scope else prefix)
+        if isinstance(node, _Function):
+            yield prefix + node.name, node
+        inner = f"{prefix}{node.name}." if isinstance(node, _Function | ast.ClassDef) else prefix
+        yield from _functions(node, inner)
+
+
+def _names(tree: ast.AST, use: type[ast.expr_context]) -> list[str]:
+    return [n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, use)]
+
+
+def _essence(node: object, local: Mapping[str, int]) -> str:
+    """As `ast.dump`, with no type hints, and with a number for each `local` name."""
+    if isinstance(node, list):
+        return f"[{','.join(_essence(each, local) for each in node)}]"
+    if isinstance(node, ast.Name | ast.arg):
+        name = node.id if isinstance(node, ast.Name) else node.arg
+        return str(local.get(name, name))
+    if isinstance(node, ast.AnnAssign):
+        node = ast.Assign([node.target], node.value or ast.Constant(None))
+    if not isinstance(node, ast.AST):
+        return f"<{node!r}>"
+    fields = [value for field, value in ast.iter_fields(node) if field not in _HINTS]
+    return type(node).__name__ + _essence(fields, local)
 
 
 def _native(path: str, source: str) -> Iterator[Definition]:

@@ -50,7 +50,7 @@ def inspect_all(
 
 
 def with_logs(launchers: Launchers) -> Launchers:
-    return replace(launchers, variables=kernel_logs.VARIABLES)
+    return replace(launchers, variables={**launchers.variables, **kernel_logs.VARIABLES})
 
 
 def _inspections(

@@ -1,6 +1,7 @@
 """Finds the cases whose calls need clearly more memory on head."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from asvbot.measure.inspection.calls import Inspection, inspect_all
 from asvbot.measure.process.deadline import Deadline
@@ -20,6 +21,8 @@ def memory_findings(
     """A growth has to show in every one of several pairs. Past `limit` percent it is worse."""
     least = min(_LEAST_PERCENT, limit or _LEAST_PERCENT)
     suspects = {each.candidate: [each] for each in inspections if _has_grown([each], least)}
+    # Python's own allocator keeps what the imports have freed, and one side may have more of that.
+    launchers = replace(launchers, variables={"PYTHONMALLOC": "malloc"})
     for _ in range(_REPEATS):
         again = inspect_all(list(suspects), launchers, deadline)
         seen = {candidate: [*earlier, again[candidate]] for candidate, earlier in suspects.items()}
