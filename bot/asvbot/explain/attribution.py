@@ -109,9 +109,8 @@ def attribute(pairs: Pairs, changed: Collection[Function], slowdown: float) -> A
     ]
     named = sorted(sure, key=lambda function: -gains[function].mean)[:_MOST_NAMED]
     # Shares are of what the profile saw, if that is about the whole.
-    total = max(
-        seen if seen > _MOST * slowdown else whole, sum(gains[function].mean for function in named)
-    )
+    is_whole = math.log1p(seen) > _MOST * math.log1p(slowdown)
+    total = max(seen if is_whole else whole, sum(gains[function].mean for function in named))
     blamed = []
     for function in named:
         own = {stack for stack, owner in owners.items() if owner == function}
