@@ -60,7 +60,7 @@ def test_a_run_that_is_killed_while_profiling_leaves_its_verdicts(project):
         import os, signal, sys
         def time_it():
             spend(lib.COST)
-            if "Profile" in repr(sys.getprofile()):
+            if "_asvbot_worker.profiling" in sys.modules:
                 with open(f"/proc/{os.getsid(0)}/stat") as stat:
                     os.kill(int(stat.read().split()[3]), signal.SIGTERM)
         """,

@@ -4,8 +4,6 @@ import zipfile
 
 import pytest
 
-from tests.support import tools
-
 
 def wheel(folder, name, version, cost):
     info = f"{name}-{version}.dist-info"
@@ -24,7 +22,6 @@ def wheel(folder, name, version, cost):
 
 @pytest.mark.installs
 def test_the_one_package_is_named_though_they_share_a_folder(project):
-    tools.program("bwrap")
     names = ("alpha", "beta", "gamma")
     (project.path / "wheels").mkdir()
     for name in names:
@@ -42,6 +39,6 @@ def test_the_one_package_is_named_though_they_share_a_folder(project):
     """
     project.write({"benchmarks/suite.py": suite, "pins.txt": "".join(f"{n}==1\n" for n in names)})
     project.branch({"pins.txt": "".join(f"{name}==2\n" for name in names)})
-    done = project.compare("--explain", "--sandbox")
+    done = project.compare("--explain")
     assert done.cases["track_cost"].cause.culprit.packages == {"beta": ("1", "2")}
     assert "The package that did it: beta 1 → 2." in done.stdout

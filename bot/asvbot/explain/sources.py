@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import lizard
-
 NATIVE = tuple(
     ".c .cc .cpp .cxx .h .hh .hpp .hxx .cu .cuh .inl .rs .f .f90 .pyx .pxi .pxd".split()  # noqa: SIM905
 )
@@ -98,6 +96,8 @@ def _essence(node: object, local: Mapping[str, int]) -> str:
 
 
 def _native(path: str, source: str) -> Iterator[Definition]:
+    import lizard  # It would slow the start of every run.
+
     lines = source.split("\n")
     if path.endswith(_CYTHON):
         path, source = "cython.py", _CYTHON_FUNCTION.sub(r"\1def \2(", source)
