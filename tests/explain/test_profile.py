@@ -63,8 +63,8 @@ def test_without_permission_to_trace_it_says_so_and_samples_python(project):
             lib.wait()
     """)
     library = "import time\nSECONDS = {0}\ndef wait():\n    time.sleep({0})\n"
-    project.write({"lib.py": library.format(0.0005)})
-    project.branch({"lib.py": library.format(0.005)})
+    project.write({"lib.py": library.format(0.002)})
+    project.branch({"lib.py": library.format(0.02)})
     done = project.compare(*FLAGS)
     cause = done.cases["time_it"].cause
     assert [spot.name for spot in cause.hotspots] == ["wait"]

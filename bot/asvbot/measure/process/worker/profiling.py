@@ -110,6 +110,9 @@ class Profiler:
 
     def _without_waits(self, counts: Counts) -> Counts:
         def waits(stack: Stack) -> bool:
+            # Some waits, as `pthread_join`'s, are in parts of the C library that have no name.
+            if any(name.startswith("0x") and "/libc." in file for name, file, _ in stack[-1:]):
+                return True
             return any(_WAITS.match(name) for name, file, _ in stack[-6:] if not _is_python(file))
 
         return {stack: n for stack, n in counts.items() if not (self._threaded and waits(stack))}
