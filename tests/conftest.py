@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import tools
+from tests.support.browser import Browser
 from tests.support.github import GitHub
 from tests.support.projects import Project
 
@@ -23,6 +24,7 @@ def isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASVBOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ASVBOT_PATIENCE", "0")
+        patch.setenv("COLUMNS", "1000")  # So that a sentence can be looked for on one line.
         patch.setenv("PIP_COMPILE", "0")
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
         # Hundreds of short processes would each compile the bot again.
@@ -53,5 +55,9 @@ def examples(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    with tools.chromium(tmp_path_factory.mktemp("chromium")) as driver:
-        yield driver
+    folder = tmp_path_factory.mktemp("browser")
+    axe = tools.from_npm(
+        "axe-core@4.14.1", "/axe.min.js", folder, lambda file: file.read().decode()
+    )
+    with tools.chromium(folder / "profile") as driver:
+        yield Browser(driver, axe, folder)

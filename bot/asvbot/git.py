@@ -127,6 +127,12 @@ class Repository:
         """Oldest first."""
         return self.run("rev-list", "--first-parent", "--reverse", *revisions, "--").split()
 
+    def first_parent_log(self, commit: str) -> dict[str, tuple[str, str]]:
+        """The day on which each commit was made, and its subject."""
+        log = self.run("rev-list", "--first-parent", "--format=%x00%H %cs %s%x00", commit, "--")
+        lines = (line.split(" ", 2) for line in log.split("\0")[1::2])
+        return {name: (day, subject) for name, day, subject in lines}
+
     def parents(self, commit: str) -> list[str]:
         return self.run("rev-parse", f"{commit}^@").split()
 

@@ -234,6 +234,15 @@ class Against(Frozen):
     pairs: tuple[Pair, ...] = ()
 
 
+def percent_change(ratio: float) -> str:
+    """The one way that a change is written. No gain is rounded to -100%."""
+    percent = 100 * (ratio - 1)
+    if percent >= 1e7:
+        return f"{percent:+.1e}%"
+    decimals = 0 if percent >= 99.95 else min(6, max(1, -math.floor(math.log10(ratio)) - 1))
+    return f"{percent:+z,.{decimals}f}%"
+
+
 def label_of(name: str, values: Collection[str]) -> str:
     return f"{name}({', '.join(values)})" if values else name
 
@@ -261,6 +270,8 @@ class Case(Frozen):
     work: Work | None = None
     # The bytes that one call adds to its process's peak.
     memory: Mapping[Side, int] = {}
+    # The checks that it should have had and did not: "kernels", "memory" or "fallback".
+    unchecked: tuple[str, ...] = ()
     # A maintainer has accepted this slowdown.
     accepted: bool = False
     # The diff does not reach it, and no time was spent on it.
@@ -305,6 +316,18 @@ class Case(Frozen):
     @property
     def is_undecided(self) -> bool:
         return self.verdict in _UNDECIDED or self.is_flaky_on_head
+
+    @property
+    def least_loss(self) -> float:
+        """The factor by which it is worse, at the better end of its interval. Else 0."""
+        if not self.interval:
+            return 0.0
+        return 1 / self.interval[1] if self.higher_is_better else self.interval[0]
+
+    @property
+    def is_probably_slower(self) -> bool:
+        """Its own interval says so, but the test that allows for the run's many cases does not."""
+        return self.verdict is Verdict.INCONCLUSIVE and self.least_loss > 1 + self.threshold
 
     @property
     def magnitude(self) -> float:

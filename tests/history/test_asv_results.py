@@ -18,7 +18,8 @@ def test_asv_reads_the_results(project, tmp_path):
     project.compare("--bench=track", r"--bench=op\(0")
     # A second run adds to the first.
     done = project.compare(r"--bench=op\(1")
-    _, _, config, *commits = shlex.split(re.search("In asv: asv (.*)", done.stderr)[1])
+    command = re.search("(?s)in asv:\nasv compare (.*)", done.stderr)[1]
+    *commits, _, config = shlex.split(command.replace("\\\n", ""))
 
     def asv(*arguments):
         done = run("asv", *arguments, "--config", config, cwd=tmp_path)

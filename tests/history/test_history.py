@@ -8,10 +8,13 @@ from asv.machine import Machine
 from asv.results import Results
 from asv.runner import BenchmarkResult
 
+import steps
 from asvbot.history.timelines import timelines
-from asvbot.stats.changes import noise, regressions
+from asvbot.stats.changes import changes_in
 from tests.support.github import REPO
 from tests.support.projects import assert_refused
+
+PLATEAUS = [level for level in (1, 0.97, 0.89, 0.945) for _ in range(15)]
 
 
 def series(shape, seed, count=60):
@@ -20,7 +23,7 @@ def series(shape, seed, count=60):
 
 
 def found(values, higher_is_better=False):
-    return regressions(values, max(0.02, 3 * noise(values)), higher_is_better)
+    return [each for each in changes_in(values, 0.02, higher_is_better) if each.is_regression]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -32,6 +35,35 @@ def test_steps_drift_and_nothing(seed):
     assert found(series(lambda at: 1, seed)) == []
     assert found(series(lambda at: 1.2 if 20 < at < 40 else 1, seed)) == []
     assert found(series(lambda at: 1.1 if at >= 40 else 1, seed), higher_is_better=True) == []
+
+
+def test_small_steps_are_placed_and_flat_series_are_left_alone():
+    total = steps.score(200)
+    assert total.placed >= 0.95 * total.steps > 300 and total.flat_named <= 2
+
+
+def test_plateaus_a_few_percent_apart():
+    values = [level * random.Random(n).gauss(1, 0.003) for n, level in enumerate(PLATEAUS)]
+    assert [(c.bad, c.is_worse, c.is_undone) for c in changes_in(values, 0.02, False)] == [
+        (15, False, False),
+        (30, False, False),
+        (45, True, False),
+    ]
+
+
+def test_exact_values_and_small_steps_that_add_up():
+    assert [(c.bad, c.ratio) for c in found([4, 4, 4, 5, 5, 5])] == [(3, pytest.approx(1.25))]
+    (drift,) = found([1000 + 10 * (at // 10) for at in range(60)])
+    assert drift.is_drift and drift.ratio == pytest.approx(1.05)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.5])
+def test_a_series_that_flips_between_two_speeds_has_no_step(share):
+    def flipping(seed):
+        rng = random.Random(seed)
+        return series(lambda at: 1.3 if rng.random() < share else 1, seed + 100, count=100)
+
+    assert sum(bool(changes_in(flipping(seed), 0.02, False)) for seed in range(50)) <= 1
 
 
 def write_with_asv(folder, machine_name, environment, commit, values):
@@ -61,12 +93,14 @@ def test_history_from_a_projects_own_results(project, github, tmp_path):
 
     flags = ["history", "--html", tmp_path / "site", "--open-issues", REPO]
     done, again = (project.asvbot(*flags, env=github.env()) for _ in range(2))
-    assert f"on {here}: +100.0%, a step in {commits[5][:10]}..{commits[6][:10]}" in done.stdout
+    day = project.git.run("log", "-1", "--format=%cs", commits[6]).strip()
+    assert f"+100%  suite.track_cost on {here}\n" in done.stdout
+    assert f"0.5 → 1, a step at {commits[6][:10]} of {day}, A change" in done.stdout
     assert "1 of 4 series" in done.stdout and "Opened" not in again.stdout
     assert [issue["title"] for issue in github.state.issues] == [
         f"Benchmarks got worse at {commits[6][:10]}"
     ]
-    assert (tmp_path / "site/index.html").read_text().count("<polyline") == 4
+    assert (tmp_path / "site/index.html").read_text().count('"label":"suite.track_') == 4
 
     project.git.run("checkout", "--quiet", "-b", "feature")
     project.commit({"lib.py": "COST = 2"})

@@ -1,5 +1,7 @@
 """Kernels and outputs, through the real command, on suites that print what a library would."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -82,11 +84,32 @@ def test_a_project_adds_an_operator_and_a_backend_as_the_manual_shows(project, t
     done = project.asvbot("backends", *(f"{flag}={file}" for flag, file in files.items()))
     assert done.returncode == 0, done.stderr
     heading, row = Rendered(files["--markdown"].read_text()).rows
-    assert heading == ["operator", "baseline", "numpy", "in-place"]
-    assert row[:2] == ["suite.hypot.time_forward((512, 512))", "numpy"]
-    assert "GB/s" in row[2] and "x, " in row[3] and "wrong" not in row[3]
+    assert heading == ["operator", "numpy", "in-place"] and row[0].startswith("hypot.time_forward")
+    times = [float(figure) * {"ms": 1e3, "µs": 1}[unit] for figure, unit in map(_figure, row[1:])]
+    factor = float(re.search(r"against numpy, ([\d.]+)x", row[2])[1])
+    assert factor == pytest.approx(max(times) / min(times), rel=0.02) and "GB/s" in row[1]
     assert "MXNet is not installed. (cuda, fallback, mkldnn)" in done.stdout
-    assert files["--html"].read_text().count("<circle") == 1
+    assert '"backend":"in-place"' in files["--html"].read_text()
+
+
+def _figure(cell):
+    return cell.partition(",")[0].split()
+
+
+def test_a_backend_is_timed_beside_its_own_fallback(project):
+    project.suite(
+        """
+        def time_it(backend): spend({"numpy": 8, "plain": 2, "tuned": 4}[backend])
+        time_it.params, time_it.param_names = ["numpy", "plain", "tuned"], ["backend"]
+        time_it.asvbot_inspect = lambda backend: {"fallback": "plain" * (backend == "tuned")}
+        """,
+        clock=True,
+    )
+    project.commit()
+    said = project.asvbot("backends").stdout
+    assert "plain  2.00 s; against numpy, 4.00x faster (4.00 to 4.00)" in said
+    assert "tuned  4.00 s; against plain, 2.00x slower" in said
+    assert "1 operator loses to its fallback:\n  suite.time_it on tuned" in said
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ def everything_says(text):
         edited=[text],
         selection=text,
         command=text,
+        pull_request=text,
     )
     whole = whole.model_copy(update={"base": Revision(commit="c", ref=text)})
     return Rendered(render(whole, newer_commit=text).text + "\n" + render_failure(text, text))
@@ -51,10 +52,10 @@ def test_foreign_text_changes_no_structure_and_stays_inside_code(text):
     assert (page.tags, page.prose) == (plain.tags, plain.prose)
 
 
-@given(hostile)
+@given(hostile.filter(lambda text: len(text) <= 40))
 def test_foreign_text_is_shown_as_it_is(text):
     page = Rendered(render(report(case("time_it", "slower", 2, params={"p": text}))).text)
-    assert page.rows[1][0] == one_line(f"time_it({text})")
+    assert page.rows[1][0] == one_line(f"time_it(p={text})")
 
 
 @given(st.lists(st.sampled_from(Verdict), max_size=6))
@@ -94,12 +95,12 @@ def test_an_operator_that_changed_has_its_backends_side_by_side():
         ["nn.Conv", "mkldnn", "fallback", "numpy"],
         [
             "time_forward(k=3)",
-            "🔴 1.10 ms‡ (+10.0%, slower)from 1.00 ms; +8.9% to +11.1%",
-            "🟢 250 µs (0.25x, faster)from 1.00 ms; 0.247x to 0.253x",
-            "1.00 ms (+0.0%)",
+            "🔴 +10.0%, slower+8.9% to +11.1%1.00 ms → 1.10 ms‡",
+            "🟢 -75.0%, faster-75.2% to -74.8%1.00 ms → 250 µs",
+            "+0.0%, unchanged, within 2%1.00 ms → 1.00 ms",
         ],
         ["case", "base", "head", "change", "95% interval", "verdict"],
-        ["time_worst", "1.00 ms", "3.00 ms", "3x", "2.97x to 3.03x", "slower"],
+        ["time_worst", "1.00 ms", "3.00 ms", "+200%", "+197% to +203%", "slower"],
     ]
     assert "Got better" not in text
     assert "“Unchanged” rules out a steady loss of 3%, 19 times in 20." in text
@@ -121,7 +122,7 @@ def test_findings_and_errors_stand_under_their_operators_table():
 
 
 def test_a_comment_is_about_its_pull_request():
-    standing = [Finding(kind="slower-than-fallback", detail="2x the time of b")]
+    standing = [Finding(kind="slower-than-fallback", detail="+100% from b")]
     new = [Finding(kind="backend-gained", detail="oneDNN matmul")]
     skip = {"verdict": "skipped", "ratio": None}
     cases = [on("a", findings=standing), on("b", findings=new), on("b", k=1, detail="Odd.", **skip)]
@@ -163,7 +164,7 @@ def test_a_long_comment_is_cut_at_a_row_and_keeps_the_worst():
     _, *rows = Rendered(text).rows
     assert 19_800 < len(text.encode()) <= 20_000
     assert [row[0] for row in rows] == [f"suite.time_{1999 - n}" for n in range(len(rows))]
-    assert "2000 slower" in text and f"{4000 - len(rows)} more rows" in text
+    assert "2000 slower" in text and f"{2000 - len(rows)} more cases" in text
 
 
 @pytest.mark.parametrize(

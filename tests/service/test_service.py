@@ -11,8 +11,9 @@ import pytest
 import requests
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from selenium.webdriver import Keys
 
-from asvbot.report.page import comment_page
+from asvbot.report.pages import comment_page
 from tests.support import tools
 from tests.support.projects import assert_refused
 from tests.support.pulls import SUITE, PullRequest
@@ -94,17 +95,19 @@ def test_two_workers_on_postgresql_and_one_killed_mid_job(
         )
         assert any("min left" in body for body in edits)
 
-        browser.get(service.url)
-        workers = browser.find_element("id", "workers").text
+        browser.driver.get(service.url)
+        browser.assert_accessible()
+        workers = browser.find("#workers").text
         assert "gpu-1 cub silent" in workers and "cpu-1 numpy idle" in workers
-        browser.find_element("link text", "owner/lib#1").click()
-        assert "2 slower" in browser.find_element("tag name", "h1").text
-        assert len(requests.get(f"{browser.current_url}.json").json()["cases"]) == 2
+        browser.tab_to("#reports a")
+        browser.press(Keys.ENTER)
+        eventually(lambda: "reports/" in browser.driver.current_url)
+        assert "2 slower" in browser.find("h1").text
+        assert len(requests.get(f"{browser.driver.current_url}.json").json()["cases"]) == 2
 
-    (tmp_path / "comment.html").write_text(comment_page("A change", "bot", pull.comment), "utf-8")
-    browser.get((tmp_path / "comment.html").as_uri())
-    text = browser.find_element("tag name", "section").text
-    assert "suite numpy cub\ntrack_cost 🔴 2 (2x, slower)" in text and "asvbot-memory" not in text
+    browser.open(comment_page("A change", "bot", pull.comment))
+    text = browser.find("section").text
+    assert "suite numpy cub\ntrack_cost 🔴 +100%, slower" in text and "asvbot-memory" not in text
 
 
 def test_a_worker_with_no_sandbox_refuses_a_fork(project, github, examples, tmp_path):

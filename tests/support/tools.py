@@ -23,11 +23,11 @@ def program(name):
     return found
 
 
-def from_npm(package, member, folder, **options):
+def from_npm(package, member, folder, load=json.load, **options):
     subprocess.run([program("npm"), "pack", "--silent", package], cwd=folder, check=True)
     with tarfile.open(next(folder.glob("*.tgz")), "r|gz") as archive:
         wanted = next(each for each in archive if each.name.endswith(member))
-        return json.load(archive.extractfile(wanted), **options)
+        return load(archive.extractfile(wanted), **options)
 
 
 def eventually(condition, seconds=90):

@@ -1,6 +1,5 @@
 """What a run shows in the terminal."""
 
-import sys
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -20,18 +19,13 @@ from asvbot.report.escaping import one_line
 from asvbot.report.store import write_whole
 
 
-def results_console() -> Console:
-    # A log or a pipe has no width, and should get each row on one line.
-    return Console(highlight=False, width=None if sys.stdout.isatty() else 400)
-
-
 class ProgressDisplay:
     """Draws only when told to, between cases: a timer's redraw would land in the samples."""
 
     def __init__(self, file: Path | None = None, verbose: bool = False) -> None:
         """`file` gets the seconds left, for a supervisor."""
         self._file, self._verbose, self._log = file, verbose, Log()
-        self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+        self._console = Console(stderr=True, highlight=False, markup=False)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._interval = 0.25 if self._console.is_terminal else 10.0
         self._drawn_at = -self._interval
@@ -49,7 +43,7 @@ class ProgressDisplay:
             self._log.write("".join(format_exception(error)))
         # A failed build names its own log.
         if self._log.path.exists() and not isinstance(error, UsageError | BuildError):
-            self._console.print(one_line(f"Log: {self._log.path}"), style="dim")
+            self._console.print(one_line(f"Log: {self._log.path}"), style="dim", soft_wrap=True)
 
     def stage(self, description: str) -> None:
         self._log.write(description)
@@ -62,7 +56,7 @@ class ProgressDisplay:
     def note(self, detail: str) -> None:
         entry = self._log.write(detail)
         if self._verbose:
-            self._console.print(entry)
+            self._console.print(entry, soft_wrap=True)
 
     def progress(self, progress: Progress) -> None:
         if time.monotonic() - self._drawn_at < self._interval:
@@ -71,10 +65,11 @@ class ProgressDisplay:
         if self._file:
             write_whole(self._file, [str(progress.seconds_left)])
         left = timedelta(seconds=round(progress.seconds_left))
-        words = f"Round {progress.round}: {progress.open_cases} cases open, about {left} left"
+        cases = f"{progress.open_cases} case{'s' * (progress.open_cases != 1)}"
+        words = f"Round {progress.round}: {cases} open, about {left} left"
         if self._console.is_terminal:
             line = Table.grid(padding=(0, 1))
-            line.add_row(ProgressBar(total=1, completed=progress.fraction, width=30), words)
+            line.add_row(ProgressBar(total=1, completed=progress.fraction, width=24), words)
             self._live.update(line, refresh=True)
         else:
             self._console.print(words)

@@ -74,7 +74,6 @@ def compare(
 
     Example: asvbot compare main HEAD --bench Convolution --json report.json
     """
-    from asvbot.cli.display import results_console
     from asvbot.cli.outputs import Outputs
     from asvbot.cli.supervised import supervised
     from asvbot.report.terminal import print_report
@@ -108,7 +107,7 @@ def compare(
         )
 
     def show() -> None:
-        print_report(comparison.report, results_console())
+        print_report(comparison.report)
 
     def save_for_asv() -> None:
         if not supervisor:
@@ -159,7 +158,6 @@ def merge(
 
     Example: asvbot merge shard-1.json shard-2.json --json report.json
     """
-    from asvbot.cli.display import results_console
     from asvbot.cli.outputs import Outputs, problems_of
     from asvbot.report.merging import merged
     from asvbot.report.terminal import print_report
@@ -167,7 +165,7 @@ def merge(
     require_writable(json, markdown, html)
     report = merged([read_report(file) for file in reports])
     writers = Outputs(json, markdown, html).writers(report, {})
-    if problems := problems_of([*writers, lambda: print_report(report, results_console())]):
+    if problems := problems_of([*writers, lambda: print_report(report)]):
         raise AsvbotError("\n".join(problems))
     raise exit_for(report)
 
@@ -189,6 +187,7 @@ def calibrate(
     """
     from asvbot.cli.outputs import Outputs
     from asvbot.commands.calibrate import calibration
+    from asvbot.report.wrapping import wrapped
 
     require_writable(json)
     options = replace(
@@ -200,7 +199,9 @@ def calibrate(
         verbose=verbose,
     )
     comparison = measure(commit, commit, options)
-    Outputs(json).write(comparison, lambda: typer.echo(calibration(comparison.report).text()))
+    Outputs(json).write(
+        comparison, lambda: typer.echo(wrapped(calibration(comparison.report).text()))
+    )
 
 
 @flags.runs_a_suite
@@ -220,22 +221,22 @@ def backends(
 
     Example: asvbot backends --bench Convolution --html backends.html
     """
-    from asvbot.cli.display import ProgressDisplay, results_console
+    from asvbot.cli.display import ProgressDisplay
     from asvbot.cli.outputs import problems_of
     from asvbot.commands.backends import survey
-    from asvbot.report.terminal import print_matrix
+    from asvbot.report.wrapping import wrapped
 
     require_writable(markdown, html)
     options = replace(options, backends=backend or (), size=size, budget=budget)
     with ProgressDisplay(verbose=verbose) as display:
         matrix = survey(commit, options, display)
 
-    def write(file: Path | None, template: str) -> None:
+    def write(file: Path | None, text: Callable[[], str]) -> None:
         if file:
-            write_whole(file, [matrix.render(template)])
+            write_whole(file, [text()])
 
-    writers = [partial(write, markdown, "backends.md.j2"), partial(write, html, "backends.html.j2")]
-    if problems := problems_of([*writers, lambda: print_matrix(matrix, results_console())]):
+    writers = [partial(write, markdown, matrix.markdown), partial(write, html, matrix.page)]
+    if problems := problems_of([*writers, lambda: typer.echo(wrapped(matrix.text()))]):
         raise AsvbotError("\n".join(problems))
 
 

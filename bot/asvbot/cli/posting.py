@@ -18,7 +18,7 @@ from asvbot.report.store import require_writable
 _DEMO_THRESHOLD, _DEMO_BUDGET = 5, 240
 _DEMO_CASES = (
     r"^(?!registry|quantized)\w+\.(BatchNorm|Cast|tile|log_softmax|Convolution|LSTM|sum)"
-    r"\.time_forward\('(mkldnn|fallback|numpy)', \([\d, ]+\)(, -?1|, 'float16')?\)"
+    r"\.time_forward\(.(mkldnn|fallback|numpy)., \([\d, ]+\)(, -?1|, .float16.)?\)"
 )
 
 

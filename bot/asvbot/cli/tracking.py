@@ -20,6 +20,7 @@ def bisect(
     options: Options,
     base: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
     head: Annotated[str, typer.Argument(help="A commit that has it.")] = "HEAD",
+    settings: flags.SettingsFile = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     threshold: flags.Threshold = None,
@@ -33,13 +34,13 @@ def bisect(
 
     Example: asvbot bisect v1.2 main --bench Convolution --json culprit.json
     """
-    from asvbot.cli.display import results_console
     from asvbot.cli.outputs import Outputs
     from asvbot.report.terminal import print_report
 
     require_writable(json)
     options = replace(
         options,
+        settings=settings,
         backends=backend or (),
         size=size,
         threshold=threshold,
@@ -48,7 +49,7 @@ def bisect(
         verbose=verbose,
     )
     report = measure(base, head, options, Outputs().keep).report
-    print_report(report, results_console())
+    print_report(report)
     found = [(c, c.cause, c.cause.culprit) for c in report.cases if c.cause and c.cause.culprit]
     found.sort(key=lambda each: -each[0].magnitude)
     worst = found[0][2] if found else None
@@ -99,6 +100,7 @@ def history(
     from asvbot.cli.display import ProgressDisplay
     from asvbot.commands import history as timeline
     from asvbot.github.client import Access
+    from asvbot.report.wrapping import wrapped
 
     require_writable(html and html / "index.html")
     if results_dir and not (record or results_dir.is_dir()):
@@ -106,8 +108,10 @@ def history(
     access = Access.from_environment() if open_issues else None
     options = replace(options, threshold=threshold, budget=budget)
     found = timeline.history(branch, options, results_dir, record, ProgressDisplay())
-    typer.echo(found.render("history.txt.j2"))
+    typer.echo(wrapped(found.text()))
     if html:
-        write_whole(html / "index.html", [found.render("history.html.j2")])
-    for address in found.open_issues(access, open_issues) if access and open_issues else ():
+        write_whole(html / "index.html", [found.page()])
+    for address in (
+        timeline.open_issues(found, access, open_issues) if access and open_issues else ()
+    ):
         typer.echo(f"Opened {address}")

@@ -1,21 +1,23 @@
 """One commit, with every backend timed against the plain one."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.fallbacks import against
+from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import Siblings, by_operation, with_findings
 from asvbot.measure.run import Run, open_run
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import Case, Operation, Verdict
-from asvbot.report.matrix import Matrix, matrix_of
+from asvbot.model import Case
+from asvbot.report.matrix import Matrix, Pairing, matrix_of
 
-_BASELINES = ("fallback", "numpy")
+_PLAIN = ("fallback", "numpy")
 
 
 def survey(commit: str, options: Options, observer: Observer) -> Matrix:
@@ -25,8 +27,8 @@ def survey(commit: str, options: Options, observer: Observer) -> Matrix:
             raise UsageError("No timed case has a parameter named `backend`.")
         inspections = replace(run, candidates=candidates).inspect()
         running = by_operation(inspections[c] for c in candidates if not inspections[c].faults)
-        baselines = {operation: _baseline(row) for operation, row in running.items()}
-        timed = _time(running, baselines, run)
+        baselines = {each: to for row in running.values() for each, to in _baselines(row).items()}
+        timed = _time(baselines, run)
         siblings, cases = by_operation(inspections.values()), []
         for candidate in candidates:
             inspection = inspections[candidate]
@@ -34,29 +36,48 @@ def survey(commit: str, options: Options, observer: Observer) -> Matrix:
             cases.append(with_findings(case, inspection, siblings[case.operation]))
     if not any(case.head for case in cases):
         raise AsvbotError(f"No case was timed. The first says: {cases[0].detail}")
-    names = {operation: baseline.case.backend for operation, baseline in baselines.items()}
-    return matrix_of(cases, names, session.project.head.commit, session.machine)
-
-
-def _baseline(row: Siblings) -> Candidate:
-    return next((row[name] for name in _BASELINES if name in row), [*row.values()][-1]).candidate
-
-
-def _time(
-    rows: Mapping[Operation, Siblings], baselines: Mapping[Operation, Candidate], run: Run
-) -> dict[Candidate, Case]:
-    """A baseline is timed beside each other backend, or else beside itself."""
-    others = {
-        operation: [e.candidate for e in row.values() if e.candidate is not baselines[operation]]
-        or [baselines[operation]]
-        for operation, row in rows.items()
+    pairings = {
+        each.case.id: Pairing(to.case.backend, _fallback(inspections[each]) == to.case.backend)
+        for each, to in baselines.items()
+        if to is not each
     }
-    pairs = {each: baselines[operation] for operation in rows for each in others[operation]}
+    return matrix_of(cases, pairings, session.project.head.commit, session.machine)
+
+
+def _fallback(inspection: Inspection) -> str | None:
+    """Nobody expects the reference to be quick."""
+    account, backend = inspection.accounts.get("head"), inspection.candidate.case.backend
+    return account.fallback if account and backend not in (*_PLAIN, account.fallback) else None
+
+
+def _baselines(row: Siblings) -> dict[Candidate, Candidate]:
+    """Each backend's own fallback, or else the row's plain backend. That one is its own."""
+    fallbacks = {name: to for name, each in row.items() if (to := _fallback(each)) in row}
+    ends = [name for name in row if name not in fallbacks] or [*row]
+    plain = next((name for name in _PLAIN if name in ends), ends[-1])
+    own = {name: to for name, to in fallbacks.items() if to in ends and name != plain}
+    return {each.candidate: row[own.get(name) or plain].candidate for name, each in row.items()}
+
+
+def _time(baselines: Mapping[Candidate, Candidate], run: Run) -> dict[Candidate, Case]:
+    """Each is timed beside its baseline. One with no other backend is timed beside itself."""
+    served: dict[Candidate, list[Candidate]] = defaultdict(list)
+    for each, baseline in baselines.items():
+        served[baseline] += [each] * (each is not baseline)
+    pairs = {each: to for each, to in baselines.items() if each is not to or not served[each]}
     results = run.on_head_alone().measure([against(*pair) for pair in pairs.items()])
     timed = dict(zip(pairs, results, strict=True))
-    for operation, baseline in baselines.items():
-        times = [time for each in others[operation] if (time := timed[each].base)]
-        figures = {"head": statistics.median(times), "verdict": Verdict.UNCHANGED} if times else {}
-        detail = "" if times else timed[others[operation][0]].detail
-        timed[baseline] = baseline.case.model_copy(update={**figures, "detail": detail})
+    # A baseline has one time, from the plain backend on, so that each ratio is that of two times.
+    for baseline in sorted(served, key=lambda each: baselines[each] is not each):
+        own = timed[baseline] if baselines[baseline] is not baseline else baseline.case
+        others = [timed[each] for each in served[baseline] or [baseline]]
+        times = [own.head] if own.head else [case.base for case in others if case.base]
+        if not times:
+            timed[baseline] = own.model_copy(update={"detail": others[0].detail})
+            continue
+        time = statistics.median(times)
+        timed[baseline] = own.model_copy(update={"head": time})
+        for each in served[baseline]:
+            if ratio := timed[each].ratio:
+                timed[each] = timed[each].model_copy(update={"base": time, "head": time * ratio})
     return timed

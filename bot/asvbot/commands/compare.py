@@ -19,6 +19,7 @@ from asvbot.measure.run import Run, open_run
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
 from asvbot.model import Benchmark, Case, Family, Report, Revision
+from asvbot.report.next_steps import for_a_shell
 from asvbot.report.templating import OVERRIDES_FOLDER
 
 
@@ -37,7 +38,8 @@ class Comparison:
             self.report, project.config, project.repository, home, results_dir
         )
         commits = (commit[:12] for commit in project.commits.values())
-        return f"In asv: {shlex.join(['asv', 'compare', '--config', str(config), *commits])}"
+        command = for_a_shell(["asv", "compare", *commits, f"--config={config}"])
+        return f"To read these results in asv:\n{command}"
 
 
 def compare(
@@ -84,6 +86,8 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
     names = {case.name for case in cases}
     entries = {name: entry for suite in run.suites for name, entry in suite.head.entries.items()}
     head = "--uncommitted" if options.uncommitted else project.head.commit[:12]
+    wheels = [f"--{side}-wheel={file}" for side, file in options.wheels.items()]
+    arguments = [project.base.commit[:12], head, *options.flags(), *wheels]
     return Report(
         base=project.base,
         head=project.head,
@@ -97,7 +101,7 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
         added=tuple(sorted(names & set().union(*(suite.added() for suite in run.suites)))),
         warnings=run.warnings,
         selection=shlex.join(options.filter_flags()),
-        command=shlex.join(["asvbot", "compare", project.base.commit[:12], head, *options.flags()]),
+        command=shlex.join(["asvbot", "compare", *arguments]),
         shard=run.shard,
         seconds=round(time.monotonic() - started, 1),
         families=tuple(families),

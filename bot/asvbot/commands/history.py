@@ -5,8 +5,6 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.commands.compare import history_folders
@@ -15,49 +13,32 @@ from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.github import issues
 from asvbot.github.client import Access
-from asvbot.history.timelines import Timeline, timelines
+from asvbot.history.timelines import timelines
 from asvbot.measure.build.child_env import for_asvbot
 from asvbot.measure.build.locating import locate
 from asvbot.measure.build.project import open_project
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import settings_for
-from asvbot.report import figures, templating
+from asvbot.report import templating
+from asvbot.report.history import Commit, History, Series
+from asvbot.report.names import Names
+from asvbot.report.next_steps import bisecting
 from asvbot.stats import changes
 
 
-@dataclass(frozen=True)
-class Series:
-    line: Timeline
-    regressions: Sequence[changes.Change]
-
-    @property
-    def latest(self) -> str:
-        return figures.quantity(self.line.values[-1], self.line.unit)
-
-
-@dataclass(frozen=True)
-class History:
-    branch: str
-    series: Sequence[Series]
-
-    def render(self, template: str) -> str:
-        return templating.environment().get_template(template).render(history=self)
-
-    def open_issues(self, access: Access, repo: str) -> list[str]:
-        """One for each place where cases got worse, unless it has one, open or closed."""
-        places = defaultdict(list)
-        for series in self.series:
-            for change in series.regressions:
-                line = series.line
-                # A drift's end moves with every run, so it is known by its case.
-                name = line.label if change.is_drift else line.commits[change.bad]
-                places[name].append((line, change))
-        jinja, drafts = templating.environment(), {}
-        for name, found in places.items():
-            text = jinja.get_template("issue.md.j2").render(branch=self.branch, found=found)
-            title, _, body = text.strip().partition("\n")
-            drafts[hashlib.sha256(name.encode()).hexdigest()[:16]] = (title, body.strip())
-        return issues.open_once(access, repo, drafts)
+def open_issues(found: History, access: Access, repo: str) -> list[str]:
+    """One for each place where cases got worse, unless it has one, open or closed."""
+    places = defaultdict(list)
+    for step in (step for step in found.steps if step.change.is_regression):
+        # A drift's end moves with every run, so it is known by its case.
+        places[step.label if step.change.is_drift else step.bad.commit].append(step)
+    template, drafts = templating.environment().get_template("issue.md.j2"), {}
+    for name, steps in places.items():
+        bisect = bisecting(steps[0].good.commit, steps[0].bad.commit, steps[0].label)
+        text = template.render(branch=found.branch, steps=steps, bisect=bisect)
+        title, _, body = text.strip().partition("\n")
+        drafts[hashlib.sha256(name.encode()).hexdigest()[:16]] = (title, body.strip())
+    return issues.open_once(access, repo, drafts)
 
 
 def history(
@@ -81,17 +62,27 @@ def history(
         if done.returncode > ExitStatus.WORSE:
             raise AsvbotError(f"{commits[-1][:10]} could not be recorded.")
     criteria, series = Criteria(settings, project.config, options.threshold), []
-    for line in timelines(folders, commits):
-        if options.selects_label(line.label):
-            upward = line.unit not in ("seconds", "bytes") and criteria.higher_is_better(
-                line.label, line.unit, None
-            )
-            # These values were taken apart, on other days: a change must stand out of their noise.
-            least = max(criteria.threshold(line.label), 3 * changes.noise(line.values))
-            series.append(Series(line, changes.regressions(line.values, least, upward)))
+    log = {
+        commit: Commit(commit, day, subject, at)
+        for at, (commit, (day, subject)) in enumerate(
+            reversed(project.repository.first_parent_log(commits[-1]).items())
+        )
+    }
+    lines = [line for line in timelines(folders, commits) if options.selects_label(line.label)]
+    names = Names(lines)
+    for line in lines:
+        upward = line.unit not in ("seconds", "bytes") and criteria.higher_is_better(
+            line.label, line.unit, None
+        )
+        found = changes.changes_in(line.values, criteria.threshold(line.label), upward)
+        where = line.machine, line.environment
+        along = tuple(log[commit] for commit in line.commits)
+        series.append(
+            Series(line.label, names.of(line), *where, line.unit, along, line.values, tuple(found))
+        )
     if not series:
         raise UsageError(
             f"There are no results for {project.base.ref} in {folders[-1]}. "
             "Record its latest commit with: asvbot history --record"
         )
-    return History(project.base.ref, sorted(series, key=lambda each: not each.regressions))
+    return History(project.base.ref, tuple(series))

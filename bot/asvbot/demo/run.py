@@ -1,6 +1,10 @@
 """Takes the demo's pull request through the same steps as `asvbot pr`."""
 
+import re
 import secrets
+import shlex
+import shutil
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +12,13 @@ from pathlib import Path
 from asvbot.commands import pull_request
 from asvbot.config.options import Options
 from asvbot.demo import repository
+from asvbot.demo.repository import BASE_BRANCH, HEAD_BRANCH
+from asvbot.git import Repository
 from asvbot.github.client import Access
 from asvbot.github.standin.server import serving
 from asvbot.github.standin.state import Account, State
 from asvbot.model import Report
-from asvbot.report.page import comment_page
+from asvbot.report.pages import comment_page
 from asvbot.report.store import write_whole
 
 _REPO = "demo/operators"
@@ -25,15 +31,34 @@ def run_demo(upgrade: repository.Upgrade, options: Options, output: Path) -> tup
     with tempfile.TemporaryDirectory(prefix="asvbot-demo-") as scratch:
         git = repository.create(Path(scratch), upgrade)
         state = State(_REPO, git, {token: Account("asvbot[bot]")})
-        number = state.open_pull(upgrade.title, repository.BASE_BRANCH, repository.HEAD_BRANCH)
+        number = state.open_pull(upgrade.title, BASE_BRANCH, HEAD_BRANCH)
         with serving(state) as url:
             access = Access(token, url, patience=0)
             report, file = pull_request.measure(
                 access, _REPO, number, options, output / "report.json"
             )
             pull_request.publish(access, _REPO, number, file)
+        config = _keep(git, output.resolve() / "repository")
     (comment,) = state.comments
     page = output / "comment.html"
-    write_whole(output / "comment.md", [comment.body])
-    write_whole(page, [comment_page(upgrade.title, comment.author, comment.body)])
+    body = _pasteable(comment.body, config)
+    write_whole(output / "comment.md", [body])
+    write_whole(page, [comment_page(upgrade.title, comment.author, body)])
     return report, page
+
+
+def _keep(git: Repository, path: Path) -> Path:
+    """Returns its asv config. One from an earlier demo gains these commits, and loses nothing."""
+    if not (path / ".git").exists():
+        git.run("clone", "--quiet", "--", ".", str(path))
+    specs = (f"{name}:refs/demo/{git.commit(name)}" for name in (BASE_BRANCH, HEAD_BRANCH))
+    Repository(path).run("fetch", "--quiet", "--", str(git.path), *specs)
+    return path / "asv.conf.json"
+
+
+def _pasteable(comment: str, config: Path) -> str:
+    """The reader is not in a clone of that repository, and may not have asvbot on PATH."""
+    program = "asvbot" if shutil.which("asvbot") else shlex.join([sys.executable, "-m", "asvbot"])
+    flag = shlex.join(["--config", str(config)])
+    comment = re.sub(r", in a clone .*:", ":", comment)
+    return re.sub(r"(?m)^asvbot (\w+)", lambda found: f"{program} {found[1]} {flag} \\\n ", comment)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asvbot.errors import UsageError
 from asvbot.history.timelines import Timeline, timelines
-from asvbot.model import Case, Finding, FindingKind, Verdict
+from asvbot.model import Case, Finding, FindingKind, Verdict, percent_change
 from asvbot.stats import changes
 
 _COMMITS_BACK, _MOST_VALUES = 500, 50
@@ -30,9 +30,9 @@ def _noted(case: Case, line: Timeline) -> Case:
     spread = changes.noise(values)
     if spread > 2 * case.threshold and case.verdict is not Verdict.UNCHANGED:
         findings.append(Finding(kind=FindingKind.KNOWN_NOISY, detail=f"{spread:.0%}"))
-    least = max(case.threshold, 3 * spread)
-    for change in changes.regressions(values, least, case.higher_is_better)[-1:]:
+    found = changes.changes_in(values, case.threshold, case.higher_is_better)
+    for change in [each for each in found if each.is_regression][-1:]:
         when = "up to" if change.is_drift else "at"
-        detail = f"{change.ratio - 1:+.0%} {when} {commits[change.bad][:10]}"
+        detail = f"{percent_change(change.ratio)} {when} {commits[change.bad][:10]}"
         findings.append(Finding(kind=FindingKind.REGRESSED_ON_BASE, detail=detail))
     return case.model_copy(update={"history": values, "findings": tuple(findings)})

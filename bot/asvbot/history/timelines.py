@@ -2,24 +2,31 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from asv import results as asv_results
 from asv import util
 
 from asvbot.errors import UsageError
+from asvbot.model import label_of
 
 
 @dataclass(frozen=True)
 class Timeline:
     machine: str
     environment: str
-    label: str
+    name: str
+    params: Mapping[str, str]
     unit: str
     commits: tuple[str, ...]
     values: tuple[float, ...]
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.params.values())
 
 
 def timelines(
@@ -27,25 +34,29 @@ def timelines(
 ) -> Iterator[Timeline]:
     """`commits` is the branch, oldest first. A benchmark's older versions are left out."""
     position = {commit: at for at, commit in enumerate(commits)}
-    points: dict[tuple[str, str, str, str], dict[int, tuple[float, str | None]]] = {}
-    units: dict[str, str] = {}
+    points: dict[tuple[str, str, str, tuple[str, ...]], dict[int, tuple[float, str | None]]] = {}
+    described: dict[str, dict[str, Any]] = {}
     for folder in folders:
-        units |= _units(folder)
+        described |= _benchmarks(folder)
         for result in _results(folder / machine, {commit[:8] for commit in commits}):
             for name in result.get_all_result_keys() if result.commit_hash in position else ():
                 params = result.get_result_params(name)
                 values = result.get_result_value(name, params) or ()
                 for texts, value in zip(itertools.product(*params), values, strict=False):
                     if isinstance(value, int | float) and math.isfinite(value):
-                        label = f"{name}({', '.join(texts)})" if texts else name
-                        key = (result.params["machine"], result.env_name, name, label)
+                        key = (result.params["machine"], result.env_name, name, texts)
                         point = (value, result.benchmark_version.get(name))
                         points.setdefault(key, {})[position[result.commit_hash]] = point
-    for (where, environment, name, label), found in sorted(points.items()):
+    for (where, environment, name, texts), found in sorted(points.items()):
         newest = found[max(found)][1]
         kept = [at for at in sorted(found) if found[at][1] in (newest, None)]
         along = tuple(commits[at] for at in kept), tuple(found[at][0] for at in kept)
-        yield Timeline(where, environment, label, units.get(name, "unit"), *along)
+        benchmark = described.get(name, {})
+        keys = benchmark.get("param_names") or ()
+        if len(set(keys)) != len(texts):
+            keys = [f"param{n + 1}" for n in range(len(texts))]
+        params = dict(zip(keys, texts, strict=False))
+        yield Timeline(where, environment, name, params, benchmark.get("unit", "unit"), *along)
 
 
 def _results(folder: Path, prefixes: set[str]) -> Iterator[asv_results.Results]:
@@ -57,11 +68,11 @@ def _results(folder: Path, prefixes: set[str]) -> Iterator[asv_results.Results]:
                 raise UsageError(f"Cannot read the result {Path(root, file)}: {error}") from error
 
 
-def _units(folder: Path) -> dict[str, str]:
+def _benchmarks(folder: Path) -> dict[str, dict[str, Any]]:
     if not (path := folder / "benchmarks.json").is_file():
         return {}
     try:
         described = util.load_json(str(path))
     except util.UserError as error:
         raise UsageError(str(error)) from error
-    return {name: b.get("unit", "unit") for name, b in described.items() if isinstance(b, dict)}
+    return {name: b for name, b in described.items() if isinstance(b, dict)}

@@ -98,7 +98,7 @@ def _sample_affected_first(
         observer.stage(f"The diff reaches {len(first)} of {len(states)} cases")
     if not any(state.candidate in wanted for state in rest):
         return run.sample(first, 1.0, after_visit)
-    families = run.sample(first, 0.5, after_visit)
+    families = run.sample(first, 0.5, after_visit, waiting=len(rest))
     worse = sum(state.result().is_worse for state in first)
     observer.stage(f"{worse} of them got worse. Now timing the others")
     return families + run.sample(rest, 0.5, after_visit)

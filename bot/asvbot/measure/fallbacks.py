@@ -6,7 +6,7 @@ from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import by_operation
 from asvbot.measure.run import Run
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import Case, Finding, FindingKind, Verdict
+from asvbot.model import Case, Finding, FindingKind, Verdict, percent_change
 from asvbot.stats.dispatch import promised_library, runs_as_named
 
 # Two implementations are never equal to within a few percent, and nobody needs to hear that.
@@ -29,15 +29,19 @@ def with_fallback_findings(
         plain = siblings[case.operation].get(account.fallback or "") if account else None
         if plain and plain.candidate is not candidate and _may_lose(case, cases[plain.candidate]):
             fallbacks[candidate] = plain.candidate
-    marked = dict(cases)
+    results = [each.case for each in fallbacks]
     if fallbacks and run.deadline.seconds_left > 0:
         run.session.observer.stage(f"Timing {len(fallbacks)} cases against their fallback")
         results = run.on_head_alone().measure([against(*both) for both in fallbacks.items()])
-        for (candidate, fallback), result in zip(fallbacks.items(), results, strict=True):
-            if result.verdict is Verdict.SLOWER and result.ratio:
-                detail = f"{result.ratio:.3g}x the time of {fallback.case.backend}"
-                finding = Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail)
-                marked[candidate] = cases[candidate].with_findings(finding)
+    marked = dict(cases)
+    for (candidate, fallback), result in zip(fallbacks.items(), results, strict=True):
+        case = cases[candidate]
+        if result.verdict is Verdict.SLOWER and result.ratio:
+            detail = f"{percent_change(result.ratio)} from {fallback.case.backend}"
+            finding = Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail)
+            marked[candidate] = case.with_findings(finding)
+        elif result.is_undecided:
+            marked[candidate] = case.model_copy(update={"unchecked": (*case.unchecked, "fallback")})
     return marked
 
 

@@ -87,8 +87,9 @@ class Run:
         states: Sequence[CaseState],
         share_of_risk: float = 1.0,
         after_visit: Callable[[CaseState], None] = lambda state: None,
+        waiting: int = 0,
     ) -> list[Family]:
-        """Until each case has its verdict, or the time is up."""
+        """Until each case has its verdict, or the time is up. `waiting` cases will follow."""
         observer = self.session.observer
 
         def note(state: CaseState, visit: Visit) -> None:
@@ -100,7 +101,8 @@ class Run:
         )
         # The shards together may raise no more false alarms than one run.
         risk = share_of_risk / (self.shard.count if self.shard else 1)
-        families = Schedule(states, sampler, self.deadline, risk, note, observer.progress).run()
+        schedule = Schedule(states, sampler, self.deadline, risk, note, observer.progress, waiting)
+        families = schedule.run()
         return [family.model_copy(update={"shard": str(self.shard or "")}) for family in families]
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Case]:

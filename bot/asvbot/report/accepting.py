@@ -21,11 +21,11 @@ def identity(row: Case | Family) -> str:
     """The same in every run."""
     if isinstance(row, Family):
         return family_identity(row.environment, row.backend, row.module)
-    return _digest(row.environment, row.label, None)
+    return digest(row.environment, row.label, None)
 
 
 def family_identity(environment: str, backend: str, module: str) -> str:
-    return _digest(environment, backend, module)
+    return digest(environment, backend, module)
 
 
 def newest(accepted: Mapping[str, float]) -> dict[str, float]:
@@ -56,8 +56,8 @@ def _size(row: Case | Family) -> float:
 def _key(row: Case | Family) -> str:
     if isinstance(row, Family) or row.ratio:
         return identity(row)
-    return _digest(row.environment, row.label, row.head)
+    return digest(row.environment, row.label, row.head)
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:10]

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from asvbot.model import Case, Culprit, Frame
 from asvbot.report import figures
+from asvbot.report.names import Names
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +30,10 @@ class CauseView:
     no_hotspot: str = ""
     relieved: str = ""
     kernels: tuple[Hotspot, ...] = ()
+    name: str = ""
 
 
-def cause_view(case: Case) -> CauseView:
+def cause_view(case: Case, names: Names) -> CauseView:
     cause = case.cause
     assert cause
     return CauseView(
@@ -43,6 +45,7 @@ def cause_view(case: Case) -> CauseView:
         cause.no_hotspot,
         cause.relieved,
         tuple(map(_hotspot, cause.kernels[:3])),
+        names.of(case),
     )
 
 

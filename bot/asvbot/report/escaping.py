@@ -37,9 +37,14 @@ def cell(text: object) -> str:
 
 
 def block(text: object) -> str:
-    content = ending(text)
+    return fenced(ending(text), "text")
+
+
+def fenced(text: object, language: str) -> str:
+    """Whole, so the caller has to bound it."""
+    content = printable(text)
     fence = "`" * max(3, _longest_run_of_ticks(content) + 1)
-    return f"{fence}text\n{content}\n{fence}"
+    return f"{fence}{language}\n{content}\n{fence}"
 
 
 def _longest_run_of_ticks(text: str) -> int:

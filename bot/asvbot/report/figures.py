@@ -1,6 +1,6 @@
 """Numbers as people read them."""
 
-from asvbot.model import Work
+from asvbot.model import Work, percent_change
 
 _SCALES = {
     "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
@@ -13,14 +13,19 @@ def is_known_unit(unit: str) -> bool:
     return unit in _SCALES
 
 
+def scale(value: float, unit: str) -> tuple[float, str]:
+    """The size and the symbol of the unit that suits it."""
+    scales = _SCALES.get(unit, ((1.0, unit),))
+    return next((each for each in scales if abs(value) >= each[0]), scales[-1])
+
+
 def quantity(value: float | None, unit: str) -> str:
     """Any other unit is the benchmark's own text, and is left for the caller to escape."""
     if value is None:
         return NO_FIGURE
     if unit not in _SCALES:
         return f"{value:.5g}"
-    scales = _SCALES[unit]
-    size, symbol = next((scale for scale in scales if abs(value) >= scale[0]), scales[-1])
+    size, symbol = scale(value, unit)
     scaled = value / size
     decimals = 0 if abs(scaled) >= 99.95 else 1 if abs(scaled) >= 9.995 else 2
     return f"{scaled:.{decimals}f} {symbol}"
@@ -36,18 +41,16 @@ def rate(work: Work | None, seconds: float | None) -> str:
 
 
 def change(ratio: float | None) -> str:
-    if ratio is None:
-        return NO_FIGURE
-    return f"{ratio - 1:+.1%}" if 0.5005 < ratio < 1.9995 else f"{ratio:.3g}x"
+    return NO_FIGURE if ratio is None else percent_change(ratio)
 
 
 def interval(bounds: tuple[float, float] | None) -> str:
-    if bounds is None:
-        return NO_FIGURE
-    if all(0.5 < bound < 2 for bound in bounds):
-        return " to ".join(map(change, bounds))
-    return " to ".join(f"{bound:.3g}x" for bound in bounds)
+    return NO_FIGURE if bounds is None else " to ".join(map(percent_change, bounds))
+
+
+def factor(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 99.95 else f"{ratio:#.3g}"
 
 
 def percent(fraction: float) -> str:
-    return f"{fraction:.1%}".replace(".0%", "%")
+    return f"{fraction:.1%}".replace(".0%", "%") if fraction >= 0.01 else f"{100 * fraction:.2g}%"

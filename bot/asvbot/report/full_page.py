@@ -1,61 +1,89 @@
-"""The whole report as one HTML file that needs no network. Its script draws it from this data."""
+"""The whole report as a page."""
 
-import json
 import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from markupsafe import Markup
-
-from asvbot.model import Case, Report
+from asvbot.model import SIDES, Case, Frame, Report
 from asvbot.report import figures, markdown, templating
-from asvbot.report.rows import mark_of
-from asvbot.report.view import view_of
+from asvbot.report.accepting import identity
+from asvbot.report.causes import cause_view
+from asvbot.report.escaping import one_line
+from asvbot.report.names import Names
+from asvbot.report.pages import page
+from asvbot.report.rows import Row, row_of
+from asvbot.report.view import in_order_of_importance, view_of
 from asvbot.stats.pairs import discounts_waits, values
 
 
 def full_page(report: Report) -> str:
-    data = json.dumps([_case(case) for case in report.cases], separators=(",", ":"))
-    return (
-        templating.environment()
-        .get_template("report.html.j2")
-        .render(
-            run=view_of(report),
-            headline=markdown.headline(report),
-            # With no "<" left, no text can end the script element.
-            cases=Markup(data.replace("<", "\\u003c")),
-        )
-    )
+    names, run = Names(report.cases), view_of(report)
+    say = templating.macros("case_phrases.j2")
+    several = len({case.environment for case in report.cases}) > 1
+    cases = []
+    for case in in_order_of_importance(report.cases):
+        row = row_of(case, names, several)
+        cause = say.cause(cause_view(case, names), one_line) if case.cause else ""
+        words = {
+            "operation": names.of_operation(case),
+            "said": say.verdict(row),
+            "mark": say.mark(row.mark),
+            "findings": [say.finding(*finding, one_line) for finding in row.findings],
+            "cause": [line.strip() for line in cause.splitlines() if line.strip()],
+            "unchecked": [say.check(name, one_line) for name in case.unchecked],
+        }
+        cases.append({key: value for key, value in (_facts(case, row) | words).items() if value})
+    return page("report.html.j2", cases, run=run, headline=markdown.headline(report))
 
 
-def _case(case: Case) -> dict[str, Any]:
-    environment, name, params = case.operation
+def _facts(case: Case, row: Row) -> dict[str, Any]:
+    size, symbol = figures.scale(case.base or case.head or 0, case.unit)
     sides = [values(pair, discounts_waits(case.pairs)) for pair in case.pairs]
-    facts = {
+    return {
+        "id": identity(case),
+        "name": row.name,
         "label": case.label,
-        "operation": f"{name}({', '.join(text for _, text in params)})",
-        "environment": environment,
+        "environment": row.environment,
         "backend": case.backend,
-        "verdict": case.verdict.value,
-        "worse": case.is_worse,
+        "verdict": "probably slower" if row.is_probably_slower else row.verdict,
+        "tone": row.tone,
         "ratio": case.ratio,
         "values": [case.base, case.head],
-        "base": figures.quantity(case.base, case.unit),
-        "head": figures.quantity(case.head, case.unit),
-        "mark": mark_of(case),
-        "change": figures.change(case.ratio),
-        "interval": figures.interval(case.interval),
-        "findings": [f"{each.kind} {each.detail}".strip() for each in case.findings],
+        "base": row.base if case.base is None else f"{row.base} {row.unit}".strip(),
+        "head": row.head if case.head is None else f"{row.head} {row.unit}".strip(),
+        "change": row.change,
+        "interval": row.interval,
         "detail": case.detail,
         "kernels": {side: list(names) for side, names in case.kernels.items() if names},
-        "samples": [[_quartiles(pair[n]) for pair in sides] for n in (0, 1)] if sides else None,
-        "history": case.history,
-        "cause": case.cause and case.cause.model_dump(),
+        "unit": [case.unit, symbol],
+        "samples": sides
+        and {
+            side: [_quartiles(pair[n], size) for pair in sides if pair[n]]
+            for n, side in enumerate(SIDES)
+        },
+        "history": [value / size for value in case.history],
+        "flames": _flames(case),
     }
-    return {key: value for key, value in facts.items() if value}
 
 
-def _quartiles(samples: Sequence[float]) -> list[float]:
+def _quartiles(samples: Sequence[float], size: float) -> list[float]:
     """With the extremes, for one process."""
-    middle = statistics.quantiles(samples, method="inclusive") if len(samples) > 1 else samples[:1]
-    return [float(f"{value:.4g}") for value in (min(samples), *middle, max(samples))]
+    middle = statistics.quantiles([*samples] * (1 if samples[1:] else 2), method="inclusive")
+    return [float(f"{value / size:.4g}") for value in (min(samples), *middle, max(samples))]
+
+
+def _flames(case: Case) -> list[dict[str, Any]]:
+    """Under one frame for the whole call, which has the row's own figures."""
+    if not (case.cause and case.cause.flames and case.base and case.head):
+        return []
+    whole = Frame(name="", base=case.base, head=case.head, depth=-1)
+    return [
+        frame.model_dump(include={"name", "path", "depth", "base", "head"})
+        | {
+            "times": [figures.quantity(value, case.unit) for value in (frame.base, frame.head)],
+            "change": figures.change(frame.head / frame.base)
+            if min(frame.base, frame.head) > 0
+            else "",
+        }
+        for frame in (whole, *case.cause.flames)
+    ]

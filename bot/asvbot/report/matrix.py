@@ -1,37 +1,58 @@
-"""Operators as rows and backends as columns."""
+"""One commit's backends, side by side for each operator."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from asvbot.model import Case, FindingKind, Machine, Operation, Verdict
+from asvbot.model import Case, CaseId, FindingKind, Machine, Operation, Verdict
 from asvbot.report import figures, templating
+from asvbot.report.names import Names
+from asvbot.report.pages import page
 from asvbot.report.rows import mark_of
 from asvbot.report.view import skips_of
 
 
 @dataclass(frozen=True, slots=True)
+class Pairing:
+    """The backend that a case was timed beside."""
+
+    baseline: str
+    is_fallback: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SpeedUp:
+    baseline: str
+    baseline_time: str
+    # The baseline's time over this one's.
+    ratio: float
+    # The longer time over the shorter, and its interval.
+    factor: str
+    interval: str
+    verdict: str
+    is_loss_to_fallback: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Cell:
+    operator: str
+    backend: str
+    seconds: float | None
     time: str
     mark: str
     rate: str
-    # Over the row's baseline. None for the baseline itself, and for a wrong output.
-    speed_up: float | None
-    # Its interval is too wide to tell it from the baseline, or to call the two alike.
-    is_rough: bool
+    # None for a plain backend, and for a wrong output.
+    speed_up: SpeedUp | None
     problem: str
-
-    @property
-    def bar(self) -> float:
-        """From -1 to 1, for sixteen times slower to sixteen times quicker."""
-        return max(-1, min(1, math.log2(self.speed_up or 1) / 4))
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
     label: str
-    baseline: str
-    cells: tuple[Cell | None, ...]
+    cells: Mapping[str, Cell]
+
+    @property
+    def has_comparison(self) -> bool:
+        return any(cell.speed_up or cell.problem for cell in self.cells.values())
 
 
 @dataclass(frozen=True)
@@ -43,38 +64,93 @@ class Matrix:
     skips: tuple[tuple[str, int], ...]
     marks: frozenset[str]
 
-    def render(self, template: str) -> str:
-        return templating.environment().get_template(template).render(matrix=self)
+    @property
+    def compared(self) -> list[Cell]:
+        """Losses to a fallback come first, then faults, and the rest from the least speed-up."""
+
+        def rank(cell: Cell) -> tuple[int, float]:
+            up = cell.speed_up
+            return (0 if up.is_loss_to_fallback else 2, up.ratio) if up else (1, 0)
+
+        cells = (cell for line in self.lines for cell in line.cells.values())
+        return sorted((cell for cell in cells if cell.speed_up or cell.problem), key=rank)
+
+    @property
+    def losses(self) -> list[Cell]:
+        return [c for c in self.compared if c.speed_up and c.speed_up.is_loss_to_fallback]
+
+    def text(self) -> str:
+        return templating.environment().get_template("backends.txt.j2").render(matrix=self)
+
+    def markdown(self) -> str:
+        return templating.environment().get_template("backends.md.j2").render(matrix=self)
+
+    def page(self) -> str:
+        say, mark = templating.macros("backend_phrases.j2"), templating.macros("phrases.j2").mark
+        rows = [
+            {
+                "operator": cell.operator,
+                "backend": cell.backend,
+                "seconds": cell.seconds,
+                "time": cell.time + mark(cell.mark),
+                "rate": cell.rate,
+                "said": say.speed_up(up) if (up := cell.speed_up) else cell.problem,
+                "baseline": up and [up.baseline, up.baseline_time],
+                "ratio": up and up.ratio,
+                "verdict": up and up.verdict,
+                "loses": up and up.is_loss_to_fallback,
+            }
+            for cell in self.compared
+        ]
+        return page("backends.html.j2", rows, matrix=self)
 
 
 def matrix_of(
-    cases: Sequence[Case], baselines: Mapping[Operation, str], commit: str, machine: Machine
+    cases: Sequence[Case], pairings: Mapping[CaseId, Pairing], commit: str, machine: Machine
 ) -> Matrix:
-    """Each case's `ratio` is over its operation's baseline."""
+    """A paired case has its baseline's time as `base`."""
     shown = [case for case in cases if case.verdict is not Verdict.SKIPPED]
-    backends = tuple(dict.fromkeys(case.backend for case in shown))
-    several = len({case.environment for case in shown}) > 1
-    rows: dict[Operation, dict[str, Cell]] = {}
+    several, names = len({case.environment for case in shown}) > 1, Names(shown)
+    lines: dict[Operation, tuple[str, dict[str, Cell]]] = {}
     for case in shown:
-        rows.setdefault(case.operation, {})[case.backend] = _cell(case)
-    lines = []
-    for operation, cells in rows.items():
-        environment, name, params = operation
-        label = name + (f"({', '.join(value for _, value in params)})" if params else "")
-        label += f" in {environment}" * several
-        lines.append(Line(label, baselines.get(operation, ""), tuple(map(cells.get, backends))))
-    skips = skips_of([case for case in cases if case.verdict is Verdict.SKIPPED])
-    marks = frozenset(map(mark_of, shown)) - {""}
-    return Matrix(commit, machine, backends, tuple(lines), skips, marks)
+        label = names.of_operation(case) + f" in {case.environment}" * several
+        _, cells = lines.setdefault(case.operation, (label, {}))
+        cells[case.backend] = _cell(case, label, pairings.get(case.id))
+    return Matrix(
+        commit,
+        machine,
+        backends=tuple(dict.fromkeys(case.backend for case in shown)),
+        lines=tuple(Line(*line) for line in lines.values()),
+        skips=skips_of([case for case in cases if case.verdict is Verdict.SKIPPED]),
+        marks=frozenset(map(mark_of, shown)) - {""},
+    )
 
 
-def _cell(case: Case) -> Cell:
+def _cell(case: Case, operator: str, pairing: Pairing | None) -> Cell:
     is_wrong = case.has(FindingKind.OUTPUT_DIFFERS)
     return Cell(
+        operator,
+        case.backend,
+        seconds=case.head,
         time=figures.quantity(case.head, case.unit),
         mark=mark_of(case),
         rate="" if is_wrong else figures.rate(case.work, case.head),
-        speed_up=1 / case.ratio if case.ratio and not is_wrong else None,
-        is_rough=case.verdict is Verdict.INCONCLUSIVE,
+        speed_up=_speed_up(case, pairing) if pairing and not is_wrong else None,
         problem="wrong output" if is_wrong else "" if case.head else case.verdict.value,
+    )
+
+
+def _speed_up(case: Case, pairing: Pairing) -> SpeedUp | None:
+    if not case.ratio:
+        return None
+    power = 1 if case.ratio > 1 else -1
+    bounds = sorted(bound**power for bound in case.interval or ())
+    return SpeedUp(
+        pairing.baseline,
+        figures.quantity(case.base, case.unit),
+        ratio=1 / case.ratio,
+        factor=figures.factor(case.ratio**power),
+        interval=" to ".join(map(figures.factor, bounds)),
+        verdict=case.verdict.value,
+        is_loss_to_fallback=pairing.is_fallback and case.verdict is Verdict.SLOWER,
     )

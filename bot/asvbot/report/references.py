@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from asvbot.model import Against, Case, Report, Verdict
 from asvbot.report import figures
+from asvbot.report.names import Names
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +23,10 @@ class ReferenceLine:
     base: str
     head: str
     change: str
+    name: str
 
 
-def reference_lines(report: Report) -> tuple[ReferenceLine, ...]:
+def reference_lines(report: Report, names: Names) -> tuple[ReferenceLine, ...]:
     """For the cases that differ anywhere."""
     lines = []
     for case in report.cases:
@@ -33,7 +35,8 @@ def reference_lines(report: Report) -> tuple[ReferenceLine, ...]:
             cells = (_cell(case, against.get(each.commit)) for each in report.references[:10])
             base, head = (figures.quantity(value, case.unit) for value in (case.base, case.head))
             change = figures.change(case.ratio)
-            lines.append(ReferenceLine(case.label, tuple(cells), base, head, change))
+            name = names.of(case)
+            lines.append(ReferenceLine(case.label, tuple(cells), base, head, change, name))
     return tuple(lines)
 
 

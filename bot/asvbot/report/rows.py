@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from asvbot.model import BACKEND_PARAM, Case, FindingKind, Verdict
 from asvbot.report import figures
+from asvbot.report.names import Names
 from asvbot.stats.dispatch import runs_as_named
 
 # On a case that has not changed, these are as true of base.
@@ -12,6 +13,10 @@ _STANDING = (
     FindingKind.KNOWN_NOISY,
     FindingKind.REGRESSED_ON_BASE,
 )
+_TONES = {
+    **dict.fromkeys(("faster", "fixed"), "good"),
+    **dict.fromkeys(("slower", "inconclusive", "failed", "not-run"), "open"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,19 @@ class Row:
     is_worse: bool = False
     # It is unchanged, and base had all its findings.
     is_standing: bool = False
+    # Short, and with its parameters named.
+    name: str = ""
+    threshold: str = ""
+    is_probably_slower: bool = False
+    # What it measures: "time", "memory" or "value".
+    kind: str = "time"
+    is_accepted: bool = False
+
+    @property
+    def tone(self) -> str:
+        if self.is_worse:
+            return "bad"
+        return _TONES.get(self.verdict, "")
 
     @property
     def place(self) -> tuple[str, str]:
@@ -48,9 +66,8 @@ class Row:
         return self.detail.strip().rpartition("\n")[2]
 
 
-def row_of(case: Case, name_environment: bool) -> Row:
+def row_of(case: Case, names: Names, name_environment: bool) -> Row:
     operator, _, function = case.name.rpartition(".")
-    params = [f"{name}={value}" for name, value in case.params.items() if name != BACKEND_PARAM]
     is_standing = all(finding.on_base or finding.kind in _STANDING for finding in case.findings)
     return Row(
         label=case.label,
@@ -69,10 +86,15 @@ def row_of(case: Case, name_environment: bool) -> Row:
         mark=mark_of(case),
         rate=figures.rate(case.work, case.head),
         operator=operator,
-        line=f"{function}({', '.join(params)})" if params else function,
+        line=function + names.arguments(case, without=BACKEND_PARAM),
         backend=case.backend,
         is_worse=case.is_worse,
         is_standing=is_standing and case.verdict is Verdict.UNCHANGED,
+        name=names.of(case),
+        threshold=figures.percent(case.threshold),
+        is_probably_slower=case.is_probably_slower,
+        kind={"seconds": "time", "bytes": "memory"}.get(case.unit, "value"),
+        is_accepted=case.accepted,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jinja2 import ChoiceLoader, FileSystemLoader, FunctionLoader, StrictUndefined
 from jinja2.bccache import Bucket, BytecodeCache
@@ -47,8 +48,13 @@ def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnviron
         "code": escaping.code,
         "cell": escaping.cell,
         "block": escaping.block,
+        "fenced": escaping.fenced,
         "one_line": escaping.one_line,
         "ending": escaping.ending,
     }
     jinja.globals["one_line"] = escaping.one_line
     return jinja
+
+
+def macros(template: str) -> Any:
+    return environment().get_template(template).module

@@ -6,12 +6,15 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from asvbot.model import Case, Family, FindingKind, Report, Verdict
 from asvbot.report import figures
 from asvbot.report.causes import CauseView, cause_view
+from asvbot.report.names import Names
+from asvbot.report.next_steps import NextSteps, next_steps
 from asvbot.report.references import ReferenceLine, reference_lines
 from asvbot.report.rows import Row, mark_of, row_of
 from asvbot.report.tables import Grid, Table, every_table, grid_of, tables_around
@@ -20,6 +23,11 @@ from asvbot.stats.resolution import resolution_of
 T = TypeVar("T")
 
 _UNDECIDED = (Verdict.FAILED, Verdict.NOT_RUN, Verdict.INCONCLUSIVE)
+# Of the cases that are not worse, from the least important.
+_LESSER = (
+    *(Verdict.SKIPPED, Verdict.UNCHANGED, Verdict.ADDED, Verdict.REMOVED, Verdict.FIXED),
+    *(Verdict.FASTER, Verdict.NOT_RUN, Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.SLOWER),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +80,14 @@ class View:
     # `skips` in two parts: those of backends that ran no case at all, and the rest.
     absent: tuple[tuple[str, int], ...] = ()
     other_skips: tuple[tuple[str, int], ...] = ()
+    # That of most cases, and whether some have another.
+    threshold: str = ""
+    has_other_thresholds: bool = False
+    # Each check that was skipped, and for how many cases.
+    unchecked: tuple[tuple[str, int], ...] = ()
+    next_steps: NextSteps = field(default_factory=NextSteps)
+    pull_request: str = ""
+    is_cut: bool = False
     _grid: Grid = field(default_factory=dict)
     # Beside an operator's lines that changed, so that a reader sees which shapes did not.
     _other_lines: int = 8
@@ -109,7 +125,16 @@ class View:
         sections["_other_lines"] = min(self._other_lines, left)
         tables = tuple(replace(table, lines=take(table.lines)) for table in self.tables if left)
         sections["other_skips"] = self.other_skips[: len(sections["skips"])]
-        return replace(self, **sections, tables=tables, omitted=max(0, self.size - size))
+        cut = replace(self, **sections, tables=tables, is_cut=size < self.size)
+        return replace(cut, omitted=len(self._cases - cut._cases))
+
+    @cached_property
+    def _cases(self) -> set[tuple[str, str]]:
+        """Those that have a row or a cell. One may have several."""
+        lists = self.worse, self.undecided, self.accepted, self.better, self.noted, self.other
+        tables = *self.worse_tables, *self.better_tables, *self.tables
+        cells = (line.cells for table in tables for line in table.lines)
+        return {(row.environment, row.label) for row in itertools.chain(*lists, *cells) if row}
 
 
 _BY_IMPORTANCE = (
@@ -120,10 +145,10 @@ _BY_IMPORTANCE = (
 
 def view_of(report: Report) -> View:
     cases = report.cases
-    several = len({case.environment for case in cases}) > 1
+    several, names = len({case.environment for case in cases}) > 1, Names(cases)
 
     def rows(selected: Iterable[Case]) -> tuple[Row, ...]:
-        return tuple(row_of(case, several) for case in selected)
+        return tuple(row_of(case, names, several) for case in selected)
 
     def having(*verdicts: Verdict) -> list[Case]:
         return [c for v in verdicts for c in cases if c.verdict is v and not c.is_worse]
@@ -139,6 +164,7 @@ def view_of(report: Report) -> View:
     counts["shifts-slower"] -= sum(family.accepted for family in report.families)
     counts["left-out"] = sum(case.left_out for case in having(Verdict.NOT_RUN))
     counts["not-run"] -= counts["left-out"]
+    counts["probably-slower"] = sum(c.is_probably_slower for c in having(Verdict.INCONCLUSIVE))
     counts["jobs-failed"] = len(report.problems)
     noted = [case for case in having(Verdict.UNCHANGED) if case.findings]
     counts["wrong-on-base"] = sum(
@@ -160,13 +186,14 @@ def view_of(report: Report) -> View:
     )
     quickened = {case.operation for case in cases if case.verdict is Verdict.FASTER}
     seen = resolution_of(cases)
+    thresholds = Counter(case.threshold for case in cases).most_common()
     changes = (e.package_changes.items() for e in report.environments)
     return View(
         outcome=report.outcome.value,
         counts=counts,
         shifts=tuple(_shift(family, several) for family in report.families),
         worse=rows(worse),
-        undecided=rows(case for case in having(*_UNDECIDED) if not case.left_out),
+        undecided=rows(in_order_of_importance(c for c in having(*_UNDECIDED) if not c.left_out)),
         better=rows(sorted(having(Verdict.FASTER), key=attrgetter("magnitude"), reverse=True)),
         other=rows(having(Verdict.REMOVED, Verdict.ADDED, Verdict.FIXED)),
         noted=tuple(
@@ -176,9 +203,9 @@ def view_of(report: Report) -> View:
         ),
         marks=frozenset(map(mark_of, cases)) - {""},
         accepted=rows(having(Verdict.SLOWER)),
-        causes=tuple(cause_view(case) for case in worse if case.cause)[:5],
+        causes=tuple(cause_view(case, names) for case in worse if case.cause)[:5],
         references=tuple(each.ref or each.commit[:10] for each in report.references[:10]),
-        reference_lines=reference_lines(report),
+        reference_lines=reference_lines(report, names),
         problems=report.problems[:4],
         warnings=report.warnings[:10],
         suite=report.suite.model_dump() if report.suite else None,
@@ -201,7 +228,28 @@ def view_of(report: Report) -> View:
         coarsest_resolution=figures.percent(max(seen.losses)) if seen else "",
         least_share=f"{math.ceil(100 * seen.share_of_processes)}%" if seen else "",
         fewest_calls=seen.calls if seen else None,
+        threshold=figures.percent(thresholds[0][0]) if thresholds else "",
+        has_other_thresholds=len(thresholds) > 1,
+        unchecked=tuple(Counter(name for c in cases for name in c.unchecked).most_common(10)),
+        next_steps=next_steps(report),
+        pull_request=number
+        if (number := report.pull_request[-12:].rpartition("#")[2]).isdecimal()
+        else "",
     )
+
+
+def in_order_of_importance(cases: Iterable[Case]) -> list[Case]:
+    def importance(case: Case) -> tuple[int, bool, float]:
+        if case.is_worse:
+            return len(_LESSER) + 1, *_gravity(case)
+        if case.is_probably_slower:
+            return len(_LESSER), False, case.least_loss
+        size = case.magnitude if case.ratio else 0.0
+        if case.verdict is Verdict.INCONCLUSIVE and case.ratio:
+            size *= 1 if (case.ratio > 1) != case.higher_is_better else -1
+        return _LESSER.index(case.verdict), bool(case.findings) and not case.is_undecided, size
+
+    return sorted(cases, key=importance, reverse=True)
 
 
 def _gravity(case: Case) -> tuple[bool, float]:

@@ -1,52 +1,104 @@
 """Steps and slow drift in a series of values along a branch."""
 
 import itertools
+import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-_FEWEST_FOR_DRIFT, _FEWEST_FOR_NOISE = 12, 6
-_DRIFT_RISK = 1e-4
+import numpy as np
+
+from asvbot.stats.levels import SHORTEST_LEVEL, Move, moves_in
+
+# In standard deviations of the noise.
+_LEAST_CHANGE = 3.0
 
 
 @dataclass(frozen=True)
 class Change:
-    """For the worse, after the position `good` and by `bad`, and not since undone."""
+    """It came after the position `good`, and by `bad`."""
 
     good: int
     bad: int
-    ratio: float
-    is_drift: bool = False
+    before: float
+    after: float
+    is_worse: bool
+    is_drift: bool
+    # The series has since come back to where it was, or beyond.
+    is_undone: bool
+
+    @property
+    def ratio(self) -> float:
+        return self.after / self.before
+
+    @property
+    def is_regression(self) -> bool:
+        return self.is_worse and not self.is_undone
+
+    @property
+    def magnitude(self) -> float:
+        return abs(math.log(self.ratio))
 
 
-def regressions(values: Sequence[float], threshold: float, higher_is_better: bool) -> list[Change]:
-    """By asv's own step detection. Many small steps that add up are one drift."""
-    # Slow to import, and most runs have no history to look at.
-    from asv.step_detect import detect_regressions, detect_steps
-    from scipy.stats import kendalltau, theilslopes
-
-    if len(values) < 4 or min(values) <= 0:
+def changes_in(values: Sequence[float], threshold: float, higher_is_better: bool) -> list[Change]:
+    """Those that pass the threshold and stand out of the noise, oldest first."""
+    if not can_tell(values) or max(values) <= min(values) * (1 + threshold):
         return []
-    costs = [1 / value if higher_is_better else value for value in values]
-    steps = detect_steps(costs)
-    power = -1 if higher_is_better else 1
-    if len(costs) >= _FEWEST_FOR_DRIFT:
-        slope, first = theilslopes(costs)[:2]
-        rise = slope * (len(costs) - 1)
-        jumps = [after[2] - before[2] for before, after in itertools.pairwise(steps)]
-        off_line = statistics.fmean(abs(y - first - slope * x) for x, y in enumerate(costs))
-        off_steps = sum((right - left) * error for left, right, _, _, error in steps) / len(costs)
-        is_gradual = max(jumps, default=0) < rise / 2 and off_line < 2 * off_steps + rise / 50
-        is_gradual |= off_line < off_steps
-        is_real = first > 0 and kendalltau(range(len(costs)), costs).pvalue < _DRIFT_RISK
-        if is_gradual and is_real and rise > threshold * first:
-            return [Change(0, len(costs) - 1, float(1 + rise / first) ** power, is_drift=True)]
-    found = detect_regressions(steps, threshold)[2] or ()
-    return [Change(good, bad, (after / before) ** power) for good, bad, before, after in found]
+    least = math.log1p(threshold)
+    # Exact values, such as counts, have no noise to divide by.
+    moves = list(moves_in(np.log(values), least_noise=least / 100))
+    found = []
+    for move in _large(moves, least):
+        rise = move.after - move.before
+        left = math.copysign(1, rise) * (moves[-1].after - move.before)
+        found.append(
+            Change(
+                move.good,
+                move.bad,
+                math.exp(move.before),
+                math.exp(move.after),
+                is_worse=bool(rise < 0) == higher_is_better,
+                is_drift=move.bad > move.good + 1,
+                is_undone=bool(left < min(abs(rise) / 2, max(least, move.noise))),
+            )
+        )
+    return found
+
+
+def can_tell(values: Sequence[float]) -> bool:
+    return len(values) >= 2 * SHORTEST_LEVEL and min(values) > 0
 
 
 def noise(values: Sequence[float]) -> float:
     """The typical change from one run to the next, as a fraction. 0 where too few can tell."""
-    if len(values) < _FEWEST_FOR_NOISE or min(values) <= 0:
+    if not can_tell(values):
         return 0.0
     return statistics.median(abs(now / was - 1) for was, now in itertools.pairwise(values))
+
+
+def _large(moves: Sequence[Move], least: float) -> Iterator[Move]:
+    """Slopes and small steps that follow one another, in one direction, are one drift."""
+
+    def passes(move: Move) -> bool:
+        return abs(move.after - move.before) > max(least, _LEAST_CHANGE * move.noise)
+
+    def is_step(move: Move) -> bool:
+        return move.bad == move.good + 1 and passes(move)
+
+    for are_steps, group in itertools.groupby(moves, is_step):
+        if are_steps:
+            yield from group
+            continue
+        drifts: list[Move] = []
+        for move in group:
+            last = drifts[-1] if drifts else None
+            if last and not (passes(last) and passes(move) and _rises(last) != _rises(move)):
+                noise = max(last.noise, move.noise)
+                drifts[-1] = Move(last.good, move.bad, last.before, move.after, noise)
+            else:
+                drifts.append(move)
+        yield from filter(passes, drifts)
+
+
+def _rises(move: Move) -> bool:
+    return move.after > move.before

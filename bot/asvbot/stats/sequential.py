@@ -120,22 +120,31 @@ class Series:
         planned, pairs = looks(risk), len(self.changes)
         if not planned[1] <= pairs < planned[-1]:
             return pairs >= planned[-1]
-        now, last = self.estimate, self.at_last_look(risk)
-        if not now.error:
+        if not self.estimate.error:
             return False
+        return self.chance_of_verdict(planned[-1], threshold, risk, confirmed) < _LEAST_HOPE
+
+    def chance_of_verdict(self, pairs: int, threshold: float, risk: float, confirmed: int) -> float:
+        """With that many pairs, at this much noise."""
+        now, then = self.estimate, self._expected_at(pairs)
         # Where the mean may be by then. A few odd pairs so far may also overstate the noise.
-        mean = statistics.NormalDist(now.mean, math.sqrt(now.error**2 - last.error**2))
-        luck, size = 1 - 1 / math.sqrt(2 * pairs), math.log1p(threshold)
+        spread = math.sqrt(now.error**2 - then.error**2)
+        mean = statistics.NormalDist(now.mean, spread or 1e-12)
+        luck, size = 1 - 1 / math.sqrt(2 * len(self.changes)), math.log1p(threshold)
         worse, better = _margins(threshold)
-        most_loss = min(size, worse - luck * last.half_width)
-        most_gain = min(size, better - luck * last.half_width)
-        alarm = max(size, luck * last.reach(_share_per_look(risk) * (1 + confirmed)))
+        most_loss = min(size, worse - luck * then.half_width)
+        most_gain = min(size, better - luck * then.half_width)
+        alarm = max(size, luck * then.reach(_share_per_look(risk) * (1 + confirmed)))
         clears = max(0, mean.cdf(most_loss) - mean.cdf(-most_gain))
-        return clears + mean.cdf(-alarm) + 1 - mean.cdf(alarm) < _LEAST_HOPE
+        alarms = mean.cdf(-alarm) + 1 - mean.cdf(alarm)
+        return clears * (pairs >= FEWEST_PAIRS) + alarms * (pairs >= looks(risk)[0])
 
     def at_last_look(self, risk: float) -> Estimate:
         """The estimate to expect there, if the noise stays as it is."""
-        now, pairs = self.estimate, looks(risk)[-1]
+        return self._expected_at(looks(risk)[-1])
+
+    def _expected_at(self, pairs: int) -> Estimate:
+        now = self.estimate
         return Estimate(now.mean, now.error * math.sqrt(len(self.changes) / pairs), pairs - 1)
 
     def smallest_confirmable(self, risk: float) -> float:

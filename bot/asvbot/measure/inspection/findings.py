@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from asvbot.measure.inspection.account import Account
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.outputs import difference
-from asvbot.model import Case, Finding, FindingKind, Operation, Side, Verdict
+from asvbot.model import SIDES, Case, Finding, FindingKind, Operation, Side, Verdict
 from asvbot.stats import dispatch
 
 # One operation's inspections, by backend.
@@ -30,7 +30,7 @@ def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Cas
     head = accounts.get("head")
     memory = {side: each.peak for side, each in accounts.items() if each.peak is not None}
     facts = {"kernels": kernels, "work": head and head.work, "memory": memory}
-    case = case.model_copy(update=facts)
+    case = case.model_copy(update={**facts, "unchecked": _unchecked(case, inspection)})
     case = case.with_findings(*dispatch.findings(case), *_wrong_outputs(inspection, siblings))
     if case.verdict is Verdict.FASTER and case.has(FindingKind.OUTPUT_DIFFERS):
         return _undecided(case, "A time says nothing while the output is wrong.")
@@ -38,6 +38,16 @@ def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Cas
     if error and case.verdict in (Verdict.FASTER, Verdict.UNCHANGED):
         return _undecided(case, f"Its output could not be checked:\n{error}")
     return case
+
+
+def _unchecked(case: Case, inspection: Inspection) -> tuple[str, ...]:
+    """The time ran out, or the case fails with the libraries' logs on."""
+    is_compared = case.pairs or case.left_out or case.verdict is Verdict.INCONCLUSIVE
+    if not (is_compared and inspection.candidate.entry.is_inspectable):
+        return ()
+    if len(inspection.accounts) < len(SIDES):
+        return ("kernels",)
+    return ("memory",) * any(each.peak is None for each in inspection.accounts.values())
 
 
 def _undecided(case: Case, detail: str) -> Case:

@@ -1,11 +1,20 @@
 """How far the measuring has come, and how long is left."""
 
+import itertools
+import math
+import operator
+import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.schedule.state import CaseState
+
+# Fitted to recorded runs. Every round pays for imports, so its length grows as this power of its
+# work. The first also plans each case's calls, and a later one takes this share of its time.
+_GROWTH, _AFTER_THE_FIRST, _USUAL_ROUNDS = 0.7, 0.65, 7
 
 
 @dataclass(frozen=True)
@@ -28,26 +37,51 @@ class Observer(Protocol):
 
 
 class Estimate:
-    """Time left, from the visits that are sure to come and the pace of the last round or so."""
+    """Time left, from the last round's length and each case's chance of being in later rounds."""
 
-    def __init__(self, deadline: Deadline, on_progress: Callable[[Progress], None]) -> None:
-        self._deadline = deadline
-        self._on_progress = on_progress
-        self._started = time.monotonic()
-        self._marks = [(self._started, 0)]
-        self._done = self._left = self._round = self._open = 0
+    def __init__(
+        self, deadline: Deadline, on_progress: Callable[[Progress], None], waiting: int = 0
+    ) -> None:
+        """`waiting` cases are sampled after these."""
+        self._deadline, self._on_progress, self._waiting = deadline, on_progress, waiting
+        self._started = self._round_started = time.monotonic()
+        self._visited: list[CaseState] = []
+        self._round = self._open = self._planned = 0
+        # This round's length, where the last one tells it; and all later ones, in such lengths.
+        self._seconds: float | None = None
+        self._later = 0.0
 
-    def start_round(self, open_cases: int, visits_left: int) -> None:
-        self._marks = [*self._marks[-2:], (time.monotonic(), self._done)]
-        self._round, self._open, self._left = self._round + 1, open_cases, visits_left
+    def start_round(
+        self, chosen: Sequence[CaseState], chances: Mapping[CaseState, Sequence[float]]
+    ) -> None:
+        """`chances` has, for each open case, those of this round and of each later one."""
+        known = [state.visit_seconds for state in chances if state.visit_seconds]
+        usual = statistics.median(known) if known else 1.0
 
-    def after_visit(self) -> None:
-        self._done += 1
-        self._left -= 1
-        now = time.monotonic()
-        since, done_before = self._marks[0]
-        pace = (now - since) / (self._done - done_before)
-        left = max(0, min(self._left * pace, self._deadline.seconds_left))
+        def work(states: Iterable[CaseState]) -> list[float]:
+            return [state.visit_seconds or usual for state in states]
+
+        now, size = time.monotonic(), sum(work(chosen))
+        if self._visited:
+            took = (now - self._round_started) * (_AFTER_THE_FIRST if self._round == 1 else 1)
+            self._seconds = took * (size / sum(work(self._visited))) ** _GROWTH
+        costs = work(chances)
+        self._later = self._waiting * _USUAL_ROUNDS * usual / size - 1
+        for column in itertools.zip_longest(*chances.values(), fillvalue=0.0):
+            happens = 1 - math.prod(1 - chance for chance in column)
+            expected = sum(map(operator.mul, column, costs)) / happens
+            self._later += happens * (expected / size) ** _GROWTH
+        self._round, self._round_started, self._visited = self._round + 1, now, []
+        self._open, self._planned = len(chances), len(chosen)
+
+    def after_visit(self, state: CaseState) -> None:
+        self._visited.append(state)
+        now, done = time.monotonic(), len(self._visited) / self._planned
+        # The further this round has come, the more its own pace counts.
+        so_far = now - self._round_started
+        seconds = so_far + (1 - done) * (self._seconds or so_far / done)
+        later = self._later * (1 if self._seconds else _AFTER_THE_FIRST)
+        left = max(0, min(seconds * (1 + later) - so_far, self._deadline.seconds_left))
         spent = now - self._started
         fraction = spent / (spent + max(left, 1e-9))
         self._on_progress(Progress(self._round, self._open, fraction, left))

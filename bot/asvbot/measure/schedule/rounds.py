@@ -14,6 +14,8 @@ from asvbot.measure.schedule.progress import Estimate, Progress
 from asvbot.measure.schedule.state import CaseState
 from asvbot.model import Family, Verdict
 from asvbot.stats import families
+from asvbot.stats.forecast import chances_of_more_pairs
+from asvbot.stats.sequential import typical_risk
 from asvbot.stats.verdicts import judge
 
 
@@ -31,7 +33,9 @@ class Schedule:
     # Of the run's false-alarm rate.
     share_of_risk: float = 1.0
     after_visit: Callable[[CaseState, Visit], None] = lambda state, visit: None
-    on_progress: Callable[[Progress], None] = lambda progress: None
+    on_progress: Callable[[Progress], None] | None = None
+    # The cases that will be sampled after these.
+    waiting: int = 0
     rng: random.Random = field(default_factory=random.Random)
     _confirmed: Counter[Verdict] = field(default_factory=Counter)
 
@@ -40,18 +44,19 @@ class Schedule:
         number = 1 + max((p.round for state in self.states for p in state.pairs), default=-1)
         for state in self.states:
             self._judge(state)
-        estimate = Estimate(self.deadline, self.on_progress)
+        estimate = self.on_progress and Estimate(self.deadline, self.on_progress, self.waiting)
         while True:
             found, wanted = self._take_stock()
             if not wanted or self.deadline.seconds_left <= 0:
                 return found
-            estimate.start_round(len(wanted), sum(s.judgement.pairs_to_go for s in wanted))
+            chosen = for_next_round(wanted, self.deadline.seconds_left, self.rng)
+            if estimate:
+                estimate.start_round(chosen, {state: self._chances(state) for state in wanted})
             with suppress(OutOfTime):
-                chosen = for_next_round(wanted, self.deadline.seconds_left, self.rng)
                 self._round(chosen, number, estimate)
             number += 1
 
-    def _round(self, states: Sequence[CaseState], number: int, estimate: Estimate) -> None:
+    def _round(self, states: Sequence[CaseState], number: int, estimate: Estimate | None) -> None:
         by_order = {state.next_order(): state for state in states}
         first_half, has_suspect = self.deadline.share(0.5), False
         with closing(self.sampler.visit_all(list(by_order), number, self.deadline)) as visits:
@@ -60,7 +65,8 @@ class Schedule:
                 state.record(visit)
                 self._judge(state)
                 self.after_visit(state, visit)
-                estimate.after_visit()
+                if estimate:
+                    estimate.after_visit(state)
                 # First visits must not take all the time that a slowdown needs to be confirmed.
                 has_suspect |= len(state.pairs) == 1 and leans_worse(state)
                 if has_suspect and first_half.seconds_left < 0:
@@ -69,8 +75,16 @@ class Schedule:
     def _judge(self, state: CaseState) -> None:
         earlier = state.judgement
         others = self._confirmed - Counter([earlier.verdict])
-        cases_in_run = round(len(self.states) / self.share_of_risk)
-        state.judgement = judge(state.case, cases_in_run, others, earlier.readings)
+        state.judgement = judge(state.case, self._cases_in_run, others, earlier.readings)
+
+    def _chances(self, state: CaseState) -> list[float]:
+        threshold, risk = state.candidate.case.threshold, typical_risk(self._cases_in_run)
+        confirmed = self._confirmed.total()
+        return list(chances_of_more_pairs(state.judgement, threshold, risk, confirmed))
+
+    @property
+    def _cases_in_run(self) -> int:
+        return round(len(self.states) / self.share_of_risk)
 
     def _take_stock(self) -> tuple[list[Family], list[CaseState]]:
         """The families worth a word, and the cases that need another visit."""

@@ -1,0 +1,137 @@
+"""Divides a noisy series into levels and slopes. All values here are logarithms."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+
+SHORTEST_LEVEL, _SHORTEST_SLOPE = 3, 12
+# Noise is measured over this many results around each, since it changes with the code.
+_NOISE_WINDOW = 41
+# A spike is this many standard deviations out, and two levels this many standard errors apart.
+_SPIKE, _APART = 3.0, 4.5
+# That spikes alone come in a run long enough to pass for a level.
+_RISK_OF_A_RUN = 0.005
+# In variances: how much worse than its levels a line may fit, for each further step it saves.
+_SLOPE_ALLOWANCE = 5
+
+
+@dataclass(frozen=True)
+class Move:
+    """A step between two neighbours, or a slope between two positions further apart."""
+
+    good: int
+    bad: int
+    before: float
+    after: float
+    # Its standard deviation, nearby.
+    noise: float
+
+
+def moves_in(logs: Values, least_noise: float) -> Iterator[Move]:
+    spread = np.maximum(_local_noise(logs), least_noise)
+    shortest, calm = _without_spikes(logs, spread)
+    starts = _pruned(_partition(calm, spread), logs, calm, shortest)
+    pieces = list(_pieces(calm, spread, starts))
+    errors = calm - np.concatenate([fit for _, fit in pieces])
+
+    def noise_in(start: int, end: int) -> float:
+        return float(max(errors[start:end].std(), 0.8 * np.median(spread[start:end])))
+
+    for at, (start, fit) in enumerate(pieces):
+        end = start + len(fit)
+        if at:
+            since, earlier = pieces[at - 1]
+            yield Move(start - 1, start, earlier[-1], fit[0], noise_in(since, end))
+        if fit[0] != fit[-1]:
+            yield Move(start, end - 1, fit[0], fit[-1], noise_in(start, end))
+
+
+def _running_median(values: Values, width: int) -> Values:
+    """Near either end, of the first or the last whole window."""
+    width = min(width, len(values))
+    middle = np.median(np.lib.stride_tricks.sliding_window_view(values, width), axis=1)
+    return np.pad(middle, (width // 2, (width - 1) // 2), mode="edge")
+
+
+def _local_noise(logs: Values) -> Values:
+    """The median gap between two draws of normal noise is 0.954 standard deviations."""
+    gaps = _running_median(np.abs(np.diff(logs)), _NOISE_WINDOW) / 0.954
+    return np.append(gaps, gaps[-1])
+
+
+def _without_spikes(logs: Values, spread: Values) -> tuple[int, Values]:
+    """The more spikes a series has, the longer a level must last. Gives that length too."""
+
+    def calmed(shortest: int) -> Values:
+        usual = _running_median(logs, 2 * shortest - 1)
+        return np.where(np.abs(logs - usual) > _SPIKE * spread, usual, logs)
+
+    spikes = logs - calmed(SHORTEST_LEVEL)
+    share = max(np.mean(spikes > 0), np.mean(spikes < 0))
+    run = math.ceil(math.log(_RISK_OF_A_RUN / len(logs), share)) if share else 0
+    shortest = max(SHORTEST_LEVEL, run)
+    return shortest, calmed(shortest)
+
+
+def _partition(logs: Values, spread: Values) -> list[int]:
+    """Where each level starts, and the last ends, in the best fit for that number of levels."""
+    from astropy.stats import bayesian_blocks  # Slow to import, and most runs have no history.
+
+    count, penalty = len(logs), 3 + math.log(len(logs))
+    edges = bayesian_blocks(range(count), logs - logs[0], spread, "measures", ncp_prior=penalty)
+    return [*np.ceil(edges[:-1]).astype(int).tolist(), count]
+
+
+def _pruned(starts: list[int], logs: Values, calm: Values, shortest: int) -> list[int]:
+    """Without levels that are too short, or that a series with two speeds would show by chance."""
+    gaps = np.abs(np.diff(logs))
+
+    @functools.cache
+    def strength(start: int, middle: int, end: int) -> float:
+        low, high = sorted(np.median(side) for side in (calm[start:middle], calm[middle:end]))
+        size, lengths = high - low, (middle - start, end - middle)
+        # A spike counts, but for no more than the step itself.
+        held = np.clip(logs, low - size / 2, high + size / 2)
+        step = min(size, abs(held[middle:end].mean() - held[start:middle].mean()))
+        nearby = np.r_[gaps[: middle - 1][-_NOISE_WINDOW:], gaps[middle:][:_NOISE_WINDOW]]
+        variance = np.mean(np.minimum(nearby, size) ** 2) / 2 * sum(1 / n for n in lengths)
+        errors = step / math.sqrt(variance or 1e-300)
+        return float(errors if min(lengths) >= shortest else -1 / (1 + size))
+
+    kept = list(starts)
+    while len(kept) > 2:
+        least, at = min((strength(*kept[at - 1 : at + 2]), at) for at in range(1, len(kept) - 1))
+        if least >= _APART:
+            break
+        del kept[at]
+    return kept
+
+
+def _pieces(logs: Values, spread: Values, starts: list[int]) -> Iterator[tuple[int, Values]]:
+    """Each one's start and fitted values. Levels are one slope where a line fits them as well."""
+    levels = [logs[start:end] for start, end in itertools.pairwise(starts)]
+    flat = np.concatenate([np.full(len(level), level.mean()) for level in levels])
+    rises = np.diff([level.mean() for level in levels]) > 0
+
+    def line(first: int, last: int) -> Values | None:
+        at = np.arange(starts[first], starts[last + 1])
+        fit = np.polyval(np.polyfit(at, logs[at], 1), at).astype(np.float64)
+        misfit = np.sum(((logs[at] - fit) ** 2 - (logs[at] - flat[at]) ** 2) / spread[at] ** 2)
+        fits = len(at) >= _SHORTEST_SLOPE and misfit < _SLOPE_ALLOWANCE * (last - first - 0.8)
+        return fit if fits else None
+
+    first = 0
+    while first < len(levels):
+        alike = next((len(list(run)) for _, run in itertools.groupby(rises[first:])), 0)
+        lines = ((last, line(first, last)) for last in range(first + alike, first, -1))
+        last, fit = next((each for each in lines if each[1] is not None), (first, None))
+        level = np.full(len(levels[first]), np.median(levels[first]))
+        yield starts[first], level if fit is None else fit
+        first = last + 1
