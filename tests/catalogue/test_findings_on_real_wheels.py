@@ -94,6 +94,6 @@ def test_the_fused_gru_is_wrong_with_mkldnn_off(one_release):
 
 def test_the_comment_marks_a_fallbacks_time_and_names_a_missing_backend_once(one_release):
     text = render(one_release.report).text
-    (floor,) = (line for line in text.splitlines() if "time_forward(shape=(512, 512))" in line)
+    (floor,) = (line for line in text.splitlines() if "time_forward(shape=512\u00d7512)" in line)
     assert ["†" in cell for cell in floor.split("|")[2:4]] == [True, False]
     assert text.count("(cudnn)") == 1 and "`cudnn`" not in text

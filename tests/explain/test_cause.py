@@ -59,5 +59,5 @@ def test_a_third_column_says_whether_the_fix_wins_back_the_loss(project, tmp_pat
     assert [[*row[1:4], row[5]] for row in rows[1:4]] == [
         ["10", "20", "10", "+0.0%, wins back all"],
         ["10", "20", "15", "+50.0%, wins back part"],
-        ["10", "20", "20", "2x, still slower"],
+        ["10", "20", "20", "+100%, still slower"],
     ]

@@ -141,8 +141,8 @@ def test_a_mistyped_command_gets_a_hint_and_its_edit_one_run(bot):
     pull.say(f"{command}\nThanks", editing=comment)
     bot.way.settle()
     assert comment.reactions == ["confused", "eyes"] and len(pull.replies) == 2
-    assert "In this run: Nothing got worse" in pull.comment and "--backend=cub" in pull.comment
-    assert "--size=full" in pull.comment and pull.checks == ["action_required"]
+    assert "In this run: Nothing got worse" in pull.comment and "--backend cub" in pull.comment
+    assert "--size full" in pull.comment and pull.checks == ["action_required"]
 
 
 def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot):
