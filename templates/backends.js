@@ -22,7 +22,7 @@ listing({
     "speed-up": (row) => row.ratio ?? 0,
   },
   cells: (row) => [
-    html("td", {}, row.operator), html("td", { class: "verdict" }, row.backend), figure("time", row.time),
+    html("td", {}, breakable(row.operator)), html("td", { class: "backend" }, row.backend), figure("time", row.time),
     html("td", { class: "figure", "data-heading": row.baseline ? "baseline" : "" },
       row.baseline && [html("span", { class: "note" }, row.baseline[0]), ` ${row.baseline[1]}`]),
     html("td", { class: `verdict ${row.loses || !row.ratio ? "bad" : row.verdict === "faster" ? "good" : ""}` },

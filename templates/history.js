@@ -13,7 +13,7 @@ function seriesChart(series) {
       ...series.steps.map((step) => ({ x: step.at, y: step.levels, mode: "lines+markers", hoverinfo: "skip", line: { color: colour(TONES[step.kind]), width: 3 } })),
     ],
     x: { title: "date of the commit", tickvals: ticks, ticktext: ticks.map((at) => commits[at][1]) },
-    y: { title: quantityAxis(series.unit), ...(isWide && { type: "log", minorloglabels: "complete" }) },
+    y: { title: quantityAxis(series.unit), ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }) },
   }));
 }
 

@@ -104,4 +104,6 @@ function listing({ items, noun, text, kinds, sorts, cells, details, drawn }) {
   arrive();
 }
 
-const nameLink = (item) => html("a", { class: "name", title: item.label }, item.name);
+// A long name breaks between its parts.
+const breakable = (name) => name.split(/(?<=[.(])(?!\d)/).flatMap((part) => [part, html("wbr", {})]);
+const nameLink = (item) => html("a", { class: "name", title: item.label }, breakable(item.name));

@@ -29,7 +29,7 @@ function details(c) {
     ...Object.entries(c.kernels ?? {}).map(([side, names]) => paragraph(`Kernels on ${side}: ${names.join(", ")}`)),
     ...part("Cause", c.cause, () => html("ul", {}, c.cause.map((line) => html("li", {}, line)))),
     ...part("Profile", c.flames,
-      () => paragraph("Each function stands above those that it calls. Red gained time, and green lost it. Choose one to zoom in, and the top one or Escape to zoom out."),
+      () => paragraph("Each function stands above those that it calls. On head, a red one is slower and a green one faster. Choose one to zoom in, and the top one or Escape to zoom out."),
       () => flameGraph(c.flames)),
     ...part("Samples", c.samples, () => paragraph("A box has the middle half of one process's samples, and its whiskers the rest."), () => samplesChart(c)),
     ...part("On the base branch", c.history, () => historyChart(c)),

@@ -77,7 +77,7 @@ def test_a_required_backend_that_is_missing_fails_the_run(project):
 
 
 def test_a_project_adds_an_operator_and_a_backend_as_the_manual_shows(project, tmp_path):
-    example = (ROOT / "docs/extending.md").read_text().split("```python\n")[1].partition("```")[0]
+    example = (ROOT / "docs/operators.md").read_text().split("```python\n")[1].partition("```")[0]
     project.write({"benchmarks/suite.py": example})
     project.commit()
     files = {"--markdown": tmp_path / "table.md", "--html": tmp_path / "table.html"}

@@ -1,6 +1,6 @@
 """Turns rows of operators into asv benchmarks, one case for each backend.
 
-The names below are public: docs/extending.md shows how a project uses them.
+The names below are public: docs/operators.md shows how a project uses them.
 """
 
 from .backends import Backend

@@ -16,7 +16,8 @@ def is_known_unit(unit: str) -> bool:
 def scale(value: float, unit: str) -> tuple[float, str]:
     """The size and the symbol of the unit that suits it."""
     scales = _SCALES.get(unit, ((1.0, unit),))
-    return next((each for each in scales if abs(value) >= each[0]), scales[-1])
+    # 999.6 µs rounds to 1.00 ms.
+    return next((each for each in scales if abs(value) >= 0.9995 * each[0]), scales[-1])
 
 
 def quantity(value: float | None, unit: str) -> str:

@@ -23,7 +23,7 @@ def render(
     most_bytes: int | None = None,
     **notices: object,
 ) -> Comment:
-    """docs/templates.md lists the `notices`, which say what only the pull request knows."""
+    """docs/report.md lists the `notices`, which say what only the pull request knows."""
     view = view_of(report)
     unset = dict.fromkeys(("newer_commit", "link", "source_url", "held"), "")
     notices = {**unset, "acceptance": ("", ""), **notices}

@@ -1,4 +1,4 @@
-"""What templates are given. docs/templates.md lists the fields, which overrides rely on."""
+"""What templates are given. docs/report.md lists the fields, which overrides rely on."""
 
 import itertools
 import math

@@ -43,6 +43,7 @@ class Pages:
         return HTMLResponse(
             page.render(
                 now=time.time(),
+                refreshes="refresh" in request.query_params,
                 silence=self.silence,
                 jobs=[(*job_of(job), _STATES[job.status], job) for job in jobs],
                 workers=self.queues.records.workers(),

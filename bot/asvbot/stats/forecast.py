@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from asvbot.stats.sequential import FEWEST_PAIRS, Series, looks
 from asvbot.stats.verdicts import Judgement, typical_series
 
-# Fitted to recorded runs: a case that is still open is noisier than its pairs so far show, and
-# after the second look some are given up in each round.
-_MORE_NOISE, _MORE_AFTER_ONE_PAIR, _NOT_GIVEN_UP = 1.2, 1.8, 0.95
+# Fitted to recorded runs: one pair understates a case's noise, and after the second look some
+# cases are given up in each round.
+_MORE_AFTER_ONE_PAIR, _NOT_GIVEN_UP = 1.8, 0.95
 _BEFORE_ANY_PAIR = (*[1.0] * FEWEST_PAIRS, 0.6, 0.4, 0.3, 0.2, 0.1)
 
 
@@ -20,7 +20,7 @@ def chances_of_more_pairs(
         yield from _BEFORE_ANY_PAIR
         return
     seen, planned = typical_series(judgement.readings), looks(risk)
-    more = _MORE_NOISE if pairs > 1 else _MORE_AFTER_ONE_PAIR
+    more = 1.0 if pairs > 1 else _MORE_AFTER_ONE_PAIR
     series = Series(seen.changes, [seen.estimate.error * math.sqrt(pairs) * more] * pairs)
     undecided = kept = 1.0
     yield 1.0

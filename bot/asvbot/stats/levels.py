@@ -19,7 +19,7 @@ _SPIKE, _APART = 3.0, 4.5
 # That spikes alone come in a run long enough to pass for a level.
 _RISK_OF_A_RUN = 0.005
 # In variances: how much worse than its levels a line may fit, for each further step it saves.
-_SLOPE_ALLOWANCE = 5
+_SLOPE_ALLOWANCE = 8
 
 
 @dataclass(frozen=True)

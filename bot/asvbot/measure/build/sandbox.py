@@ -1,4 +1,4 @@
-"""Confines a stranger's build and benchmarks with bubblewrap. docs/security.md says what holds."""
+"""Confines a stranger's build and benchmarks with bubblewrap. docs/action.md says what holds."""
 
 import importlib.metadata
 import os

@@ -15,7 +15,7 @@ class Output(Frozen):
 
 
 class Account(Frozen):
-    """Most of it comes from a suite's `asvbot_inspect`, which docs/extending.md explains."""
+    """Most of it comes from a suite's `asvbot_inspect`, which docs/suites.md explains."""
 
     model_config = ConfigDict(extra="forbid")
 

@@ -11,10 +11,14 @@ from typing import Protocol
 
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.schedule.state import CaseState
+from asvbot.stats.sequential import MOST_PAIRS
 
 # Fitted to recorded runs. Every round pays for imports, so its length grows as this power of its
 # work. The first also plans each case's calls, and a later one takes this share of its time.
 _GROWTH, _AFTER_THE_FIRST, _USUAL_ROUNDS = 0.7, 0.65, 7
+# What is open after this round has defied its forecast, or waits for its family. Such a run
+# goes on for about this share of the rounds that it may still take.
+_LATE, _SHARE_OF_THE_REST = 8, 0.35
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class Estimate:
             happens = 1 - math.prod(1 - chance for chance in column)
             expected = sum(map(operator.mul, column, costs)) / happens
             self._later += happens * (expected / size) ** _GROWTH
+        if self._round >= _LATE:
+            self._later = max(self._later, _SHARE_OF_THE_REST * (MOST_PAIRS - self._round - 1))
         self._round, self._round_started, self._visited = self._round + 1, now, []
         self._open, self._planned = len(chances), len(chosen)
 
