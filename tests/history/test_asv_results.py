@@ -47,3 +47,12 @@ def test_results_can_go_to_the_projects_own_folder(project):
     head = project.branch()
     project.compare("--results-dir=results")
     assert "track_cost" in run("asv", "show", head, cwd=project.path).stdout
+
+
+def test_a_run_that_is_cut_short_keeps_what_was_measured(project):
+    head = project.branch()
+    shown = []
+    for budget in ("60", "0.001"):
+        project.compare("--results-dir=results", f"--budget={budget}")
+        shown.append(run("asv", "show", head, cwd=project.path).stdout)
+    assert shown[0] == shown[1] and re.search(r"track_cost.*\n  1\b", shown[1])

@@ -114,6 +114,8 @@ def test_many_undecided_cases_still_get_a_short_command():
     assert finish(1, 2) == ("cases", ["--bench", r"^suite.time_0\(1\)"])
     assert finish(1, 500) == ("benchmarks", ["--bench", r"^suite.time_0\b"])
     assert finish(500, 2) == ("run", [])
+    everything = report(case(verdict="inconclusive"), command="asvbot compare a b --budget=9")
+    assert next_steps(everything).finish == "asvbot compare a b"
 
 
 def test_the_commands_work_when_pasted(project, tmp_path):

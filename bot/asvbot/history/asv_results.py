@@ -106,7 +106,13 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
     names = {name for name, _ in cases}
     for benchmark in (each for each in report.benchmarks if each.name in names):
         row = [cases.get((benchmark.name, key)) for key in itertools.product(*benchmark.params)]
-        selected = {index for index, case in enumerate(row) if case}
+        # A run that was cut short must not replace what a finished one has measured.
+        measured = _measured(results, benchmark)
+        selected = {
+            index
+            for index, case in enumerate(row)
+            if case and not (case.verdict is Verdict.INCONCLUSIVE and index in measured)
+        }
         if selected:
             result, samples, number = zip(*(_cell(benchmark, c, side) for c in row), strict=True)
             results.add_result(
@@ -115,6 +121,14 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
                 record_samples=True,
                 selected_idx=selected,
             )
+
+
+def _measured(results: Results, benchmark: Benchmark) -> set[int]:
+    """The cases that already have a value, from this version of the benchmark."""
+    if (benchmark.name, benchmark.version) not in results.benchmark_version.items():
+        return set()
+    values = results.get_result_value(benchmark.name, _description(benchmark)["params"]) or ()
+    return {at for at, value in enumerate(values) if value is not None and not math.isnan(value)}
 
 
 def _cell(

@@ -71,6 +71,9 @@ def for_a_shell(words: Sequence[str]) -> str:
                 n for n in range(_WIDTH, 1, -1) if len(lines[-1] + shlex.quote(value[:n])) <= _WIDTH
             )
             size = next(fits, 1)
+            # Not within a name or an escape, where there is a choice.
+            ends = re.finditer(r"(?<!\\)[|.,]", value[:size])
+            size = max((end.end() for end in ends if end.end() > size / 2), default=size)
             lines[-1] += shlex.quote(value[:size])
             value = value[size:]
             lines.append("")
@@ -99,6 +102,8 @@ def _choosing(wanted: Sequence[Case], report: Report) -> tuple[str, list[str]]:
     in_part = {case.name for case in ran if case.label not in labels}
     # A filter or a shard may have left out cases of a benchmark, which the report does not show.
     is_narrowed = bool(report.flag("bench") or report.shard)
+    if not in_part:
+        return "run", []
     patterns = (
         _exactly(c.label) if is_narrowed or c.name in in_part else _all_of(c) for c in wanted
     )

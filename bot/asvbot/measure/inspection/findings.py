@@ -34,6 +34,10 @@ def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Cas
     case = case.with_findings(*dispatch.findings(case), *_wrong_outputs(inspection, siblings))
     if case.verdict is Verdict.FASTER and case.has(FindingKind.OUTPUT_DIFFERS):
         return _undecided(case, "A time says nothing while the output is wrong.")
+    is_unvisited = case.verdict is Verdict.INCONCLUSIVE and not (case.pairs or case.findings)
+    if is_unvisited and [*inspection.faults] == ["head"]:
+        *trace, cause = inspection.faults["head"].detail.strip().split("\n")
+        return _undecided(case, "\n".join([*trace, f"An untimed call failed on head: {cause}"]))
     error = next((account.error for account in accounts.values() if account.error), None)
     if error and case.verdict in (Verdict.FASTER, Verdict.UNCHANGED):
         return _undecided(case, f"Its output could not be checked:\n{error}")
