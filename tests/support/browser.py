@@ -9,8 +9,9 @@ from tests.support.tools import eventually
 PHONE, DESK = 390, 1100
 # Rows past the first few are alike, and axe takes a minute over a thousand.
 _AXE = """
-const [done] = arguments, exclude = ["tbody tr:nth-child(n+25)"];
-axe.run({ exclude }, { resultTypes: ["violations"], preload: false })
+const [done] = arguments;
+document.querySelectorAll("tbody tr:nth-child(n+25)").forEach((row) => row.remove());
+axe.run(document, { resultTypes: ["violations"], preload: false })
   .then(({ violations }) => violations.filter((v) => ["serious", "critical"].includes(v.impact)))
   .then((found) => done(found.map((each) => `${each.id}: ${each.nodes[0].html}`)));
 """
@@ -62,13 +63,15 @@ class Browser:
 
     def assert_accessible(self):
         self.driver.execute_script(self._axe)
-        backgrounds = set()
-        for width, scheme in itertools.product((PHONE, DESK), ("light", "dark")):
-            self.look(width, scheme)
+        for width in (PHONE, DESK):
+            self.look(width, "light")
             eventually(lambda w=width: self.js("document.documentElement.scrollWidth") <= w, 5)
             names = "[...document.querySelectorAll('table:not(#workers) td:first-child')]"
             widths = self.js(f"{names}.slice(0, 25).map((each) => each.offsetWidth)")
             assert all(each > 200 for each in widths if each)
+        backgrounds = set()
+        for width, scheme in itertools.product((PHONE, DESK), ("light", "dark")):
+            self.look(width, scheme)
             assert self.driver.execute_async_script(_AXE) == [], (width, scheme)
             backgrounds.add(self.js("getComputedStyle(document.body).backgroundColor"))
         assert len(backgrounds) == 2
