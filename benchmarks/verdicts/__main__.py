@@ -1,4 +1,4 @@
-"""asvbot beside `asv continuous`. Run it from the benchmarks folder."""
+"""asvbot beside `asv continuous`, or beside pytest-benchmark. Run it from the benchmarks folder."""
 
 import argparse
 import shutil
@@ -11,6 +11,7 @@ from pathlib import Path
 from asvbot.measure.build.machine import this_machine
 from asvbot.report.store import read_report
 from verdicts import resampling, scaling, summary, tools
+from verdicts.as_tests import as_tests
 from verdicts.neighbour import neighbours
 from verdicts.subject import Subject
 from verdicts.tools import Run
@@ -42,9 +43,10 @@ def _arguments() -> argparse.Namespace:
     add("output", type=Path, help="a folder for the runs; those that it has are not made again")
     add("--only", nargs="*", choices=_SCENARIOS, default=list(_SCENARIOS), help="the scenarios")
     add("--installs", type=int, help="for each scenario, in place of its own number")
-    add("--asv", type=int, default=1, help="with how many of them to run asv continuous")
+    add("--asv", type=int, default=1, help="with how many of them to run the other tool")
     add("--resamples", type=int, default=500)
     add("--scale", type=int, default=1000, help="compare this many cases with ten times as many")
+    add("--pytest", action="store_true", help="the same cases as tests, in a folder of their own")
     add("--gpu", action="store_true", help="CuPy kernels, in this Python; asv cannot take part")
     return parser.parse_args()
 
@@ -53,7 +55,8 @@ def _runs(
     name: str, scenario: Scenario, options: argparse.Namespace, done: Collection[str], folder: Path
 ) -> Iterator[Run]:
     """Each number has new installs, and every other one is in the sandbox."""
-    subject = scenario.create(folder)
+    subject = as_tests(scenario.create(folder)) if options.pytest else scenario.create(folder)
+    other, run_other = ("pytest 5%", tools.run_pytest) if options.pytest else ("asv", tools.run_asv)
     for number in range(options.installs or scenario.installs):
         head = subject.head(scenario.sizes, shift=number)
         shutil.rmtree(tools.cache_of(subject), ignore_errors=True)
@@ -67,11 +70,12 @@ def _runs(
                 file = options.output.resolve() / f"{ours.name}.json"
                 with neighbours() if neighbour else nullcontext():
                     yield tools.run_asvbot(subject, head, ours, scenario.flags, file)
-            asvs = ours.model_copy(update={"tool": "asv", "sandbox": False})
-            if number < options.asv and not options.gpu and asvs.name not in done:
-                tools.prepare_asv(subject)
+            theirs = ours.model_copy(update={"tool": other, "sandbox": False})
+            if number < options.asv and not options.gpu and theirs.name not in done:
+                if not options.pytest:
+                    tools.prepare_asv(subject)
                 with neighbours() if neighbour else nullcontext():
-                    yield from tools.run_asv(subject, head, asvs)
+                    yield from run_other(subject, head, theirs)
 
 
 def main() -> None:
@@ -102,7 +106,9 @@ def main() -> None:
                 count = resampling.false_alarms(reports, options.resamples)
                 where = "neighbour" if neighbour else "quiet"
                 print(f"resampled, {where}: an alarm in {count} of {options.resamples}", flush=True)
-        for cases in (options.scale, 10 * options.scale) if options.scale else ():
+        for cases in (
+            (options.scale, 10 * options.scale) if options.scale and not options.pytest else ()
+        ):
             seconds, megabytes = scaling.measure(Path(scratch, str(cases)), cases)
             print(f"{cases} cases: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
 

@@ -15,16 +15,16 @@ _SUITES, _PROJECT = (Path(__file__).with_name(name) for name in ("suites", "proj
 _STEADY = ("allocation", "arrays", "blas", "compiled", "interpreter", "memory", "operators")
 OCCASIONAL_COSTS = ("half_of_imports", "half_of_processes", "tenth_call")
 STEADY_COSTS = ("sleep", "cache_misses", "page_faults", "child", "overlap")
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # Needs no network: the Python that runs this has CuPy.
 IN_THIS_PYTHON = {"environment_type": f"existing:{sys.executable}"}
 
 
 def _installing(**requirements: str) -> dict[str, object]:
-    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     return {
         "environment_type": "uv",
         "pythons": ["3.11"],
-        "matrix": {"req": requirements, "env_nobuild": threads},
+        "matrix": {"req": requirements, "env_nobuild": ONE_THREAD},
         # The leanest install there is, since asv repeats it at every switch of commit.
         "build_command": [],
         "install_command": ["python -m pip install --no-deps --no-build-isolation {build_dir}"],
@@ -42,6 +42,7 @@ class Head:
 class Subject:
     repository: Repository
     names: Sequence[str]
+    is_pytest: bool = False
 
     @classmethod
     def steady(cls, path: Path) -> "Subject":
@@ -87,7 +88,7 @@ class Subject:
             Repository(path), names or re.findall(r"\btime_(\w+)", "".join(suite.values()))
         )
         subject.repository.run("init", "--quiet", "--initial-branch=main")
-        subject._commit("main", {})
+        subject.commit("main", {})
         return subject
 
     def head(self, sizes: Sequence[int], shift: int = 0) -> Head:
@@ -95,10 +96,10 @@ class Subject:
         extra = {name: sizes[(i + shift) % len(sizes)] for i, name in enumerate(self.names)}
         branch = f"plus-{'-'.join(map(str, sizes))}-shift-{shift % len(sizes)}"
         self.repository.run("checkout", "--quiet", "-B", branch, "main")
-        self._commit(branch, extra)
+        self.commit(branch, extra)
         return Head(branch, extra)
 
-    def _commit(self, message: str, extra: Mapping[str, int]) -> None:
+    def commit(self, message: str, extra: Mapping[str, int]) -> None:
         units = {name: 100 + extra.get(name, 0) for name in self.names}
         (self.repository.path / "work/__init__.py").write_text(f"UNITS = {units}\n")
         (self.repository.path / "README").write_text(message)

@@ -15,6 +15,10 @@ _COLUMNS = {
     "asv, neighbour": ("asv", True),
     "asv 1.02, quiet": ("asv 1.02", False),
     "asv 1.02, neighbour": ("asv 1.02", True),
+    "pytest 5%, quiet": ("pytest 5%", False),
+    "pytest 5%, neighbour": ("pytest 5%", True),
+    "pytest 2%, quiet": ("pytest 2%", False),
+    "pytest 2%, neighbour": ("pytest 2%", True),
 }
 
 

@@ -1,4 +1,4 @@
-"""Runs either tool as a user would, and puts what it said in one form."""
+"""Runs each tool as a user would, and puts what it said in one form."""
 
 import os
 import re
@@ -10,9 +10,10 @@ from pathlib import Path
 
 from asvbot.model import Frozen, Verdict
 from asvbot.report.store import read_report
-from verdicts.subject import Head, Subject
+from verdicts.subject import ONE_THREAD, Head, Subject
 
 _ASV_ROW = re.compile(r"^\| ([+-]) .*\.time_(\w+)", re.MULTILINE)
+_PYTEST_ROW = re.compile(r"test_(\w+) \(\w+\) - Field 'min' has failed \w+: [\d.]+ > (\d)")
 
 
 class Row(Frozen):
@@ -38,20 +39,24 @@ class Run(Frozen):
         return f"{self.tool}-{self.scenario}-{self.number}-{int(self.neighbour)}"
 
 
-def _command(subject: Subject, *arguments: str, result: Path | None = None) -> tuple[str, float]:
+def _command(
+    subject: Subject, *arguments: str, result: Path | None = None, python: str = sys.executable
+) -> tuple[str, float]:
     # asv looks for uv on PATH.
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    variables = {"PATH": path, "ASVBOT_CACHE_DIR": str(cache_of(subject))}
+    variables |= ONE_THREAD if subject.is_pytest else {}  # asv's config sets them.
     started = time.monotonic()
     done = subprocess.run(
-        [sys.executable, "-m", *arguments],
+        [python, "-m", *arguments],
         cwd=subject.repository.path,
-        env={**os.environ, "PATH": path, "ASVBOT_CACHE_DIR": str(cache_of(subject))},
+        env={**os.environ, **variables},
         capture_output=True,
         text=True,
     )
     if not (result.exists() if result else done.returncode in (0, 1)):
         sys.exit(f"{' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout, time.monotonic() - started
+    return done.stdout + done.stderr, time.monotonic() - started
 
 
 def cache_of(subject: Subject) -> Path:
@@ -80,6 +85,39 @@ def run_asv(subject: Subject, head: Head, run: Run) -> Iterator[Run]:
         yield run.model_copy(update={"tool": tool, "seconds": seconds, "rows": rows})
 
 
+def run_pytest(subject: Subject, head: Head, run: Run) -> Iterator[Run]:
+    """By `min`, the steadiest of its figures. One measurement serves both limits."""
+    folder = cache_of(subject) / f"pytest-{int(run.neighbour)}"
+    python, seconds = str(folder / "bin/python"), 0.0
+    _command(subject, "uv", "venv", "--python", sys.executable, str(folder))
+    # In its default mode, pytest would import the checkout, which has no extension.
+    pytest = ["pytest", "benchmarks", "--import-mode=importlib", "-p", "no:cacheprovider"]
+    pytest += [f"--benchmark-storage={folder}/saved"]
+    for branch, flags in {
+        "main": ["--benchmark-save=base"],
+        head.branch: ["--benchmark-compare", "--benchmark-compare-fail", "min:5%", "min:2%"],
+    }.items():
+        subject.repository.run("checkout", "--quiet", branch)
+        install = ["uv", "pip", "install", "--python", python, "--reinstall-package=work"]
+        _command(subject, *install, "--group=bench", ".")
+        subject.repository.run("clean", "--quiet", "-fd")
+        output, more = _command(subject, *pytest, *flags, result=folder / "saved", python=python)
+        seconds += more
+    if "Comparing against benchmarks from" not in output or "(NOW)" not in output:
+        sys.exit(f"pytest gave no verdict:\n{output}")
+    for limit in "52":
+        said = {name for name, over in _PYTEST_ROW.findall(output) if over == limit}
+        rows = tuple(
+            Row(
+                name=name,
+                extra=extra,
+                verdict=Verdict.SLOWER if name in said else Verdict.UNCHANGED,
+            )
+            for name, extra in head.extra.items()
+        )
+        yield run.model_copy(update={"tool": f"pytest {limit}%", "seconds": seconds, "rows": rows})
+
+
 def prepare_asvbot(subject: Subject, head: Head) -> None:
     """Builds both commits, with no budget left for measuring."""
     file = cache_of(subject) / f"{head.branch}.json"
@@ -91,7 +129,7 @@ def run_asvbot(subject: Subject, head: Head, run: Run, flags: Sequence[str], fil
     flags = [*flags, f"--json={file}", *["--sandbox"] * run.sandbox]
     _, seconds = _command(subject, "asvbot", "compare", "main", head.branch, *flags, result=file)
     report = read_report(file)
-    cases = {case.name.partition(".time_")[2]: case for case in report.cases}
+    cases = {case.name.rpartition(".")[2].partition("_")[2]: case for case in report.cases}
     rows = tuple(
         Row(
             name=name, extra=head.extra[name], verdict=c.verdict, ratio=c.ratio, interval=c.interval

@@ -113,6 +113,13 @@ class Repository:
             return self.run("cat-file", "blob", f"{commit}:{path}")
         return None
 
+    def grep(self, commit: str, pattern: str, *paths: str) -> list[str]:
+        """The files that match an extended regular expression."""
+        with suppress(GitError):  # That is how it says that none does.
+            found = self.run("grep", "-zlIE", "--full-name", "-e", pattern, commit, "--", *paths)
+            return [each.partition(":")[2] for each in found.split("\0") if each]
+        return []
+
     def changed_paths(self, base: str, head: str) -> list[str]:
         listing = self.run("diff", "--name-only", "--no-renames", "-z", base, head, "--")
         return list(filter(None, listing.split("\0")))

@@ -257,6 +257,9 @@ class Case(Frozen):
     unit: str = "seconds"
     higher_is_better: bool = False
     threshold: float = 0.02
+    # What a test of pytest's says of itself, on head.
+    group: str = ""
+    extra_info: Mapping[str, bool | int | float | str] = {}
 
     verdict: Verdict = Verdict.INCONCLUSIVE
     ratio: Ratio | None = None

@@ -20,6 +20,7 @@ from asvbot.github.client import Access
 from asvbot.github.repository import Setup, setup_of
 from asvbot.measure.build.locating import locate
 from asvbot.measure.build.matrix import choose
+from asvbot.measure.build.pytest_files import find_tests, no_benchmarks
 from asvbot.measure.build.sandbox import require_sandbox
 from asvbot.measure.build.toolbox import OWN_PYTHON, Toolbox
 from asvbot.report import templating
@@ -77,7 +78,9 @@ def _config(repository: Repository, file: Path | None, settings: Settings) -> It
         yield Line("FIX", "config", "error", error)
         return
     name, suite = os.path.relpath(config.path), config.folder / config.benchmark_dir
-    if not (suite / "__init__.py").is_file():
+    if config.is_pytest:
+        yield from _tests(repository, config, settings)
+    elif not (suite / "__init__.py").is_file():
         yield Line("FIX", "config", "no-suite", os.path.relpath(suite))
     elif settings.suite:
         yield Line("ok", "config", "in-suite", (config.path.name, settings.suite))
@@ -88,6 +91,18 @@ def _config(repository: Repository, file: Path | None, settings: Settings) -> It
     else:
         yield Line("ok", "config", "file", name)
     yield _pythons(config, settings)
+
+
+def _tests(repository: Repository, config: AsvConfig, settings: Settings) -> Iterator[Line]:
+    files = find_tests(repository, "HEAD", config) if repository.find_commit("HEAD") else None
+    if not _is_committed(repository, config.path):
+        yield Line("FIX", "config", "uncommitted", os.path.relpath(config.path))
+    elif files and files.to_collect:
+        yield Line("ok", "config", "pytest", files.to_collect)
+    elif settings.pytest.args:
+        yield Line("ok", "config", "pytest", settings.pytest.args)
+    else:
+        yield Line("FIX", "config", "error", no_benchmarks(config))
 
 
 def _pythons(config: AsvConfig, settings: Settings) -> Line:

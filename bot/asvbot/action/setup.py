@@ -7,11 +7,14 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.config.finding import find_config
+from asvbot.config.pytest_config import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
 from asvbot.measure.build.locating import locate
+from asvbot.measure.build.pytest_files import find_tests, no_benchmarks
 from asvbot.report import templating
 from asvbot.report.store import write_whole
 
@@ -59,7 +62,11 @@ def set_up(
             raise UsageError(f"{path} exists and differs. To replace it, pass --force.")
     if not (root / SETTINGS_PATH).exists():
         quoted = {key: json.dumps(text, ensure_ascii=False) for key, text in place.items()}
-        texts[SETTINGS_PATH] = jinja.get_template("settings.toml.j2").render(place=quoted) + "\n"
+        template, is_pytest = (
+            jinja.get_template("settings.toml.j2"),
+            Path(place["config"]).name in BUILD_FILES,
+        )
+        texts[SETTINGS_PATH] = template.render(place=quoted, is_pytest=is_pytest) + "\n"
     for path, text in texts.items():
         write_whole(root / path, [text])
     kept_settings = [] if SETTINGS_PATH in texts else [f"Kept {SETTINGS_PATH}."]
@@ -80,7 +87,14 @@ def _place_of_config(root: Path, config: Path | None, suite: str | None) -> dict
         file = (config or find_config(Path.cwd())).resolve()
     if not (file.is_file() and file.is_relative_to(root)):
         raise UsageError(f"{file} is not a file in this repository. See --suite.")
+    if file.name in BUILD_FILES and not config:
+        _require_tests(Repository(root), load_config(file))
     return {"config": file.relative_to(root).as_posix()} | ({"suite": suite} if suite else {})
+
+
+def _require_tests(repository: Repository, config: AsvConfig) -> None:
+    if not (repository.find_commit("HEAD") and find_tests(repository, "HEAD", config).to_collect):
+        raise UsageError(no_benchmarks(config))
 
 
 def text_of(path: Path) -> str:

@@ -13,7 +13,7 @@ from asvbot.model import LaunchMethod, Size
 
 Config = Annotated[
     Path | None,
-    Option(metavar="FILE", help="The asv config. By default, the one in this repository."),
+    Option(metavar="FILE", help="The asv config, or pyproject.toml for pytest. By default, found."),
 ]
 SettingsFile = Annotated[
     Path | None,
@@ -91,6 +91,18 @@ def _options(
     cold_l2: Annotated[
         bool, Option("--cold-l2", help="Have the suite flush a GPU's cache before each call.")
     ] = False,
+    extra: Annotated[
+        list[str] | None, Option(metavar="NAME", help="For pytest: install this extra. Repeatable.")
+    ] = None,
+    group: Annotated[
+        list[str] | None, Option(metavar="NAME", help="For pytest: a dependency group. Repeatable.")
+    ] = None,
+    requirements: Annotated[
+        list[str] | None, Option(metavar="FILE", help="For pytest: a requirement file. Repeatable.")
+    ] = None,
+    pytest_args: Annotated[
+        str | None, Option(metavar="ARGS", help="For pytest: its paths and options, in quotes.")
+    ] = None,
 ) -> Options:
     affinity = [] if cpu_affinity is None else [f"cpu_affinity={cpu_affinity}"]
     return Options(
@@ -102,6 +114,10 @@ def _options(
         launch_method=launch_method,
         pass_env=pass_env or (),
         cold_l2=cold_l2,
+        extras=extra or (),
+        groups=group or (),
+        requirements=requirements or (),
+        pytest_args=pytest_args,
     )
 
 

@@ -21,11 +21,12 @@ _PLAIN = ("fallback", "numpy")
 
 
 def survey(commit: str, options: Options, observer: Observer) -> Matrix:
-    with open_session(commit, commit, options, observer) as session, open_run(session) as run:
-        candidates = [c for c in run.candidates if c.case.backend and c.entry.is_inspectable]
+    with open_session(commit, commit, options, observer) as session, open_run(session) as whole:
+        candidates = [c for c in whole.candidates if c.case.backend and c.entry.is_inspectable]
         if not candidates:
             raise UsageError("No timed case has a parameter named `backend`.")
-        inspections = replace(run, candidates=candidates).inspect()
+        run = replace(whole, candidates=candidates).rehearsed()
+        candidates, inspections = list(run.candidates), run.inspect()
         running = by_operation(inspections[c] for c in candidates if not inspections[c].faults)
         baselines = {each: to for row in running.values() for each, to in _baselines(row).items()}
         timed = _time(baselines, run)

@@ -55,7 +55,7 @@ def compare(
         project, templates = session.project, session.project.texts_on_base(OVERRIDES_FOLDER)
         references = [Revision(commit=project.repository.commit(r), ref=r) for r in options.also]
         with open_run(session) as whole:
-            run = whole.narrowed_to(options.shard) if options.shard else whole
+            run = (whole.narrowed_to(options.shard) if options.shard else whole).rehearsed()
             cases, families = compare_cases(run)
             report = _report(run, cases.values(), families, started)
             if references or options.explain:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
+from asvbot.config.pytest_config import BUILD_FILES, asv_keys
 from asvbot.errors import UsageError, first_problem
 from asvbot.model import Frozen, LaunchMethod
 
@@ -47,6 +48,11 @@ class AsvConfig(Frozen):
         return self.path.parent
 
     @property
+    def is_pytest(self) -> bool:
+        """The project's build file stands in for a config, and its tests for the suite."""
+        return self.path.name in BUILD_FILES
+
+    @property
     def build_recipe(self) -> str:
         """The keys that decide what an environment comes to hold."""
         unrelated = {"path", "repo", "branches", "benchmark_dir", "results_dir", "html_dir"}
@@ -78,6 +84,8 @@ def read_with_asv(path: Path) -> Any:
         def from_json(cls, keys: dict[str, Any]) -> Any:
             return super().from_json({**keys, "lists_pythons": "pythons" in keys})
 
+    if path.name in BUILD_FILES:
+        return OwnConfig.from_json(asv_keys(path))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
         copy.write_text(path.read_text("utf-8-sig"), "utf-8")
@@ -107,4 +115,5 @@ def load_config(path: Path) -> AsvConfig:
         raise UsageError(f'{path} is not a valid asv config: it needs "version": 1.') from error
     except (UserError, ValueError, OSError, RecursionError) as error:
         cause = str(error).replace("<string>:", "line ")
-        raise UsageError(f"{path} is not a valid asv config: {cause}") from error
+        kind = "project file" if path.name in BUILD_FILES else "asv config"
+        raise UsageError(f"{path} is not a valid {kind}: {cause}") from error

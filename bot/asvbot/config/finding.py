@@ -1,10 +1,11 @@
-"""Finds a repository's one asv config."""
+"""Finds a repository's one asv config, or else the build file of a project for pytest."""
 
 import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
+from asvbot.config.pytest_config import BUILD_FILES
 from asvbot.errors import UsageError
 
 _USUAL_FOLDERS = (".", "benchmarks", "asv_bench")
@@ -14,7 +15,7 @@ _DEEPEST = 4
 _FOREIGN = {".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 
 
-def find_config(start: Path) -> Path:
+def find_config(start: Path, or_build_file: bool = True) -> Path:
     """In the usual places from `start` up to the root, or else anywhere in the repository."""
     root = next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
     upward = [each for each in (start, *start.parents) if each.is_relative_to(root or "/")]
@@ -25,10 +26,15 @@ def find_config(start: Path) -> Path:
     named = [path for path in lookalikes if path.name in _NAMES]
     if found := [path for path in named if path.is_relative_to(start)] or named:
         return _only(found, start)
+    for file in (folder / name for folder in upward for name in BUILD_FILES if or_build_file):
+        if file.is_file():
+            return file
     others = f" There is {_listed(lookalikes, start)}." if lookalikes else ""
+    for_pytest = ", and no pyproject.toml to build it from for pytest" * or_build_file
     raise UsageError(
-        f"No asv.conf.json or asv.conf.jsonc in this repository.{others} Name the config with "
-        "--config, or the suite's own repository with --suite, or make one with `asv quickstart`."
+        f"No asv.conf.json or asv.conf.jsonc in this repository{for_pytest}.{others} "
+        "Name the config with --config, or the suite's own repository with --suite, or make one "
+        "with `asv quickstart`."
     )
 
 

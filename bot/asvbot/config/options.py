@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from asvbot.config.attributes import parse_attributes
+from asvbot.config.settings import Pytest, words_of
 from asvbot.errors import UsageError
 from asvbot.model import MOST_SHARDS, Case, Hardware, LaunchMethod, Shard, Side, Size
 
@@ -42,6 +43,11 @@ class Options:
     # Base is the commit named, and not its merge base with head.
     exact: bool = False
     cold_l2: bool = False
+    # For pytest. Each replaces the setting of its name.
+    extras: Sequence[str] = ()
+    groups: Sequence[str] = ()
+    requirements: Sequence[str] = ()
+    pytest_args: str | None = None
 
     def __post_init__(self) -> None:
         parse_attributes(self.attributes)
@@ -51,6 +57,10 @@ class Options:
             except re.error as error:
                 message = f"--bench {pattern!r} is not a regular expression: {error}."
                 raise UsageError(message) from error
+        try:
+            words_of(self.pytest_args)
+        except ValueError as error:
+            raise UsageError(f"--pytest-args {self.pytest_args!r}: {error}.") from error
         if self.exact and self.explain:
             raise UsageError("--explain bisects from the merge base, so it takes no --exact.")
         if self.threshold is not None and not 0 < self.threshold <= 1000:
@@ -69,12 +79,28 @@ class Options:
     def selects_label(self, label: str) -> bool:
         return not self.bench or any(re.search(pattern, label) for pattern in self.bench)
 
+    def over(self, settings: Pytest) -> Pytest:
+        names = {"extras": self.extras, "groups": self.groups, "requirements": self.requirements}
+        given = {key: tuple(each) for key, each in names.items() if each}
+        if self.pytest_args is not None:
+            given["args"] = tuple(words_of(self.pytest_args))
+        return settings.model_copy(update=given)
+
+    def pytest_flags(self) -> list[str]:
+        return [
+            *(f"--extra={name}" for name in self.extras),
+            *(f"--group={name}" for name in self.groups),
+            *(f"--requirements={file}" for file in self.requirements),
+            *([] if self.pytest_args is None else [f"--pytest-args={self.pytest_args}"]),
+        ]
+
     def filter_flags(self) -> list[str]:
         return [
             *(f"--bench={pattern}" for pattern in self.bench),
             *(f"--backend={backend}" for backend in self.backends),
             *(f"--environment={spec}" for spec in self.environments),
             *([f"--hardware={self.hardware}"] if self.hardware else []),
+            *(flag for flag in self.pytest_flags() if flag.startswith("--pytest-args")),
             *([f"--shard={self.shard}"] if self.shard else []),
         ]
 
@@ -96,7 +122,7 @@ class Options:
             "cold-l2": self.cold_l2,
         }
         return [
-            *self.filter_flags(),
+            *dict.fromkeys([*self.filter_flags(), *self.pytest_flags()]),
             *(f"--{name}={value}" for name, value in values.items() if value is not None),
             *(f"--attribute={assignment}" for assignment in self.attributes),
             *(f"--pass-env={name}" for name in self.pass_env),

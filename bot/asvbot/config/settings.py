@@ -2,11 +2,12 @@
 
 import difflib
 import re
+import shlex
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
 from asvbot.errors import UsageError, first_problem
 from asvbot.model import MOST_SHARDS, Frozen, Size
@@ -17,6 +18,12 @@ GPU_BACKENDS = ("cuda", "cudnn", "cub", "cub-block", "cupy", "cuda-torch", "cudn
 
 Percent = Annotated[float, Field(gt=0, le=1000, strict=True)]
 Seconds = Annotated[float, Field(gt=0, strict=True)]
+_Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+def words_of(arguments: Any) -> Any:
+    """They may be one text, as in a shell."""
+    return shlex.split(arguments) if isinstance(arguments, str) else arguments
 
 
 class _Table(Frozen):
@@ -48,6 +55,16 @@ class Bot(_Table):
     }
 
 
+class Pytest(_Table):
+    """For a project whose benchmarks are pytest's tests."""
+
+    extras: _Names = ()
+    groups: _Names = ()
+    requirements: _Names = ()
+    args: Annotated[tuple[str, ...], BeforeValidator(words_of)] = ()
+    timeout: Seconds = 60
+
+
 class Settings(_Table):
     threshold: Percent = 2.0
     thresholds: dict[re.Pattern[str], Percent] = Field(default_factory=dict)
@@ -68,6 +85,7 @@ class Settings(_Table):
     # From a pattern for paths to one for the cases that a change there affects.
     paths: dict[str, re.Pattern[str]] = Field(default_factory=dict)
     history_dir: Path | None = None
+    pytest: Pytest = Pytest()
     bot: Bot = Bot()
 
 
@@ -92,6 +110,7 @@ def parse_suite(text: str, source: str) -> Settings:
 
 def _unknown_key(where: list[str]) -> str:
     known = [*Settings.model_fields, *(f"bot.{name}" for name in Bot.model_fields)]
+    known += [f"pytest.{name}" for name in Pytest.model_fields]
     if len(where) > 2:
         known = [".".join([*where[:-1], name]) for name in Label.model_fields]
     key = ".".join(where)

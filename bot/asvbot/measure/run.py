@@ -1,5 +1,6 @@
 """The way in: two commits are built and their cases listed, ready to be inspected and sampled."""
 
+import shlex
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -11,8 +12,9 @@ from asvbot.config.attributes import TIMING
 from asvbot.config.criteria import Criteria
 from asvbot.errors import AsvbotError
 from asvbot.measure.build.environments import Installs, install
-from asvbot.measure.build.workspace import Workspace, lay_out
+from asvbot.measure.build.workspace import Workspace
 from asvbot.measure.inspection.calls import Inspection, inspect_all
+from asvbot.measure.inspection.rehearsal import rehearse
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.launchers import Launchers
@@ -67,6 +69,12 @@ class Run:
             references=[each for each in self.references if each.case.operation in own],
             shard=shard,
         )
+
+    def rehearsed(self) -> "Run":
+        if not self.session.project.config.is_pytest:
+            return self
+        self.session.observer.stage("Running each test once")
+        return replace(self, candidates=rehearse(self.candidates, self.launchers, self.deadline))
 
     def inspect(self, traced: Sequence[str] = ()) -> dict[Candidate, Inspection]:
         """`traced` has the paths whose running is to be noted."""
@@ -141,15 +149,14 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
         attributes = {name: value for name, value in session.attributes.items() if name in TIMING}
         launchers = Launchers(sites, origins, method, observer.note, attributes)
         is_edited = project.suite_id("base") not in (None, project.suite_id("head"))
-        former = lay_out(project, "base", "former")[0] if is_edited and with_former_suite else None
-        usual = project.config.default_benchmark_timeout
+        former = session.lay_out("base", "former")[0] if is_edited and with_former_suite else None
+        usual = session.default_timeout
         suites = [
             Suites(name, usual, timeout, *_listings(launchers, name, former)) for name in sites
         ]
         if not any(suite.head.entries for suite in suites):
             error = next(iter(suites[0].head.errors.values()), None)
-            problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
-            raise AsvbotError(f"The suite in {project.config.benchmark_dir} {problem}".strip())
+            raise AsvbotError(_why_empty(session, error))
         for file in filter(None, (suite.common_file for suite in suites)):
             observer.note(f"The sides run one after the other, since the imports write {file}.")
         criteria = Criteria(session.settings, project.config, session.options.threshold)
@@ -179,18 +186,26 @@ def open_run_between(
         )
         options = replace(options, wheels=wheels, bench=bench or options.bench)
         with open_run(replace(session, project=project, options=options), False) as run:
-            yield replace(run, deadline=session.deadline)
+            yield replace(run, deadline=session.deadline).rehearsed()
+
+
+def _why_empty(session: Session, error: str | None) -> str:
+    if not (tests := session.workspaces["head"].tests):
+        problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
+        return f"The suite in {session.project.config.benchmark_dir} {problem}".strip()
+    command = shlex.join(["pytest", *tests.paths, *tests.arguments])
+    if error:
+        return (
+            f"`{command}` collects no benchmark on head:\n\n{error}\n\n"
+            "If it lacks a package, name that with --extra, --group or --requirements."
+        )
+    return f"`{command}` collects no benchmark on head. Give it other arguments: --pytest-args"
 
 
 def _apart_on_card(candidates: Sequence[Candidate], session: Session) -> list[Candidate]:
     """All but those whose backend is known to run on the CPU."""
-
-    def apart(candidate: Candidate) -> Candidate:
-        targets = {side: replace(t, sides_meet=True) for side, t in candidate.targets.items()}
-        return replace(candidate, targets=targets)
-
     may_use_card = ("", *session.settings.gpu_backends)
-    return [apart(each) if each.case.backend in may_use_card else each for each in candidates]
+    return [c.but(sides_meet=True) if c.case.backend in may_use_card else c for c in candidates]
 
 
 def _listings(
@@ -215,7 +230,7 @@ def _describe(state: CaseState, visit: Visit) -> str:
     name = " in ".join(reversed(state.candidate.case.id))
     if visit.starts_over:
         return f"{name} starts again on every core, since some of its calls have helpers."
-    if (pair := visit.pair) is None:
+    if visit.faults or (pair := visit.pair) is None:
         return "\n".join(
             f"{name} {'skips' if fault.skipped else 'fails'} on {side}: {fault.detail}"
             for side, fault in visit.faults.items()

@@ -12,6 +12,7 @@ from typing import Any
 from asvbot.config.attributes import UNUSED, parse_attributes
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.errors import UsageError
 from asvbot.measure.build.child_env import withheld_from
 from asvbot.measure.build.environments import Recipe
 from asvbot.measure.build.locating import locate
@@ -34,6 +35,16 @@ class Session:
     observer: Observer
     # Head's suite, once for each side.
     workspaces: Mapping[Side, Workspace]
+
+    def lay_out(self, side: Side, *names: str) -> list[Workspace]:
+        return lay_out(self.project, side, self.recipe.pytest.args, names)
+
+    @property
+    def default_timeout(self) -> float:
+        config = self.project.config
+        return (
+            self.settings.pytest.timeout if config.is_pytest else config.default_benchmark_timeout
+        )
 
     @cached_property
     def deadline(self) -> Deadline:
@@ -78,7 +89,13 @@ def open_session(
         if head == "HEAD" and not options.uncommitted and project.has_uncommitted_changes():
             observer.warn("Uncommitted changes are not measured. To measure them: --uncommitted")
         settings = settings_for(project, options, observer)
-        workspaces = dict(zip(SIDES, lay_out(project, "head", *SIDES), strict=True))
+        if options.pytest_flags() and not project.config.is_pytest:
+            raise UsageError(
+                f"{options.pytest_flags()[0]} is for pytest, and {project.config.path} is asv's. "
+                "To run pytest's benchmarks: --config pyproject.toml"
+            )
+        arguments = options.over(settings.pytest).args
+        workspaces = dict(zip(SIDES, lay_out(project, "head", arguments, SIDES), strict=True))
         session = Session(project, options, settings, this_machine(), observer, workspaces)
         require_cores(session.attributes.get("cpu_affinity", ()))
         for line in session.withheld():

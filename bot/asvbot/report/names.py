@@ -55,7 +55,7 @@ class Names:
 
 def _ending(name: str) -> str:
     """The function, with its class or else its module."""
-    return ".".join(name.split(".")[-2:])
+    return ".".join(name.rpartition("/")[2].split(".")[-2:])
 
 
 def _argument(key: str, value: str) -> str:

@@ -68,6 +68,7 @@ class Row:
 
 def row_of(case: Case, names: Names, name_environment: bool) -> Row:
     operator, _, function = case.name.rpartition(".")
+    line = function + names.arguments(case, without=BACKEND_PARAM)
     is_standing = all(finding.on_base or finding.kind in _STANDING for finding in case.findings)
     return Row(
         label=case.label,
@@ -85,8 +86,8 @@ def row_of(case: Case, names: Names, name_environment: bool) -> Row:
         detail=case.detail,
         mark=mark_of(case),
         rate=figures.rate(case.work, case.head),
-        operator=operator,
-        line=function + names.arguments(case, without=BACKEND_PARAM),
+        operator=case.group or operator,
+        line=names.of_operation(case) if case.group else line,
         backend=case.backend,
         is_worse=case.is_worse,
         is_standing=is_standing and case.verdict is Verdict.UNCHANGED,

@@ -6,13 +6,13 @@ import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from asvbot.config.options import Options
-from asvbot.config.settings import Settings
+from asvbot.config.settings import Pytest, Settings
 from asvbot.errors import AsvbotError
-from asvbot.measure.build import cache, sharing
+from asvbot.measure.build import cache, requirements, sharing
 from asvbot.measure.build.builder import Builder
 from asvbot.measure.build.child_env import SCREEN, child_environment
 from asvbot.measure.build.matrix import choose
@@ -37,6 +37,9 @@ class Recipe:
     wheels: Mapping[Side, Path]
     # As `-E` takes them.
     environments: Sequence[str]
+    pytest: Pytest
+    # For pytest, in place of a config's.
+    install_commands: Mapping[Side, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings, options: Options) -> "Recipe":
@@ -46,7 +49,7 @@ class Recipe:
         if options.cold_l2 or settings.cold_l2:
             environ["ASVBOT_COLD_L2"] = "1"
         specs = options.environments or settings.environments
-        return cls(environ, options.sandbox, options.wheels, specs)
+        return cls(environ, options.sandbox, options.wheels, specs, options.over(settings.pytest))
 
     def wheel_content(self, side: Side) -> str | None:
         if side not in self.wheels:
@@ -67,6 +70,8 @@ class Build:
     # What its processes may read, if they are to run in the sandbox.
     confined_to: tuple[Path, ...] | None
     site_packages: str = ""
+    # For pytest: a checkout of the commit, for the code that the build does not install.
+    source: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ class Installs:
 def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> Iterator[Installs]:
     """Every entry of the matrix on both sides, kept from other runs while in use."""
     commits = project.commits
+    recipe = _with_requirements(project, recipe, tell)
     keys = {side: _key(project, side, recipe) for side in SIDES}
     with ExitStack() as held:
         slots: dict[Side, cache.Slot] = {}
@@ -141,6 +147,7 @@ def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> It
 
 def stock(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> None:
     """Leaves in the cache only base's build, and a twin of it for a pull request to use up."""
+    recipe = _with_requirements(project, recipe, tell)
     with ExitStack() as held:
         slots = {}
         for side in SIDES:
@@ -153,8 +160,22 @@ def stock(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> None
         slots["head"].set_aside()
 
 
+def _with_requirements(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> Recipe:
+    if not project.config.is_pytest:
+        return recipe
+    wanted = requirements.chosen(project, recipe.pytest)
+    if flags := requirements.as_flags(wanted):
+        tell(f"For the tests, each side gets {flags}")
+    commands = {
+        s: requirements.install_commands(project, c, wanted) for s, c in project.commits.items()
+    }
+    return replace(recipe, pytest=wanted, install_commands=commands)
+
+
 def _key(project: Project, side: Side, recipe: Recipe) -> str:
     text = repr((project.config.build_recipe, recipe.wheel_content(side), recipe.sandbox))
+    if commands := recipe.install_commands.get(side):
+        text += repr((commands, requirements.file_texts(project, side, recipe.pytest)))
     return cache.content_key(text, project.repository.files(project.commits[side]))
 
 
@@ -181,9 +202,8 @@ def _build(
         for side, slot in slots.items():
             slot.record(project.commits[side], run)
             wheel = recipe.wheels.get(side)
-            builders[side] = Builder(
-                project, side, slot.path, environ, order, wheel, recipe.sandbox
-            )
+            own = order.model_copy(update={"install_command": recipe.install_commands.get(side)})
+            builders[side] = Builder(project, side, slot.path, environ, own, wheel, recipe.sandbox)
             running.callback(builders[side].end)
         results = {side: builders[side].result(tell) for side in SIDES}
     pairs, failures, errors = [], [], []
@@ -222,9 +242,10 @@ def _as_build(built: Built, project: Project, side: Side, root: Path, sandbox: b
         paths.append(environ.get("PYTHONPATH"))
         environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         readable.append(checkout)
-    confined_to = tuple(readable) if sandbox else None
+    whole = project.checkout(side) if project.config.is_pytest else None
+    confined_to = (*readable, *filter(None, [whole])) if sandbox else None
     return Build(
-        built.executable, environ, built.packages, source, confined_to, built.site_packages
+        built.executable, environ, built.packages, source, confined_to, built.site_packages, whole
     )
 
 

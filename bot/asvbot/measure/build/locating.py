@@ -10,13 +10,12 @@ from filelock import FileLock
 
 from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.config.finding import find_config
+from asvbot.config.pytest_config import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import GitError, Repository
 from asvbot.measure.build.cache import cache_dir
 from asvbot.model import Revision
-
-_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,11 @@ def locate(
         ((start / suite).resolve(), None) if (start / suite).is_dir() else _fetch(suite)
     )
     try:
-        path = folder / config if config else find_config(folder)
+        path = folder / config if config else find_config(folder, or_build_file=False)
     except UsageError as error:
         raise UsageError(f"The suite {suite}: {error}") from error
+    if path.name in BUILD_FILES:
+        raise UsageError("A suite with a repository of its own has to be asv's.")
     return Location(load_config(path), here, revision)
 
 
@@ -118,7 +119,7 @@ def _holds_project(clone: Repository, config: AsvConfig, has_no_remote: bool) ->
         for folder in ("", "src")
         for file in (f"{name}.py", f"{name}/__init__.py")
     )
-    signs = [any(map(Path.is_file, modules)), any((top / file).is_file() for file in _BUILD_FILES)]
+    signs = [any(map(Path.is_file, modules)), any((top / file).is_file() for file in BUILD_FILES)]
     return any(signs) if has_no_remote and config.path.is_relative_to(clone.path) else all(signs)
 
 

@@ -22,6 +22,8 @@ class Order(Frozen):
     selections: tuple[Selection, ...]
     # The benchmarks will not be able to write bytecode.
     compiles: bool
+    # In place of the config's.
+    install_command: list[str] | None = None
 
 
 class Failure(Frozen):

@@ -13,6 +13,7 @@ from asvbot.git import Repository
 from asvbot.measure.build import fetching
 from asvbot.measure.build.cache import cache_dir
 from asvbot.measure.build.locating import Location
+from asvbot.measure.build.pytest_files import TestFiles, find_tests
 from asvbot.model import Revision, Side
 
 
@@ -69,7 +70,15 @@ class Project:
             if (name := path.removeprefix(f"{folder}/")) != path
         }
 
+    @cached_property
+    def test_files(self) -> Mapping[Side, TestFiles]:
+        """For a suite of pytest's."""
+        return {s: find_tests(self.repository, c, self.config) for s, c in self.commits.items()}
+
     def is_in_suite(self, path: str) -> bool:
+        if self.config.is_pytest:
+            own = (each for files in self.test_files.values() for each in files.own)
+            return any(map(PurePosixPath(path).is_relative_to, own))
         return (self.root / path).is_relative_to(self.suite_on_disk)
 
     def checkout(self, side: Side, with_submodules: bool = False) -> Path:
@@ -86,6 +95,9 @@ class Project:
 
     def suite_id(self, side: Side) -> str | None:
         """Of its content. None where the side's commit does not hold it."""
+        if self.config.is_pytest:
+            files = self.repository.files(self.commits[side]).items()
+            return repr([each for each in files if self.is_in_suite(each[0])])
         if not self.suite_on_disk.is_relative_to(self.root):
             return None
         path = "/".join(self.suite_on_disk.relative_to(self.root).parts)

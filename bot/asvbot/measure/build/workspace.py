@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,7 @@ from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.measure.build import sharing
 from asvbot.measure.build.project import Project
+from asvbot.measure.build.pytest_files import Tests, no_benchmarks, split_arguments
 from asvbot.model import Side
 
 # An untracked path outside the suite is linked to, and not copied, if it holds more than this.
@@ -42,7 +43,9 @@ class Workspace:
     # The user's folder that `tree` stands for, and the copy that it is restored from.
     origin: Path
     pristine: Path
+    # For pytest, the project's folder.
     suite_path: Path
+    tests: Tests | None = None
 
     @property
     def tree(self) -> Path:
@@ -91,26 +94,29 @@ class Workspace:
                 for name in set(os.listdir(real)) - set(os.listdir(stand_in)):
                     (stand_in / name).symlink_to(real / name)
         self.import_folder.mkdir()
-        importer = self.import_folder / f"{self.suite.name}.py"
-        importer.write_text(_IMPORTER.format(folder=str(self.suite.parent)))
+        if not self.tests:
+            importer = self.import_folder / f"{self.suite.name}.py"
+            importer.write_text(_IMPORTER.format(folder=str(self.suite.parent)))
         return self
 
     def mentioned(self, names: Iterable[str]) -> list[str]:
         """Those that stand in quotes in the suite's code. Shells set `_`, which means nothing."""
-        modules = (self.pristine / self.suite_path).rglob("*.py")
-        code = b"".join(file.read_bytes() for file in modules if _is_plain(file))
+        code = b"".join(file.read_bytes() for file in self._suite_files() if file.suffix == ".py")
         quoted = set(re.findall(rb"""["'](\w+)["']""", code)) - {b"_"}
         return sorted(name for name in names if os.fsencode(name) in quoted)
 
     def fingerprint(self) -> str:
         """Of the suite's content."""
-        digest, suite = hashlib.sha256(), self.pristine / self.suite_path
-        for file in sorted(suite.rglob("*")):
-            if _is_plain(file):
-                with file.open("rb") as content:
-                    digest.update(bytes(file.relative_to(suite)))
-                    digest.update(hashlib.file_digest(content, "sha256").digest())
+        digest = hashlib.sha256()
+        for file in sorted(self._suite_files()):
+            with file.open("rb") as content:
+                digest.update(bytes(file.relative_to(self.pristine)))
+                digest.update(hashlib.file_digest(content, "sha256").digest())
         return digest.hexdigest()
+
+    def _suite_files(self) -> Iterator[Path]:
+        for path in self.tests.own_paths if self.tests else [str(self.suite_path)]:
+            yield from filter(_is_plain, (self.pristine / path, *(self.pristine / path).rglob("*")))
 
     @cached_property
     def _drawn(self) -> sharing.Unshared:
@@ -119,14 +125,19 @@ class Workspace:
             Path(n): (self.pristine / n).stat().st_size for n in sharing.files_in(self.pristine)
         }
         small = [path for path, size in sizes.items() if size <= _MOST_BYTES_TO_REDRAW]
-        own = {path for path in small if path.is_relative_to(self.suite_path)}
+        own = {file.relative_to(self.pristine) for file in self._suite_files()} & set(small)
         others = sorted(set(small) - own, key=lambda path: (path.suffix == ".py", -sizes[path]))
         paths = (*own, *others[:_MOST_OTHERS_TO_REDRAW])
         return sharing.Unshared([self.tree / path for path in paths], self.folder / "retired")
 
 
-def lay_out(project: Project, side: Side, *names: str) -> list[Workspace]:
-    """With the suite as that side's commit has it, or as it is on disk if no commit holds it."""
+def lay_out(
+    project: Project, side: Side, arguments: Sequence[str], names: Iterable[str]
+) -> list[Workspace]:
+    """With the suite as that side's commit has it, or as it is on disk if no commit holds it.
+
+    The `arguments` are pytest's.
+    """
     suite, config = project.suite_on_disk, project.config
     pristine = project.scratch / f"pristine-{side}"
     if suite.is_relative_to(project.root):
@@ -138,15 +149,34 @@ def lay_out(project: Project, side: Side, *names: str) -> list[Workspace]:
         pristine.mkdir()
         untracked = list(origin.iterdir())
     asvs_own = {config.folder / f for f in (config.env_dir, config.results_dir, config.html_dir)}
-    _Overlay(origin, pristine, suite, {*asvs_own, project.scratch}).add(untracked)
+    tests = _tests(project, side, arguments) if config.is_pytest else None
+    suites = [origin / path for path in tests.own_paths] if tests else [suite]
+    _Overlay(origin, pristine, suites, {*asvs_own, project.scratch}).add(untracked)
     copy = pristine / suite.relative_to(origin)
     if not copy.is_dir() or copy.resolve() != copy:
         commit = project.commits[side][:8]
-        raise UsageError(f"benchmark_dir, {suite}, is not in {side} ({commit}).")
+        what = "The project's folder" if tests else "benchmark_dir"
+        raise UsageError(f"{what}, {suite}, is not in {side} ({commit}).")
     suite_path = suite.relative_to(origin)
     return [
-        Workspace(project.scratch / name, origin, pristine, suite_path).create() for name in names
+        Workspace(project.scratch / name, origin, pristine, suite_path, tests).create()
+        for name in names
     ]
+
+
+def _tests(project: Project, side: Side, arguments: Sequence[str]) -> Tests:
+    top, found = Path(project.config.repo_subdir or ""), project.test_files[side]
+
+    def files(side: Side) -> list[str]:
+        paths = map(Path, project.repository.files(project.commits[side]))
+        return [str(path.relative_to(top)) for path in paths if path.is_relative_to(top)]
+
+    named, others = split_arguments(arguments, files("head"))
+    paths = [str(path.relative_to(top)) for path in found.to_collect]
+    if side == "head" and not (named or paths):
+        raise UsageError(no_benchmarks(project.config, f" in {project.head.commit[:8]}"))
+    paths = split_arguments(named, files(side))[0] if named else paths
+    return Tests([str(path) for path in found.own], paths, others)
 
 
 @dataclass(frozen=True)
@@ -155,7 +185,7 @@ class _Overlay:
 
     origin: Path
     checkout: Path
-    suite: Path
+    suites: Sequence[Path]
     left_out: set[Path]
 
     def add(self, paths: Iterable[Path]) -> None:
@@ -169,7 +199,7 @@ class _Overlay:
 
     def _add(self, path: Path, copy: Path) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
-        is_suites = path.is_relative_to(self.suite) or self.suite.is_relative_to(path)
+        is_suites = any(path.is_relative_to(s) or s.is_relative_to(path) for s in self.suites)
         if path.is_symlink() or not (is_suites or _is_small(path)):
             with suppress(OSError):
                 copy.rmdir()  # A submodule's place.

@@ -16,7 +16,7 @@ from asvbot.measure.build.workspace import Workspace
 from asvbot.measure.process.connection import Worker
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.worker import layout
-from asvbot.measure.process.worker.messages import UseSuite
+from asvbot.measure.process.worker.messages import UseSuite, UseTests
 
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"
 _ASV_RUNNER = Path(asv_runner.__file__).parent
@@ -32,7 +32,7 @@ class Site:
     build: Build
     workspace: Workspace
 
-    def suite(self, attributes: Mapping[str, object]) -> UseSuite:
+    def suite(self, attributes: Mapping[str, object]) -> UseSuite | UseTests:
         workspace = self.workspace
         aliases = {
             workspace.tree: workspace.origin,
@@ -42,6 +42,18 @@ class Site:
             self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
         }
         texts = {str(folder): str(alias) for folder, alias in aliases.items() if folder}
+        if tests := workspace.tests:
+            return UseTests(
+                tree=str(workspace.tree),
+                folder=str(workspace.suite),
+                own_paths=list(tests.own_paths),
+                checkout=str(self.build.source),
+                site_packages="" if self.build.checkout else self.build.site_packages,
+                paths=list(tests.paths),
+                arguments=list(tests.arguments),
+                aliases=texts | {str(self.build.source): "$ASV_BUILD_DIR"},
+                attributes=dict(attributes),
+            )
         return UseSuite(str(workspace.suite), texts, dict(attributes))
 
     def environ(self) -> dict[str, str]:

@@ -23,6 +23,7 @@ from asvbot.measure.process.pair import ProcessPair, common_file
 from asvbot.measure.process.target import Target, Targets
 from asvbot.measure.process.worker.messages import (
     FindRemains,
+    Finish,
     Load,
     MakeCache,
     Open,
@@ -78,8 +79,10 @@ class Launcher:
         return sum(self._seconds.get(chain, 0) / self._users[chain] for chain in chains)
 
     @contextmanager
-    def start(self, targets: Targets, rng: random.Random) -> Iterator[ProcessPair]:
-        """With the case open, but not yet set up."""
+    def start(
+        self, targets: Targets, rng: random.Random, watched: bool = False
+    ) -> Iterator[ProcessPair]:
+        """With the case open, but not yet set up. A test can still fail as this ends."""
         order = {side: targets[side] for side in rng.sample(list(targets), len(targets))}
         own = {s: self.sites[s].workspace.new_folder() for s in order if s not in self._caches}
         pair = self._forks(self._parents_of(targets), order, self._caches | own)
@@ -87,9 +90,18 @@ class Launcher:
             for worker in pair.workers.values():
                 worker.pauses = True
             pair.ask_both(lambda side: self._load(targets[side]), IMPORT_TIMEOUT)
+            if watched:
+                pair.ask_both(lambda _: WatchRemains(addresses_too=True))
             seed = rng.getrandbits(32)
-            pair.ask_in_turn(lambda s: Open(targets[s].entry.location, targets[s].choices, seed))
+            opens = {
+                s: Open(t.entry.location, t.choices, seed, t.keeps_count) for s, t in order.items()
+            }
+            pair.ask_in_turn(opens.__getitem__)
             yield pair
+            if tests := [
+                s for s, w in pair.workers.items() if order[s].entry.is_test and not w.is_lost
+            ]:
+                pair.notes = pair.ask_in_turn(lambda _: Finish(), order=tests)
         finally:
             pair.end()
             for folder in own.values():

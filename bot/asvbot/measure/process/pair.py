@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from asvbot.measure.process.connection import Fault, Worker
-from asvbot.measure.process.worker.messages import Remains, Request
+from asvbot.measure.process.worker.messages import Notes, Remains, Request
 from asvbot.model import SIDES, Side
 
 Reply = TypeVar("Reply")
@@ -28,6 +28,8 @@ class ProcessPair:
     timeout: float
     workers: dict[Side, Worker] = field(default_factory=dict)
     faults: dict[Side, Fault] = field(default_factory=dict)
+    # Of the tests that have passed.
+    notes: dict[Side, Notes] = field(default_factory=dict)
 
     @property
     def is_lost(self) -> bool:

@@ -23,8 +23,10 @@ class Target:
     backend: str
     timeout: float
     setup_cache: SetupCache | None
-    # Importing the suite writes a file that both sides would use.
+    # The suite's imports, or a test's fixtures, take something that both sides would use.
     sides_meet: bool = False
+    # A test that fails if its call is made more often than it asks.
+    keeps_count: bool = False
 
     @property
     def module(self) -> str:

@@ -46,7 +46,7 @@ class CaseState:
         if visit.starts_over:
             self.pairs.clear()
             return
-        if visit.pair is None:
+        if visit.faults or visit.pair is None:
             # Beside another case, the fault may be that one's doing.
             self.failures += [] if visit.order.shares_machine else [visit.faults]
             self.needs_machine = True

@@ -26,15 +26,21 @@ class Listing:
     # From the name of a module or benchmark to a traceback. The suite's package has the empty name.
     errors: dict[str, str] = field(default_factory=dict)
     lookalikes: dict[str, str] = field(default_factory=dict)
+    uncollected: dict[str, str] = field(default_factory=dict)
     # Of the imports.
     remains: Remains = field(default_factory=lambda: Remains({}, False))
 
     def error_of(self, name: str) -> str | None:
         """Why the benchmark `name` could not be listed, if it could not."""
-        for place, error in self.errors.items():
-            if not place or f"{name}.".startswith(f"{place}."):
-                return error
-        return None
+        return next((e for place, e in self.errors.items() if is_within(name, place)), None)
+
+    def why_uncollected(self, name: str) -> str | None:
+        return next((r for place, r in self.uncollected.items() if is_within(name, place)), None)
+
+
+def is_within(name: str, place: str) -> bool:
+    """A place is a module, a class, a benchmark, or a folder of tests."""
+    return not place or f"{name}.".startswith((f"{place}.", f"{place}/"))
 
 
 def discover(launcher: Launcher) -> Mapping[Side, Listing]:
@@ -88,6 +94,7 @@ def _list(lister: _Lister) -> Listing:
             pending += found.submodules
             listing.errors.update(found.errors)
             listing.lookalikes.update(found.lookalikes)
+            listing.uncollected.update(found.uncollected)
             for entry in found.entries:
                 # `benchmark_name` can give two modules' benchmarks one name.
                 if listing.entries.setdefault(entry.name, entry) is not entry:

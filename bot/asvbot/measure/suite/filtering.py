@@ -40,11 +40,11 @@ class Filter:
         """With their references."""
         backends = backends_of(entry)
         references = [at for at, name in enumerate(backends) if name in REFERENCES]
+        axis = entry.param_names.index(BACKEND_PARAM) if references else 0
+        existing = set(entry.combinations or ())
         for positions in self._selected(entry, axes):
-            yield positions
-            for at in references:
-                axis = entry.param_names.index(BACKEND_PARAM)
-                yield (*positions[:axis], at, *positions[axis + 1 :])
+            others = ((*positions[:axis], at, *positions[axis + 1 :]) for at in references)
+            yield from (each for each in (positions, *others) if not existing or each in existing)
 
     def _count(self, entry: Entry) -> int:
         whole = math.prod(map(len, self._ranges(entry)))

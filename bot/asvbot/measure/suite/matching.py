@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.pair import common_file
 from asvbot.measure.process.target import SetupCache, Target, Targets
 from asvbot.measure.process.worker.messages import Entry
-from asvbot.measure.suite.discovery import Listing
+from asvbot.measure.suite.discovery import Listing, is_within
 from asvbot.measure.suite.filtering import Filter
 from asvbot.measure.suite.identity import in_heads_words
 from asvbot.model import BACKEND_PARAM, Case, Side, Verdict
@@ -36,6 +37,10 @@ class Candidate:
     def of(self, side: Side) -> "Candidate":
         """For that side to run by itself."""
         return replace(self, targets={side: self.targets[side]})
+
+    def but(self, **changes: Any) -> "Candidate":
+        """With those changes to each side's target."""
+        return replace(self, targets={s: replace(t, **changes) for s, t in self.targets.items()})
 
     def failing(self, faults: Mapping[Side, Fault]) -> Case:
         """The case, given that it does not run on one side or on either."""
@@ -102,11 +107,11 @@ class Suites:
         """One row for each module or benchmark whose cases nobody can list."""
         names = {*self.former.entries, *self.base.entries}
         for place, error in self.head.errors.items():
-            if not any(not place or f"{name}.".startswith(f"{place}.") for name in names):
+            if not any(is_within(name, place) for name in names):
                 verdict = Verdict.FAILED if self.former.error_of(place) else Verdict.BROKEN
                 yield Case(name=place or "the suite", verdict=verdict, detail=error)
         for place, reason in self.head.lookalikes.items():
-            if place not in names:
+            if not any(is_within(name, place) for name in names):
                 yield Case(name=place, verdict=Verdict.SKIPPED, detail=reason)
         for name, entry in self.head.entries.items():
             if not all(entry.params) and not (
@@ -140,6 +145,8 @@ class Suites:
         return targets
 
     def _timeout_of(self, entry: Entry) -> float:
+        if entry.is_test:  # Its marker is for one call, and we make many.
+            return self.timeout or max(entry.timeout or 0, self.default_timeout)
         return self.timeout or entry.timeout or self.default_timeout
 
     def _caches(self, listing: Listing) -> dict[str | None, SetupCache]:
@@ -158,6 +165,9 @@ class Suites:
         if head is None:
             if error := self.head.error_of(case.name):
                 return Candidate(_settled(case, Verdict.BROKEN, error))
+            if base and (reason := self.head.why_uncollected(case.name)):
+                detail = f"pytest collects it on base, but not on head: {reason}"
+                return Candidate(_settled(case, Verdict.BROKEN, detail))
             renamed = former and self._new_names.get(_nameless(former.entry))
             detail = f"It is now named {renamed}." if renamed else ""
             return Candidate(_settled(case, Verdict.REMOVED, detail))

@@ -52,6 +52,7 @@ def build(
     config, order = read_with_asv(Path(config_file)), Order.model_validate_json(order_text)
     config.repo, config.dvcs, config.env_dir = repository, "git", env_dir
     config.conda_environment_file = environment_file(Path(), config.conda_environment_file)
+    config.install_command = order.install_command or config.install_command
     choose_commands(config, wheel)
     warnings: list[str] = []
     unavailable: list[str] = []

@@ -23,6 +23,7 @@ class Forks:
     def __init__(self) -> None:
         self._living: set[int] = set()
         self._files = holdings.open_files()
+        self._log = self._files.get(2)
         self._folder = os.getcwd()
         self._temporary = os.environ["TMPDIR"]
         self._temporary_files = set(os.listdir(self._temporary))
@@ -54,7 +55,8 @@ class Forks:
         if sys.platform != "linux":
             return "forks are safe only on Linux"
         for descriptor, path in holdings.open_files().items():
-            is_new = descriptor not in self._files and path not in _STATELESS_FILES
+            # pytest keeps a second descriptor for the log.
+            is_new = descriptor not in self._files and path not in (*_STATELESS_FILES, self._log)
             if is_new and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_WRONLY:
                 return f"it holds {path} open"
         if holdings.has_children() or holdings.has_shared_memory():

@@ -6,6 +6,7 @@ import contextlib
 import os
 import resource
 import sys
+from collections.abc import Callable
 
 from .messages import Imported
 
@@ -49,12 +50,13 @@ def share_of_memory() -> float:
     return peak / (os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
 
 
-def imported(packages: list[str], checkout: str | None, suite: str) -> Imported:
+def imported(packages: list[str], checkout: str | None, is_own: Callable[[str], bool]) -> Imported:
     """The suite's own modules do not count."""
     modules = [vars(each) for each in list(sys.modules.values()) if isinstance(each, type(sys))]
     files = {each.get("__name__"): str(each.get("__file__") or "") for each in modules}
-    files = {name: file for name, file in files.items() if not file.startswith(suite + os.sep)}
+    files = {name: file for name, file in files.items() if file and not is_own(file)}
+    real_files = map(os.path.realpath, files.values()) if checkout else ()
     return Imported(
-        {name: os.path.realpath(files[name]) for name in packages if files.get(name)},
-        any(file.startswith(f"{checkout}{os.sep}") for file in files.values()),
+        {name: os.path.realpath(files[name]) for name in packages if name in files},
+        any(file.startswith(f"{checkout}{os.sep}") for file in (*files.values(), *real_files)),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Dict, Generic, Literal, Optional, Tuple, TypeVar
 
 Reply = TypeVar("Reply")
@@ -41,6 +41,10 @@ class Entry:
     higher_is_better: bool | None
     # The module and name of its `asvbot_preload`.
     preload: tuple[str, str] | None
+    # The positions of the values that go together, where that may not be all of them.
+    combinations: tuple[tuple[int, ...], ...] | None = None
+    # It is pytest's, and has its outcome only at `Finish`.
+    is_test: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,16 @@ class ModuleListing:
     # By name, with the reason: benchmarks that cannot be made, and those that only look like one.
     errors: dict[str, str]
     lookalikes: dict[str, str]
+    # By name, with the reason: what pytest did not collect, whether or not it has benchmarks.
+    uncollected: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What a test has said of itself."""
+
+    group: str
+    extra_info: dict[str, bool | int | float | str]
 
 
 @dataclass(frozen=True)
@@ -133,6 +147,23 @@ class UseSuite(Request[None]):
 
 
 @dataclass(frozen=True)
+class UseTests(Request[None]):
+    """In place of `UseSuite`, for pytest. It starts in `folder`, which is in `tree`."""
+
+    tree: str
+    folder: str
+    # Those in the tree that are the suite's. All other code is to be this side's own.
+    own_paths: list[str]
+    checkout: str
+    # Empty where nothing is built.
+    site_packages: str
+    paths: list[str]
+    arguments: list[str]
+    aliases: dict[str, str]
+    attributes: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class WatchVariables(Request[None]):
     """Notes in `folder`, until the warm-up is over, those that the packages find unset."""
 
@@ -185,6 +216,8 @@ class ListModule(Request[ModuleListing]):
 class WatchRemains(Request[None]):
     """It slows the process a little, for good."""
 
+    addresses_too: bool = False
+
 
 @dataclass(frozen=True)
 class FindRemains(Request[Remains]):
@@ -201,6 +234,12 @@ class Open(Request[None]):
     location: Location
     choices: tuple[Choice, ...]
     seed: int
+    keeps_count: bool = False
+
+
+@dataclass(frozen=True)
+class Finish(Request[Notes]):
+    """Lets a test run on to its end."""
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,16 @@ _PRIVATE_CHILDREN = (b"resource_tracker", b"loky", b"forkserver")
 
 
 class Watch:
-    def __init__(self, suite: str) -> None:
+    def __init__(self, suite: str, addresses_too: bool) -> None:
         self._suite = suite
         self._paths: set[str] = set()
+        self._sockets = ("socket.bind", "socket.connect") * addresses_too
+        self._addresses: set[str] = set()
         forking.adopt_orphans()
         sys.addaudithook(self._note)
 
     def remains(self) -> Remains:
-        files = {}
+        files = {address: address for address in self._addresses}
         for path in list(self._paths):
             # Two paths can be one file, and in the sandbox one path can be two.
             with contextlib.suppress(OSError):
@@ -40,6 +42,8 @@ class Watch:
         return Remains(files, any(all(n not in c for n in _PRIVATE_CHILDREN) for c in commands))
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in self._sockets:
+            self._note_address(arguments[1])
         if event not in _MAKES or isinstance(arguments[_MAKES[event]], int):
             return
         # A log that both sides add to does no harm.
@@ -48,6 +52,12 @@ class Watch:
         if not self._is_a_librarys_import(sys._getframe()):
             with contextlib.suppress(OSError, TypeError, ValueError):
                 self._paths.add(os.path.abspath(os.fsdecode(arguments[_MAKES[event]])))
+
+    def _note_address(self, address: Any) -> None:
+        if isinstance(address, (str, bytes)):
+            self._addresses.add(os.path.abspath(os.fsdecode(address)))
+        elif len(address) > 1 and address[1]:  # For port 0 the kernel picks a free one.
+            self._addresses.add(f"port {address[1]}")
 
     def _is_a_librarys_import(self, frame: FrameType | None) -> bool:
         """Such as one that fills a cache of fonts."""

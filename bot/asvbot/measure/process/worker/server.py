@@ -11,17 +11,15 @@ import random
 import re
 import sys
 import traceback
-from typing import Any
+from typing import Any, NoReturn
 
 from . import holdings, inspecting, kernel_logs, messages, slots, threads, variables
 from .asv_suite import AsvSuite
 from .channel import Channel, encode
 from .forking import Forks
 from .remains import Watch
-from .source import OpenCase, Skipped, Source
+from .source import Failed, OpenCase, Skipped, Source, from_the_suite
 from .tracing import Tracer
-
-_MACHINERY = re.compile(rf"^{re.escape(os.path.dirname(__file__))}|/asv_runner/|\bimportlib\b")
 
 
 class Server:
@@ -37,28 +35,61 @@ class Server:
         self._tracer: Tracer | None = None
 
     def serve(self) -> None:
-        try:
-            while message := self._channel.receive():
-                request, self._descriptors = message
-                reply = self._answer(request)
-                if os.getpid() != self._pid:  # A benchmark forked, and its child came back here.
-                    os._exit(0)
-                self._channel.send(reply)
-        finally:
-            self._forks.end_all()
+        while True:
+            self._send(self._answer(self._receive()))
+
+    def _serve_case(self, case: OpenCase) -> None:
+        """From within `open`, since a test has to stay at its benchmark while that is timed.
+
+        This answers `Open`. What `open` comes to is the answer to `Finish`, or to a request that
+        has raised.
+        """
+        self._case = case
+        self._send(encode("done", None))
+        while not isinstance(request := self._receive(), messages.Finish):
+            self._send(self._result(request))
+
+    def _receive(self) -> messages.Request[Any]:
+        message = None
+        with contextlib.suppress(OSError):
+            message = self._channel.receive()
+        request, self._descriptors = message or self.end()
+        return request
+
+    def _send(self, reply: bytes) -> None:
+        if os.getpid() != self._pid:  # A benchmark forked, and its child came back here.
             os._exit(0)
+        try:
+            self._channel.send(reply)
+        except OSError:
+            self.end()
+
+    def end(self) -> NoReturn:
+        self._forks.end_all()
+        os._exit(0)
+
+    def _result(self, request: messages.Request[Any]) -> bytes:
+        return encode("done", getattr(self, _METHODS[type(request)])(**vars(request)))
 
     def _answer(self, request: messages.Request[Any]) -> bytes:
         try:
-            return encode("done", getattr(self, _METHODS[type(request)])(**vars(request)))
+            return self._result(request)
         except Skipped as skip:
             return encode("skipped", str(skip))
         except BaseException as error:
             kernel_logs.flush()
-            return encode("failed", _traceback_of(error))
+            return encode(
+                "failed", str(error) if isinstance(error, Failed) else _traceback_of(error)
+            )
 
     def use_suite(self, folder: str, aliases: dict[str, str], attributes: dict[str, Any]) -> None:
         self._suite, self._source = folder, AsvSuite(folder, aliases, attributes)
+
+    def use_tests(self, **fields: Any) -> None:
+        from .pytest_suite import PytestSuite  # Its imports would slow the start of asv's suites.
+
+        tests = messages.UseTests(**fields)
+        self._suite, self._source = tests.folder, PytestSuite(tests)
 
     def watch_variables(self, folder: str, packages: list[str]) -> None:
         variables.watch(folder, [*packages, os.path.basename(self._suite)])
@@ -101,8 +132,8 @@ class Server:
     def list_module(self, module: str) -> messages.ModuleListing:
         return self._source.list_module(module)
 
-    def watch_remains(self) -> None:
-        self._watch = Watch(self._suite)
+    def watch_remains(self, addresses_too: bool) -> None:
+        self._watch = Watch(self._suite, addresses_too)
 
     def find_remains(self) -> messages.Remains:
         return self._watch.remains()
@@ -110,11 +141,17 @@ class Server:
     def make_cache(self, location: messages.Location) -> None:
         self._source.make_cache(location)
 
-    def open(self, location: messages.Location, choices: list[messages.Choice], seed: int) -> None:
+    def open(
+        self,
+        location: messages.Location,
+        choices: list[messages.Choice],
+        seed: int,
+        keeps_count: bool,
+    ) -> messages.Notes:
         # Where a case's data lands in the heap can bias it the same way in every process.
         sizes = random.Random(seed)
         self._padding = [bytes(sizes.randrange(1 << bits)) for bits in range(4, 15) for _ in "ab"]
-        self._case = self._source.open(location, choices)
+        return self._source.run(location, choices, keeps_count, self._serve_case)
 
     def take_value(self) -> float:
         with self._case.set_up():
@@ -168,7 +205,7 @@ class Server:
         )
 
     def find_imports(self, packages: list[str], checkout: str | None) -> messages.Imported:
-        return holdings.imported(packages, checkout, self._suite)
+        return holdings.imported(packages, checkout, self._source.is_own)
 
 
 _METHODS = {
@@ -179,9 +216,7 @@ _METHODS = {
 
 def _traceback_of(error: BaseException) -> str:
     """From the suite's first frame, where it has one."""
-    start = error.__traceback__
-    while start and _MACHINERY.search(start.tb_frame.f_code.co_filename):
-        start = start.tb_next
+    start = from_the_suite(error)
     if start is None and not isinstance(error, SyntaxError):
         start = error.__traceback__
     return "".join(traceback.format_exception(type(error), error, start))
@@ -195,4 +230,8 @@ def _show_each_line(at_once: bool) -> None:
 
 
 def serve(descriptor: int) -> None:
-    Server(descriptor).serve()
+    server = Server(descriptor)
+    try:
+        server.serve()
+    finally:
+        server.end()

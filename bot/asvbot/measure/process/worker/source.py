@@ -1,15 +1,24 @@
-"""What the worker needs of a source of cases. `asv_suite` is one."""
+"""What the worker needs of a source of cases. `asv_suite` and `pytest_suite` are two."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from types import TracebackType
 from typing import Any, ContextManager, Protocol
 
-from .messages import Attributes, Choice, Location, ModuleListing
+from .messages import Attributes, Choice, Location, ModuleListing, Notes
+
+_MACHINERY = re.compile(rf"^{re.escape(os.path.dirname(__file__))}|/asv_runner/|\bimportlib\b")
 
 
 class Skipped(Exception):
     """The case has chosen not to run."""
+
+
+class Failed(Exception):
+    """Its text says it all, and needs no traceback."""
 
 
 class Instrument(Protocol):
@@ -41,6 +50,9 @@ class OpenCase(Protocol):
 
 
 class Source(Protocol):
+    def is_own(self, file: str) -> bool:
+        """Whether a module's file is the suite's, and so rightly the same on both sides."""
+
     def load(self, module: str | None) -> None: ...
 
     def list_module(self, module: str) -> ModuleListing: ...
@@ -48,4 +60,33 @@ class Source(Protocol):
     def make_cache(self, location: Location) -> None:
         """In the working directory, where its cases will be opened."""
 
-    def open(self, location: Location, choices: Sequence[Choice]) -> OpenCase: ...
+    def run(
+        self,
+        location: Location,
+        choices: Sequence[Choice],
+        keeps_count: bool,
+        serve: Callable[[OpenCase], None],
+    ) -> Notes:
+        """`serve` returns once the bot is done with the case, or raises what the case did."""
+
+
+def from_the_suite(error: BaseException) -> TracebackType | None:
+    """Its traceback from the suite's first frame, if it has one."""
+    start = error.__traceback__
+    while start and _MACHINERY.search(start.tb_frame.f_code.co_filename):
+        start = start.tb_next
+    return start
+
+
+def aliased(text: str, aliases: Mapping[str, str]) -> str:
+    """A parameter's text, without the folders of one side alone."""
+    for folder in sorted(aliases, key=len, reverse=True):
+        text = text.replace(folder, aliases[folder])
+    return text.encode(errors="backslashreplace").decode()
+
+
+def repeat_of(repeat: Any) -> tuple[int, int, float | None] | None:
+    """From any of the forms that asv's attribute has."""
+    if isinstance(repeat, (tuple, list)):
+        return int(repeat[0]), int(repeat[1]), float(repeat[2])
+    return (int(repeat), int(repeat), None) if repeat else None

@@ -6,13 +6,14 @@ import gc
 import importlib
 import os
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from asv_runner._aux import update_sys_path
 from asv_runner.discovery import disc_modules
 
-from ..messages import Choice, Location, ModuleListing
+from ..messages import Choice, Location, ModuleListing, Notes
+from ..source import OpenCase
 from . import listing, loading
 from .case import CACHE_FILE, AsvCase
 from .coroutines import finished
@@ -21,10 +22,13 @@ from .parameters import Parameters
 
 class AsvSuite:
     def __init__(self, folder: str, aliases: dict[str, str], attributes: dict[str, Any]) -> None:
-        self._package = os.path.basename(folder)
+        self._folder, self._package = folder, os.path.basename(folder)
         self._parameters = Parameters(aliases)
         self._attributes = type("Attributes", (), attributes)
         update_sys_path(folder)
+
+    def is_own(self, file: str) -> bool:
+        return file.startswith(self._folder + os.sep)
 
     def load(self, module: str | None) -> None:
         if module is None:
@@ -42,11 +46,18 @@ class AsvSuite:
             pickle.dump(cache, file)
         gc.collect()  # This process is about to be killed, and files may wait to be flushed.
 
-    def open(self, location: Location, choices: Sequence[Choice]) -> AsvCase:
+    def run(
+        self,
+        location: Location,
+        choices: Sequence[Choice],
+        keeps_count: bool,
+        serve: Callable[[OpenCase], None],
+    ) -> Notes:
         benchmark = self._benchmark(location)
         benchmark._current_params = self._parameters.chosen(benchmark._params, choices)
         benchmark._attr_sources.insert(0, self._attributes)
-        return AsvCase(benchmark)
+        serve(AsvCase(benchmark))
+        return Notes("", {})
 
     def _benchmark(self, location: Location) -> loading.Benchmark:
         module, owner, function = location

@@ -14,7 +14,7 @@ from asv_runner.benchmarks.mark import SkipNotImplemented
 from asv_runner.benchmarks.time import TimeBenchmark
 
 from ..messages import Attributes
-from ..source import Instrument, Skipped
+from ..source import Instrument, Skipped, repeat_of
 from . import loading
 from .coroutines import finished, finishing
 from .instruments import AwaitedTime, RawTime, Time, Value
@@ -63,11 +63,7 @@ class AsvCase:
 
     def attributes(self) -> Attributes:
         benchmark = self._benchmark
-        repeat = benchmark.repeat
-        if isinstance(repeat, (tuple, list)):
-            repeat = int(repeat[0]), int(repeat[1]), float(repeat[2])
-        else:
-            repeat = (int(repeat), int(repeat), None) if repeat else None
+        repeat = repeat_of(benchmark.repeat)
         warmup_time = float(benchmark.warmup_time) if benchmark.warmup_time >= 0 else None
         if warmup_time is None and sys.implementation.name != "cpython":
             warmup_time = 1.0  # A JIT needs it.

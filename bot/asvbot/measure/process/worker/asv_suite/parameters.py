@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..messages import Choice
+from ..source import aliased
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _SET = re.compile(r"{([^{}:()\[\]]+)}")
@@ -19,7 +20,7 @@ _DEEPEST = 8
 
 class Parameters:
     def __init__(self, aliases: dict[str, str]) -> None:
-        self._aliases = sorted(aliases.items(), key=lambda alias: -len(alias[0]))
+        self._aliases = aliases
 
     def texts(self, values: Sequence[Any]) -> list[str]:
         return numbered([self._text(value) for value in values])
@@ -54,10 +55,7 @@ class Parameters:
         return values[position if position in likest else likest[0]]
 
     def _text(self, value: Any) -> str:
-        text = _steady_repr(value, 0)
-        for folder, alias in self._aliases:
-            text = text.replace(folder, alias)
-        return text.encode(errors="backslashreplace").decode()
+        return aliased(_steady_repr(value, 0), self._aliases)
 
 
 def numbered(texts: Sequence[str]) -> list[str]:

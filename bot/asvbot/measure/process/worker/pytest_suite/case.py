@@ -1,0 +1,152 @@
+"""The call that a test hands to `benchmark`, while the test waits for its result."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import gc
+import inspect
+import itertools
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..messages import Attributes
+from ..source import repeat_of
+
+_ONLY_CREATED = (
+    "`benchmark` was given an async function, and would time only the making of its coroutine. "
+    "Give it a function that runs that to its end."
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    """In the words of `benchmark.pedantic`."""
+
+    target: Callable[..., Any]
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+    setup: Callable[..., Any] | None = None
+    teardown: Callable[..., Any] | None = None
+    rounds: int = 1
+    warmup_rounds: int = 0
+    iterations: int = 1
+
+    @property
+    def is_once(self) -> bool:
+        """With nothing to put the state back, a second call may do other work than the first."""
+        return not (self.setup or self.warmup_rounds) and self.rounds == self.iterations == 1
+
+
+class PytestCase:
+    """With `keeps_count`, it makes the calls that the test asks for and no more."""
+
+    def __init__(
+        self, call: Call, timer: Callable[[], float], keeps_count: bool, asked: Mapping[str, Any]
+    ) -> None:
+        self._call, self._timer, self._keeps_count, self._asked = call, timer, keeps_count, asked
+        self._arguments: tuple[Sequence[Any], Mapping[str, Any]] = call.args, call.kwargs
+        self._is_set_up = self._has_called = False
+        self._result: Any = None
+        self.instrument = self
+        self.sets_up_each_call = bool(call.setup or call.teardown) and not keeps_count
+        self.is_on_wall_clock = timer is time.perf_counter
+        # For each slot, the seconds of one call.
+        self.times: list[float] = []
+        if inspect.iscoroutinefunction(call.target):
+            raise TypeError(_ONLY_CREATED)
+        if keeps_count:
+            self._make_rounds(call.warmup_rounds)
+            self.times.clear()
+
+    @contextlib.contextmanager
+    def set_up(self) -> Iterator[None]:
+        """A `setup` that no call has followed serves the next one."""
+        if not self._is_set_up:
+            self._arguments, self._is_set_up, self._has_called = self._from_setup(), True, False
+        yield
+        if self._has_called:
+            self._is_set_up, (args, kwargs) = False, self._arguments
+            if self._call.teardown:
+                self._call.teardown(*args, **kwargs)
+
+    def attributes(self) -> Attributes:
+        if self._keeps_count:
+            return Attributes(self._call.iterations, repeat_of(self._call.rounds), warmup_time=0)
+        usual = Attributes(warmup_time=None if sys.implementation.name == "cpython" else 1.0)
+        asked = {**self._asked, "repeat": repeat_of(self._asked.get("repeat"))}
+        asked["number"] = asked.get("number") or None
+        if asked.get("warmup_time", 0) < 0:
+            del asked["warmup_time"]
+        return dataclasses.replace(usual, **asked)
+
+    def call(self) -> None:
+        self.measure(1, keeps_result=True)
+        self._result = self._result if self._keeps_count else None
+
+    def own_account(self) -> dict[str, Any]:
+        return {}
+
+    def measure(self, calls: int, keeps_result: bool = False) -> float:
+        """With the collector off, as in asv and CodSpeed."""
+        target, timer, (args, kwargs) = self._call.target, self._timer, self._arguments
+        keeps_result = keeps_result or self._keeps_count
+        loop, collects = itertools.repeat(None, calls - keeps_result), gc.isenabled()
+        self._result, self._has_called = None, True
+        gc.disable()
+        try:
+            started = timer()
+            if args or kwargs:
+                for _ in loop:
+                    target(*args, **kwargs)
+            else:
+                for _ in loop:
+                    target()
+            if keeps_result:
+                self._result = target(*args, **kwargs)
+            seconds = float(timer() - started)
+        finally:
+            if collects:
+                gc.enable()
+        if inspect.iscoroutine(self._result):
+            self._result.close()
+            raise TypeError(_ONLY_CREATED)
+        self.times.append(seconds / calls)
+        return seconds
+
+    def result(self) -> Any:
+        """Of a last call."""
+        if self._keeps_count:
+            self._make_rounds(self._call.rounds - len(self.times))
+        else:
+            with self.set_up():
+                self.measure(1, keeps_result=True)
+        return self._result
+
+    def _make_rounds(self, rounds: int) -> None:
+        for _ in range(rounds):
+            with self.set_up():
+                self.measure(self._call.iterations)
+
+    def _from_setup(self) -> tuple[Sequence[Any], Mapping[str, Any]]:
+        setup, args, kwargs = self._call.setup, self._call.args, self._call.kwargs
+        if setup is None:
+            return args, kwargs
+        # CodSpeed hands it the call's arguments, and pytest-benchmark does not.
+        made = setup(*args, **kwargs) if (args or kwargs) and _needs_arguments(setup) else setup()
+        if made and (args or kwargs):
+            raise TypeError("`pedantic` got `args` or `kwargs`, and its `setup` returns them too.")
+        return made or (args, kwargs)
+
+
+def _needs_arguments(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return True
+    except ValueError:  # A builtin may have no signature.
+        pass
+    return False

@@ -1,0 +1,112 @@
+"""Runs one test through pytest, and stops it at its benchmark for as long as the bot wants."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pytest
+
+from ..messages import Notes
+from ..source import Failed, OpenCase, Skipped, from_the_suite
+from . import listing
+from .case import Call, PytestCase
+from .fixture import Benchmark
+
+
+class Fixtures:
+    """A plugin, whose fixtures take the place of pytest-benchmark's and CodSpeed's."""
+
+    benchmark: Benchmark
+
+    @pytest.fixture(name="benchmark")
+    def _benchmark(self) -> Benchmark:
+        return self.benchmark
+
+    @pytest.fixture(name="codspeed_benchmark")
+    def _codspeed_benchmark(self) -> Benchmark:
+        return self.benchmark
+
+
+class Test:
+    def __init__(
+        self,
+        item: Any,
+        keeps_count: bool,
+        attributes: Mapping[str, Any],
+        serve: Callable[[OpenCase], None],
+    ) -> None:
+        self._item, self._keeps_count = item, keeps_count
+        self._attributes, self._serve = attributes, serve
+        self._reports: list[Any] = []
+        self._why_untimed = "The test does not call the benchmark fixture."
+        marker = listing.marker_of(item)
+        options = marker.kwargs if marker else {}
+        timer = options.get("timer") or item.config.getoption("benchmark_timer", None)
+        self._timer = getattr(timer, "target", timer) or time.perf_counter
+        self.benchmark = Benchmark(item, options.get("group"), self._measure)
+
+    def run(self) -> Notes:
+        item = self._item
+        if not listing.has_fixture(item):
+            self._time_the_whole_test()
+        item.config.pluginmanager.register(self)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        for report in (each for each in self._reports if each.failed):
+            raise Failed(text_of(report))
+        # A subtest's skip is not the test's.
+        for report in (r for r in self._reports if r.skipped and not hasattr(r, "context")):
+            raise Skipped(reason_of(report))
+        if self._why_untimed:
+            raise Skipped(self._why_untimed)
+        return self.benchmark.notes()
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._reports.append(report)
+
+    def _measure(self, call: Call, keeps_count: bool) -> tuple[Any, Sequence[float]]:
+        """What the call raises goes to the test, which may expect it."""
+        __tracebackhide__ = True
+        self._why_untimed = "The benchmarked call raises, and the test expects that."
+        try:
+            case = PytestCase(call, self._timer, keeps_count or self._keeps_count, self._attributes)
+            self._serve(case)
+            result = case.result()
+        except BaseException as error:
+            error.__traceback__ = from_the_suite(error)
+            raise
+        self._why_untimed = ""
+        return result, case.times
+
+    def _time_the_whole_test(self) -> None:
+        """CodSpeed's marker. Only the plugin for async tests knows how to run one."""
+        is_async = inspect.iscoroutinefunction(inspect.unwrap(self._item.obj))
+        name = "runtest" if is_async else "obj"
+        function = getattr(self._item, name)
+
+        @functools.wraps(function)
+        def timed(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            return self.benchmark(function, *args, **kwargs)
+
+        setattr(self._item, name, timed)
+
+
+def text_of(report: Any) -> str:
+    """With the cause in its last line."""
+    lines = report.longreprtext.strip().splitlines()
+    crash = getattr(report.longrepr, "reprcrash", None)
+    marked = [line[1:].strip() for line in lines if line.startswith("E  ")]
+    cause = crash.message.partition("\n")[0] if crash else "".join(marked[-1:])
+    is_there = not cause or lines[-1].endswith(cause)
+    return "\n".join([*lines[: len(lines) - bool(cause and is_there)], cause]).strip()
+
+
+def reason_of(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return f"It is expected to fail. {report.wasxfail}".strip()
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
+    return str(reason).replace("Skipped: ", "", 1)
