@@ -40,16 +40,13 @@ def test_cache(benchmark, draw):
 def as_tests(subject: Subject) -> Subject:
     root = subject.repository.path
     config, suite = root / "asv.conf.json", (root / "suite").rename(root / "benchmarks")
-    pins = [
-        f"{name}=={pin}" for name, pin in json.loads(config.read_text())["matrix"]["req"].items()
-    ]
+    pins = json.loads(config.read_text())["matrix"]["req"]
+    group = ["pytest-benchmark", *(f"{name}=={pin}" for name, pin in pins.items())]
     config.unlink()
     for module in list(suite.glob("[!_]*.py")):
         text = _TESTS.format(module=module.stem) + _FOR_SETUP_CACHE * (module.stem == "luck")
         (suite / f"test_{module.name}").write_text(text)
     with (root / "pyproject.toml").open("a") as file:
-        print(
-            f"\n[dependency-groups]\nbench = {json.dumps(['pytest-benchmark', *pins])}", file=file
-        )
+        file.write(f"\n[dependency-groups]\nbench = {json.dumps(group)}\n")
     subject.commit("As tests", {})
     return replace(subject, is_pytest=True)

@@ -61,8 +61,10 @@ def test_all_code_but_the_tests_becomes_the_sides_own(tmp_path):
     places = {
         "tree": "src/pkg/__init__.py src/pkg/new.py src/pkg/tests/test_a.py ns/inner/__init__.py "
         "tools/loose.py new.py data/a.txt conftest.py quick.py",
-        "checkout": "src/pkg/__init__.py tools/loose.py tools/gone.py data/a.txt conftest.py quick.py",
-        "site": "pkg/__init__.py pkg/native.so pkg/tests/test_a.py ns/inner/__init__.py quick.abi3.so",
+        "checkout": "src/pkg/__init__.py tools/loose.py tools/gone.py data/a.txt conftest.py "
+        "quick.py",
+        "site": "pkg/__init__.py pkg/native.so pkg/tests/test_a.py ns/inner/__init__.py "
+        "quick.abi3.so",
         "user": "mine.py",
     }
     for place, names in places.items():

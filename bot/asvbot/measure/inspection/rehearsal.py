@@ -66,11 +66,11 @@ def _rehearsed(
 def _run(candidate: Candidate, launcher: Launcher) -> tuple[ProcessPair, str]:
     """The pair as it ended, and a file or an address that both its sides used."""
     with launcher.start(candidate.targets, random.Random(), watched=True) as pair:
-        attributes = pair.ask_in_turn(lambda _: WarmUp())
+        attributes = pair.ask_both(lambda _: WarmUp())
         if not any(each.wants_first_call for each in attributes.values()):
-            slots = pair.ask_in_turn(lambda _: TimeSlot(1))
+            slots = pair.ask_both(lambda _: TimeSlot(1))
             longest = max((slot.elapsed for slot in slots.values()), default=_SECONDS_OF_CALLS)
             if calls := min(_MOST_CALLS, int(_SECONDS_OF_CALLS / longest)):
-                pair.ask_in_turn(lambda _: TimeSlot(calls))
+                pair.ask_both(lambda _: TimeSlot(calls))
         remains = pair.ask_both(lambda _: FindRemains())
     return pair, common_file(remains)

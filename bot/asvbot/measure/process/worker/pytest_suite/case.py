@@ -65,6 +65,8 @@ class PytestCase:
     @contextlib.contextmanager
     def set_up(self) -> Iterator[None]:
         """A `setup` that no call has followed serves the next one."""
+        if self._call.setup or self._keeps_count:
+            self._result = None  # `pedantic` does not time the freeing of what `setup` has made.
         if not self._is_set_up:
             self._arguments, self._is_set_up, self._has_called = self._from_setup(), True, False
         yield
@@ -84,29 +86,28 @@ class PytestCase:
         return dataclasses.replace(usual, **asked)
 
     def call(self) -> None:
-        self.measure(1, keeps_result=True)
-        self._result = self._result if self._keeps_count else None
+        self.measure(1)
 
     def own_account(self) -> dict[str, Any]:
         return {}
 
-    def measure(self, calls: int, keeps_result: bool = False) -> float:
+    def measure(self, calls: int) -> float:
         """With the collector off, as in asv and CodSpeed."""
         target, timer, (args, kwargs) = self._call.target, self._timer, self._arguments
-        keeps_result = keeps_result or self._keeps_count
-        loop, collects = itertools.repeat(None, calls - keeps_result), gc.isenabled()
-        self._result, self._has_called = None, True
+        loop, collects = itertools.repeat(None, calls - 1), gc.isenabled()
+        self._has_called = True
         gc.disable()
         try:
             started = timer()
+            # Any call may be the last, so its result is kept, and the one before is freed instead.
+            self._result = None
             if args or kwargs:
                 for _ in loop:
                     target(*args, **kwargs)
             else:
                 for _ in loop:
                     target()
-            if keeps_result:
-                self._result = target(*args, **kwargs)
+            self._result = target(*args, **kwargs)
             seconds = float(timer() - started)
         finally:
             if collects:
@@ -118,12 +119,8 @@ class PytestCase:
         return seconds
 
     def result(self) -> Any:
-        """Of a last call."""
-        if self._keeps_count:
-            self._make_rounds(self._call.rounds - len(self.times))
-        else:
-            with self.set_up():
-                self.measure(1, keeps_result=True)
+        """Of the last call."""
+        self._make_rounds((self._call.rounds if self._keeps_count else 1) - len(self.times))
         return self._result
 
     def _make_rounds(self, rounds: int) -> None:
