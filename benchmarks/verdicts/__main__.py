@@ -106,9 +106,8 @@ def main() -> None:
                 count = resampling.false_alarms(reports, options.resamples)
                 where = "neighbour" if neighbour else "quiet"
                 print(f"resampled, {where}: an alarm in {count} of {options.resamples}", flush=True)
-        for cases in (
-            (options.scale, 10 * options.scale) if options.scale and not options.pytest else ()
-        ):
+        scale = 0 if options.pytest else options.scale
+        for cases in (scale, 10 * scale) if scale else ():
             seconds, megabytes = scaling.measure(Path(scratch, str(cases)), cases)
             print(f"{cases} cases: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
 

@@ -48,7 +48,7 @@ def _command(
     variables |= ONE_THREAD if subject.is_pytest else {}  # asv's config sets them.
     started = time.monotonic()
     done = subprocess.run(
-        [python, "-m", *arguments],
+        [python, "-Pm", *arguments],
         cwd=subject.repository.path,
         env={**os.environ, **variables},
         capture_output=True,

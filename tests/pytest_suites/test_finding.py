@@ -27,11 +27,16 @@ def opened(project, files, head=None):
 @pytest.mark.parametrize(
     ("files", "to_collect", "own"),
     [
-        ({"bench/test_a.py": _TEST, "tests/test_b.py": ""}, ["bench"], ["bench", "tests"]),
+        (
+            {"bench/test_a.py": _TEST, "tests/test_b.py": "def test_b(): ..."},
+            ["bench"],
+            ["bench", "tests"],
+        ),
         ({"tests/a/conftest.py": _FIXTURE}, ["tests/a"], ["tests"]),
         ({"perf/bench_a.py": _TEST}, ["perf/bench_a.py"], ["perf"]),
         ({"test_a.py": "pytestmark = pytest.mark.benchmark"}, ["."], ["test_a.py"]),
-        ({"pkg/test_a.py": _TEST, "pkg/core.py": ""}, ["pkg"], ["pkg/test_a.py"]),
+        ({"pkg/test_a.py": _TEST, "pkg/ab_test.py": ""}, ["pkg"], ["pkg/test_a.py"]),
+        ({"perf/test_a.py": _TEST, "perf/__init__.py": ""}, ["perf"], ["perf/test_a.py"]),
         ({"pkg/plugin.py": _FIXTURE}, ["."], []),
         (
             {"tests/a/base.py": _TEST, "tests/b/test_b.py": "from ..a.base import Base"},
@@ -100,6 +105,7 @@ def test_all_code_but_the_tests_becomes_the_sides_own(tmp_path):
 @pytest.mark.parametrize(
     ("files", "named", "flags"),
     [
+        ({"setup.py": "setup(extras_require={'doc': [], 'test': T})"}, {}, "--extra test"),
         ({"requirements/ci.txt": "pytest_codspeed==5"}, {}, "--requirements requirements/ci.txt"),
         (
             {"pyproject.toml": "project.optional-dependencies = {Tests=['a'], all=['b']}"},
@@ -134,6 +140,15 @@ def test_base_gets_a_group_that_only_head_declares(project):
     assert commands[-1].endswith("{wheel_file}'[x]'")
     with pytest.raises(UsageError, match=r"no group named 'old'\. It has: new"):
         requirements.install_commands(both, both.base.commit, Pytest(groups=["old"]))
+
+
+def test_finds_the_one_project_below(project):
+    files = {"pyproject.toml": None, "py/lib/pyproject.toml": "", "py/lib/test_a.py": _TEST}
+
+    found = opened(project, files)
+
+    assert found.config.repo_subdir == "py/lib"
+    assert list(map(str, found.test_files["head"].to_collect)) == ["py/lib"]
 
 
 def test_says_what_is_missing(project):

@@ -9,10 +9,6 @@ def by_function(done):
     return {label.partition(".")[2]: case for label, case in done.cases.items()}
 
 
-def verdicts(done):
-    return {label: case.verdict.value for label, case in by_function(done).items()}
-
-
 def test_times_the_call_alone_in_each_form(project):
     project.write(
         {
@@ -50,8 +46,20 @@ def test_times_the_call_alone_in_each_form(project):
                     return spend(lib.COST) or 5
                 assert result == 5
 
-        def test_marker_alone(data):
-            spend(lib.COST)
+        @pytest.fixture
+        def costs(tmp_path):
+            spend(5)
+            return [lib.COST]
+
+        def test_marker_alone(data, costs):
+            spend(costs.pop() if costs else 1)
+
+        class TestUnit(__import__("unittest").TestCase):
+            def setUp(self):
+                self.costs = [lib.COST]
+
+            def test_marker(self):
+                spend(self.costs.pop() if self.costs else 1)
 
         @pytest.mark.parametrize("size", [10])
         @pytest.mark.parametrize("backend,depth", [("fast", 1), ("slow", 1), ("slow", 2)])
@@ -70,12 +78,13 @@ def test_times_the_call_alone_in_each_form(project):
         "test_call": (1, 1),
         "test_setup": (1, 1),
         "TestForms.test_decorator": pytest.approx((1, 2)),
+        "TestUnit.test_marker": pytest.approx((1, 2)),
         "test_marker_alone": pytest.approx((1, 2)),
         "test_columns(fast, 1, 10)": pytest.approx((1, 2)),
         "test_columns(slow, 1, 10)": (1, 1),
         "test_columns(slow, 2, 10)": (1, 1),
     }
-    assert done.returncode == 1
+    assert all(len(case.pairs[0].head) > 1 for case in cases.values())
     assert cases["test_call"].extra_info == {"items": 3, "rate": 1, "a": "[1]"}
     assert cases["test_columns(fast, 1, 10)"].params == {
         "backend": "fast",
@@ -133,7 +142,7 @@ def test_pytest_decides_each_outcome(project):
         "test_call_raises": ("broken", "isionError: division by zero"),
         "test_skipped_on_head": ("broken", " head skips it: no fast path"),
         "test_a": ("broken", "ast': No module named 'fast'"),
-        "test_xfail": ("skipped", "t is expected to fail. known"),
+        "test_xfail": ("skipped", "d as expected to fail. known"),
         "test_expects_an_error": ("skipped", ", and the test expects that."),
         "test_coroutine": ("failed", "n that runs that to its end."),
     }

@@ -15,7 +15,7 @@ from asvbot.errors import AsvbotError, ExitStatus
 from asvbot.report.escaping import printable
 
 app = typer.Typer(
-    help="Find what a pull request does to an asv suite, and say so on the pull request.",
+    help="Find what a pull request does to asv or pytest benchmarks, and say so there.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -22,13 +22,15 @@ def find_config(start: Path, or_build_file: bool = True) -> Path:
     for folder in (parent / name for parent in upward for name in _USUAL_FOLDERS):
         if found := [path for name in _NAMES if (path := folder / name).is_file()]:
             return _only(found, start)
-    lookalikes = sorted(_lookalikes(root or start))
+    lookalikes = sorted(_files_like("asv*conf*.json*", root or start))
     named = [path for path in lookalikes if path.name in _NAMES]
     if found := [path for path in named if path.is_relative_to(start)] or named:
         return _only(found, start)
     for file in (folder / name for folder in upward for name in BUILD_FILES if or_build_file):
         if file.is_file():
             return file
+    if or_build_file and not lookalikes and (found := sorted(_files_like(BUILD_FILES[0], start))):
+        return _only(found, start)
     others = f" There is {_listed(lookalikes, start)}." if lookalikes else ""
     for_pytest = ", and no pyproject.toml to build it from for pytest" * or_build_file
     raise UsageError(
@@ -50,11 +52,11 @@ def _listed(paths: Sequence[Path], start: Path) -> str:
     return ", ".join(os.path.relpath(path, start) for path in paths[:10])
 
 
-def _lookalikes(root: Path) -> Iterator[Path]:
+def _files_like(pattern: str, root: Path) -> Iterator[Path]:
     for name, folders, files in os.walk(root):
         depth = len(Path(name).relative_to(root).parts)
         is_foreign = depth and not _FOREIGN.isdisjoint([*folders, *files])
         if not is_foreign:
-            yield from (Path(name, file) for file in files if fnmatch(file, "asv*conf*.json*"))
+            yield from (Path(name, file) for file in files if fnmatch(file, pattern))
         is_last = is_foreign or depth == _DEEPEST
         folders[:] = [] if is_last else set(folders) - {".git", "node_modules"}

@@ -12,10 +12,13 @@ from asvbot.git import Repository
 
 _FIXTURE = r"(?:codspeed_)?benchmark(?:_weave)?\b"
 _TAKES_FIXTURE = re.compile(rf"\bdef (\w+)\s*\((?:[^()]|\([^()]*\))*?(?<![\w.]){_FIXTURE}\s*[,:)]")
-_MARKS = re.compile(rf"""\bmark\.{_FIXTURE}|\b(?:add_marker|usefixtures)\([^)]*["']{_FIXTURE}""")
+_NAMING = r"(?:add_marker|usefixtures|getfixturevalue)\([^)]*[\"']"
+_MARKS = re.compile(rf"\b(?:mark\.|{_NAMING}){_FIXTURE}")
 _TEST_FILE = re.compile(r"(test_.*|.*_test|conftest)\.py")
 _TEST_WORDS = r"tests?|bench(es|marks?|marking)?|perf(ormance)?|speed"
 _TEST_FOLDER = re.compile(rf"(.*[_-])?({_TEST_WORDS})([_-].*)?", re.IGNORECASE)
+# A package that is named in any other way may well be the project's own code.
+_TEST_PACKAGE = re.compile(r"(.*_)?tests?|bench|benches|benchmarks", re.IGNORECASE)
 # The word after one of these is its value, even if it is a path too.
 _TAKES_VALUE = re.compile(
     r"-[ckmop]|--(config-file|confcutdir|rootdir|basetemp|deselect|ignore(-glob)?|cov(-config)?)"
@@ -56,10 +59,13 @@ def find_tests(repository: Repository, commit: str, config: AsvConfig) -> TestFi
     found = {path: text for path, text in texts.items() if _has_benchmarks(path, text)}
     to_collect = _outermost(set(_places(found, repository, commit, top)))
     folders = {path.parent for path in found}
+    packages = {path.parent for path in files if path.name == "__init__.py"}
+    with_tests = repository.grep(commit, "^[[:space:]]*(async )?def (test|describe)", "*test*.py")
+    named_files = set(filter(_is_named, map(PurePosixPath, with_tests)))
     own = set()
     for path in files:
-        if path in found or _TEST_FILE.fullmatch(path.name):
-            named = (each for each in reversed(path.parents) if _is_for_tests(each, config))
+        if path in found or path in named_files or path.name == "conftest.py":
+            named = (f for f in reversed(path.parents) if _is_for_tests(f, f in packages, config))
             if folder := next(named, None):
                 own.add(folder)
             elif path.name == "conftest.py" or path.parent in folders:
@@ -72,8 +78,9 @@ def find_tests(repository: Repository, commit: str, config: AsvConfig) -> TestFi
 def no_benchmarks(config: AsvConfig, where: str = "") -> str:
     return (
         f"No test of {config.folder}{where} uses the `benchmark` fixture or marker, and no asv "
-        "config is in use. Commit such a test, or name its path with --pytest-args. For asv, name "
-        "the config with --config or the suite's repository with --suite, or run `asv quickstart`."
+        "config is in use. Commit such a test, or name its path with --pytest-args. --config "
+        "names another project's pyproject.toml, or an asv config; `asv quickstart` makes one. "
+        "--suite names the repository of an asv suite."
     )
 
 
@@ -120,10 +127,11 @@ def _is_named(path: PurePosixPath) -> bool:
     return bool(_TEST_FILE.fullmatch(path.name))
 
 
-def _is_for_tests(folder: PurePosixPath, config: AsvConfig) -> bool:
+def _is_for_tests(folder: PurePosixPath, is_package: bool, config: AsvConfig) -> bool:
     is_projects = folder.name.lower().replace("-", "_") == config.project.lower().replace("-", "_")
     holds_project = PurePosixPath(config.repo_subdir or "").is_relative_to(folder)
-    return bool(_TEST_FOLDER.fullmatch(folder.name)) and not (is_projects or holds_project)
+    names = _TEST_PACKAGE if is_package else _TEST_FOLDER
+    return bool(names.fullmatch(folder.name)) and not (is_projects or holds_project)
 
 
 def _outermost(paths: set[PurePosixPath]) -> list[PurePosixPath]:

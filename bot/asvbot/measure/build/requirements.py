@@ -27,6 +27,7 @@ _PLUGINS = {
     "pytest-codspeed": "pytest[-_]codspeed|--codspeed",
 }
 _MAY_NAME_PLUGINS = ("*.py", "*.toml", "*.ini", "*.cfg", "*.txt", "*.yml", "*.yaml")
+_EXTRA_FOR_TESTS = re.compile(r"""(?:^|["'(,])\s*(tests?|testing)["']?\s*[:=]""", re.MULTILINE)
 _FOR_TESTS = ("test", "tests", "testing")
 
 
@@ -45,6 +46,12 @@ class _Declared:
     def extras(self) -> dict[str, list[str]]:
         table = table_in(self.pyproject, "project", "optional-dependencies")
         return {canonicalize_name(name): self._strings(each) for name, each in table.items()}
+
+    @property
+    def extra_names(self) -> list[str]:
+        """Of those that setuptools is given, the ones that look to be for tests."""
+        text = "".join(self.read(name) or "" for name in ("setup.cfg", "setup.py"))
+        return [*self.extras, *_EXTRA_FOR_TESTS.findall(text.partition("extras_require")[2])]
 
     @property
     def lists_every_extra(self) -> bool:
@@ -98,7 +105,11 @@ def chosen(project: Project, named: Pytest) -> Pytest:
     named = named.model_copy(
         update={k: tuple(map(canonicalize_name, getattr(named, k))) for k in ("extras", "groups")}
     )
-    kinds = {"groups": here.group_names, "extras": here.extras, "requirements": _files(project)}
+    kinds = {
+        "groups": here.group_names,
+        "extras": here.extra_names,
+        "requirements": _files(project),
+    }
     if any(re.search(r"(?im)^pytest", content(k, n)) for k in kinds for n in getattr(named, k)):
         return named
     places = [(kind, name) for kind, names in kinds.items() for name in names]

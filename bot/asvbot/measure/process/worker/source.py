@@ -10,7 +10,9 @@ from typing import Any, ContextManager, Protocol
 
 from .messages import Attributes, Choice, Location, ModuleListing, Notes
 
-_MACHINERY = re.compile(rf"^{re.escape(os.path.dirname(__file__))}|/asv_runner/|\bimportlib\b")
+_MACHINERY = re.compile(
+    rf"^{re.escape(os.path.dirname(__file__))}|/(asv_runner|_pytest|pluggy)/|\b(import|context)lib\b"
+)
 
 
 class Skipped(Exception):

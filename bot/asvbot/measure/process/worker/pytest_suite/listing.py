@@ -22,7 +22,9 @@ _UNNAMED = "param1"
 
 
 def has_fixture(item: Any) -> bool:
-    return any(name in item.fixturenames for name in FIXTURES)
+    code = getattr(item.function, "__code__", None)
+    asked_for = code.co_consts if code and "getfixturevalue" in code.co_names else ()
+    return any(name in item.fixturenames or name in asked_for for name in FIXTURES)
 
 
 def marker_of(item: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -15,6 +16,8 @@ from ..source import Failed, OpenCase, Skipped, from_the_suite
 from . import listing
 from .case import Call, PytestCase
 from .fixture import Benchmark
+from .outcomes import reason_of, text_of
+from .renewing import renewal_of
 
 
 class Fixtures:
@@ -45,7 +48,8 @@ class Test:
         self._why_untimed = "The test does not call the benchmark fixture."
         marker = listing.marker_of(item)
         options = marker.kwargs if marker else {}
-        timer = options.get("timer") or item.config.getoption("benchmark_timer", None)
+        plugins = getattr(getattr(item.config, "_benchmarksession", None), "options", {})
+        timer = options.get("timer") or plugins.get("timer")
         self._timer = getattr(timer, "target", timer) or time.perf_counter
         self.benchmark = Benchmark(item, options.get("group"), self._measure)
 
@@ -83,30 +87,21 @@ class Test:
 
     def _time_the_whole_test(self) -> None:
         """CodSpeed's marker. Only the plugin for async tests knows how to run one."""
-        is_async = inspect.iscoroutinefunction(inspect.unwrap(self._item.obj))
-        name = "runtest" if is_async else "obj"
-        function = getattr(self._item, name)
+        item, renew, calls = self._item, renewal_of(self._item), itertools.count()
+        name = "runtest" if inspect.iscoroutinefunction(inspect.unwrap(item.obj)) else "obj"
+        function = getattr(item, name)
 
         @functools.wraps(function)
         def timed(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
+
+            def setup() -> tuple[Any, dict[str, Any]]:
+                if renew and next(calls):
+                    renew()
+                return args, {key: item.funcargs[key] for key in kwargs}
+
+            if renew:
+                return self.benchmark.pedantic(function, setup=setup)
             return self.benchmark(function, *args, **kwargs)
 
-        setattr(self._item, name, timed)
-
-
-def text_of(report: Any) -> str:
-    """With the cause in its last line."""
-    lines = report.longreprtext.strip().splitlines()
-    crash = getattr(report.longrepr, "reprcrash", None)
-    marked = [line[1:].strip() for line in lines if line.startswith("E  ")]
-    cause = crash.message.partition("\n")[0] if crash else "".join(marked[-1:])
-    is_there = not cause or lines[-1].endswith(cause)
-    return "\n".join([*lines[: len(lines) - bool(cause and is_there)], cause]).strip()
-
-
-def reason_of(report: Any) -> str:
-    if hasattr(report, "wasxfail"):
-        return f"It is expected to fail. {report.wasxfail}".strip()
-    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
-    return str(reason).replace("Skipped: ", "", 1)
+        setattr(item, name, timed)

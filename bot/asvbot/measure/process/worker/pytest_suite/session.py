@@ -17,7 +17,8 @@ from _pytest.config import ConftestImportFailure, _prepareconfig
 from ..messages import Choice, Location, ModuleListing, Notes, UseTests
 from ..source import Failed, OpenCase, Skipped
 from . import listing
-from .running import Fixtures, Test, reason_of, text_of
+from .outcomes import reason_of, text_of
+from .running import Fixtures, Test
 
 _ARGUMENTS = ("--capture=no", "--color=no", "--tb=short", "-o", "faulthandler_timeout=0")
 # Whatever the project's `addopts` say: benchmarks run, here, and on the same data on both sides.
