@@ -109,7 +109,8 @@ def test_pytest_decides_each_outcome(project):
             benchmark(spend, 1)
 
         def test_call_raises(benchmark):
-            benchmark(lambda: spend(1 / (2 - lib.COST)))
+            divisors = iter([1])  # Not the first call.
+            benchmark(lambda: spend(1 / next(divisors, 2 - lib.COST)))
 
         @pytest.mark.skipif(lib.COST == 2, reason="no fast path")
         def test_skipped_on_head(benchmark):

@@ -155,7 +155,8 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
             Suites(name, usual, timeout, *_listings(launchers, name, former)) for name in sites
         ]
         if not any(suite.head.entries for suite in suites):
-            error = next(iter(suites[0].head.errors.values()), None)
+            skips = suites[0].head.lookalikes if project.config.is_pytest else {}
+            error = next(iter((suites[0].head.errors or skips).values()), None)
             raise AsvbotError(_why_empty(session, error))
         for file in filter(None, (suite.common_file for suite in suites)):
             observer.note(f"The sides run one after the other, since the imports write {file}.")

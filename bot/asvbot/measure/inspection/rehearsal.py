@@ -51,7 +51,8 @@ def _rehearsed(
         alone = _run(tried.of(side), launcher)[0] if len(tried.targets) > 1 else pair
         if side not in alone.faults:
             shared = shared or "something that only one can have"
-        elif not fault.timed_out:
+        # Where base bears more calls, it is head's fault that it does not.
+        elif not fault.timed_out and (side == "base" or "base" not in tried.targets):
             alone = _run(tried.of(side).but(keeps_count=True), launcher)[0]
             if side not in alone.faults:
                 note(f"{label} is called only as often as it asks, since more calls fail it.")

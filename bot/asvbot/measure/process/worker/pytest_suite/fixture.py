@@ -6,8 +6,8 @@ import contextlib
 import importlib
 import math
 import statistics
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Callable
 
 from ..messages import Notes
 from .case import Call
