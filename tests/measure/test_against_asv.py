@@ -33,7 +33,7 @@ def outcome(name, value):
     return value if name.rpartition(".")[2].startswith(("track_", "mem_")) else "measured"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ASVBOT_SEEDS", 1))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ASVBOT_SEEDS", 2))))
 def test_a_generated_suite_means_what_it_does_to_asv(project, tmp_path, monkeypatch, seed):
     generator = Generator(seed)
     project.configure(branches=["main"])
