@@ -94,13 +94,10 @@ def _config(repository: Repository, file: Path | None, settings: Settings) -> It
 
 
 def _tests(repository: Repository, config: AsvConfig, settings: Settings) -> Iterator[Line]:
-    files = find_tests(repository, "HEAD", config) if repository.find_commit("HEAD") else None
     if not _is_committed(repository, config.path):
         yield Line("FIX", "config", "uncommitted", os.path.relpath(config.path))
-    elif files and files.to_collect:
-        yield Line("ok", "config", "pytest", files.to_collect)
-    elif settings.pytest.args:
-        yield Line("ok", "config", "pytest", settings.pytest.args)
+    elif arguments := find_tests(repository, "HEAD", config).to_collect or settings.pytest.args:
+        yield Line("ok", "config", "pytest", arguments)
     else:
         yield Line("FIX", "config", "error", no_benchmarks(config))
 

@@ -2,26 +2,16 @@
 
 import re
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from asvbot.config.toml import parse_toml
 from asvbot.errors import UsageError
 
 BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_MOST_CHARACTERS = 1_000_000
 _NAME = re.compile(r"""^name\s*=\s*([\w.-]+)\s*$|\bsetup\([^)]*?\bname=["']([\w.-]+)["']""", re.M)
-
-
-def parse_pyproject(text: str, source: str) -> dict[str, Any]:
-    if len(text) > _MOST_CHARACTERS:
-        raise UsageError(f"{source} is over the limit of {_MOST_CHARACTERS:,} characters.")
-    try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{source} is not valid TOML: {error}") from error
 
 
 def table_in(pyproject: Any, *keys: str) -> dict[str, Any]:
@@ -37,7 +27,7 @@ def text_on_disk(path: Path) -> str | None:
 def asv_keys(path: Path) -> dict[str, Any]:
     folder = path.resolve(strict=True).parent
     file = folder / "pyproject.toml"
-    pyproject = parse_pyproject(text_on_disk(file) or "", str(file))
+    pyproject = parse_toml(text_on_disk(file) or "", str(file))
     root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     project = table_in(pyproject, "tool", "poetry") | table_in(pyproject, "project")
     return {

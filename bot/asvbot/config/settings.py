@@ -3,17 +3,16 @@
 import difflib
 import re
 import shlex
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
+from asvbot.config.toml import parse_toml
 from asvbot.errors import UsageError, first_problem
 from asvbot.model import MOST_SHARDS, Frozen, Size
 
 SETTINGS_PATH = ".asvbot/settings.toml"
-_MOST_CHARACTERS = 1_000_000
 GPU_BACKENDS = ("cuda", "cudnn", "cub", "cub-block", "cupy", "cuda-torch", "cudnn-torch", "gpu")
 
 Percent = Annotated[float, Field(gt=0, le=1000, strict=True)]
@@ -90,12 +89,8 @@ class Settings(_Table):
 
 
 def parse_settings(text: str, source: str) -> Settings:
-    if len(text) > _MOST_CHARACTERS:
-        raise UsageError(f"{source} is over the limit of {_MOST_CHARACTERS:,} characters.")
     try:
-        return Settings.model_validate(tomllib.loads(text.removeprefix("\ufeff")))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{source} is not valid TOML: {error}") from error
+        return Settings.model_validate(parse_toml(text, source))
     except ValidationError as error:
         unknown = (each["loc"] for each in error.errors() if each["type"] == "extra_forbidden")
         if where := next(unknown, None):

@@ -73,12 +73,17 @@ class Project:
     @cached_property
     def test_files(self) -> Mapping[Side, TestFiles]:
         """For a suite of pytest's."""
-        return {s: find_tests(self.repository, c, self.config) for s, c in self.commits.items()}
+        found = {c: find_tests(self.repository, c, self.config) for c in {*self.commits.values()}}
+        return {side: found[commit] for side, commit in self.commits.items()}
+
+    @cached_property
+    def _test_paths(self) -> set[PurePosixPath]:
+        return {path for files in self.test_files.values() for path in files.own}
 
     def is_in_suite(self, path: str) -> bool:
         if self.config.is_pytest:
-            own = (each for files in self.test_files.values() for each in files.own)
-            return any(map(PurePosixPath(path).is_relative_to, own))
+            file = PurePosixPath(path)
+            return not self._test_paths.isdisjoint((file, *file.parents))
         return (self.root / path).is_relative_to(self.suite_on_disk)
 
     def checkout(self, side: Side, with_submodules: bool = False) -> Path:

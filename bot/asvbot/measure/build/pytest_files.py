@@ -100,14 +100,14 @@ def split_arguments(arguments: Sequence[str], files: Sequence[str]) -> tuple[lis
 def _has_benchmarks(path: PurePosixPath, text: str) -> bool:
     """In a library, a parameter named `benchmark` can be anything."""
     takers = _TAKES_FIXTURE.findall(text)
-    if _TEST_FILE.fullmatch(path.name) or re.search(r"^\s*(import|from) pytest\b", text, re.M):
+    if _is_named(path) or re.search(r"^\s*(import|from) pytest\b", text, re.M):
         return bool(takers or _MARKS.search(text))
     is_used = re.search(r"(?<![\w.])(?<!def )benchmark(\(|\.pedantic)|@benchmark\b", text)
     return any(name.startswith("test") or (is_used and name.startswith("bench")) for name in takers)
 
 
 def _is_plugin(path: PurePosixPath, text: str) -> bool:
-    has_tests = _TEST_FILE.fullmatch(path.name) or re.search(r"\bdef test", text)
+    has_tests = _is_named(path) or re.search(r"\bdef test", text)
     return not has_tests and bool(re.search(r"@(\w+\.)?fixture\b|\bdef pytest_", text))
 
 

@@ -12,8 +12,9 @@ from packaging.dependency_groups import resolve_dependency_groups
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from asvbot.config.pytest_config import parse_pyproject, table_in, text_on_disk
+from asvbot.config.pytest_config import table_in, text_on_disk
 from asvbot.config.settings import Pytest
+from asvbot.config.toml import parse_toml
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.measure.build.project import Project
@@ -40,7 +41,7 @@ class _Declared:
 
     @cached_property
     def pyproject(self) -> dict[str, Any]:
-        return parse_pyproject(self.read("pyproject.toml") or "", self.source)
+        return parse_toml(self.read("pyproject.toml") or "", self.source)
 
     @property
     def extras(self) -> dict[str, list[str]]:
@@ -126,9 +127,10 @@ def install_commands(project: Project, commit: str, wanted: Pytest) -> list[str]
     own, here = _in_commit(project, commit), _on_disk(project)
     commands, listed, extras = [], list(_plugins(project, commit)), []
     for name in wanted.requirements:
-        if own.read(name) is None and here.read(name) is None:
+        is_own = own.read(name) is not None
+        if not is_own and here.read(name) is None:
             raise UsageError(f"There is no requirement file {name} in {project.config.folder}.")
-        file = name if own.read(name) is not None else str(project.config.folder / name)
+        file = name if is_own else str(project.config.folder / name)
         commands.append(f"{_INSTALL} -r {_literal(file)}")
     for name in wanted.groups:
         having = [each for each in (own, here) if name in each.group_names]

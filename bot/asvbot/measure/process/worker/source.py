@@ -10,6 +10,8 @@ from typing import Any, ContextManager, Protocol
 
 from .messages import Attributes, Choice, Location, ModuleListing, Notes
 
+# In the text of an object, it differs from one process to the next.
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _MACHINERY = re.compile(
     rf"^{re.escape(os.path.dirname(__file__))}|/(asv_runner|_pytest|pluggy)/|\b(import|context)lib\b"
 )

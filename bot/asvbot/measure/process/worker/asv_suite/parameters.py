@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..messages import Choice
-from ..source import aliased
+from ..source import ADDRESS, aliased
 
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _SET = re.compile(r"{([^{}:()\[\]]+)}")
 _WORD = re.compile(r"[^\W_]+")
 _LITERALS = (str, bytes, int, float, complex, bool, type(None))
@@ -74,7 +73,7 @@ def _steady_repr(value: Any, depth: int) -> str:
     if kind in _LITERALS:
         return text
     if kind not in (set, frozenset, dict, list, tuple) or not value or depth == _DEEPEST:
-        text = _ADDRESS.sub("", text)
+        text = ADDRESS.sub("", text)
         return _SET.sub(lambda found: f"{{{', '.join(sorted(found[1].split(', ')))}}}", text)
     parts = [_steady_repr(item, depth + 1) for item in value]
     if kind is dict:

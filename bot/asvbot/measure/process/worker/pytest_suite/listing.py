@@ -11,12 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..messages import Choice, Entry
-from ..source import aliased
+from ..source import ADDRESS, aliased
 
 FIXTURES = ("benchmark", "codspeed_benchmark")
 MARKERS = ("codspeed_benchmark", "benchmark")
 _BACKEND = "backend"
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 # The name of a parameter that is shown by its value alone.
 _UNNAMED = "param1"
 
@@ -46,7 +45,7 @@ class Function:
         self, items: Sequence[Any], argnames: Sequence[Sequence[str]], aliases: Mapping[str, str]
     ) -> None:
         def texts(row: Iterable[str]) -> tuple[str, ...]:
-            return tuple(aliased(_ADDRESS.sub("", text), aliases) for text in row)
+            return tuple(aliased(ADDRESS.sub("", text), aliases) for text in row)
 
         rows = [_parameters(item, argnames) for item in items]
         if len({tuple(row) for row in rows}) > 1 or _repeats([texts(r.values()) for r in rows]):
