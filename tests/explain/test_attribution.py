@@ -3,24 +3,26 @@
 import numpy as np
 import pytest
 
-from asvbot.explain.attribution import Function, Role, Sampled, attribute
+from asvbot.explain.attribution import Function, Role, Sampled, attribute, reconcile
 from asvbot.explain.flames import flames
 from asvbot.explain.sources import definitions, short_name
 
 
 def function(name):
+    if name == "threads":
+        return Function(name, "", Role.UNNAMED)
     return Function(name) if name.startswith("lib") else Function(name, "a.py", Role.PROJECT)
 
 
-def sampled(base, head, seed=0):
+def sampled(base, head, seed=0, samples=400):
     """Each maps a stack, as words, to its time."""
     rng = np.random.default_rng(seed)
 
     def process(times):
         own = np.array([*times.values()]) * rng.normal(1, 0.02, len(times))
-        seen = rng.multinomial(400, own / own.sum()) / 400 * own.sum()
+        seen = rng.multinomial(samples, own / own.sum()) / samples * own.sum()
         stacks = (tuple(map(function, stack.split())) for stack in times)
-        return Sampled(dict(zip(stacks, seen, strict=True)), 400)
+        return Sampled(dict(zip(stacks, seen, strict=True)), samples)
 
     return [{"base": process(base), "head": process(head)} for _ in range(8)]
 
@@ -73,6 +75,17 @@ def test_spread_is_told_from_not_found():
     assert spread.is_spread and not spread.blamed
     unseen = attribute(sampled(even, even), (), slowdown=0.4)
     assert not (unseen.is_spread or unseen.blamed)
+
+
+@pytest.mark.parametrize("slowdown", [10, 13, 25, 45])
+@pytest.mark.parametrize("samples", [3, 400])
+def test_a_busy_machine_does_not_hide_the_other_threads(slowdown, samples):
+    """Its waits for a core move the verdict's slowdown, and py-spy gets few samples."""
+    base, head = {"run a": 0.5, "threads": 0.5}, {"run a": 8.5, "threads": 5.5}
+    spied = sampled(base, head, samples=samples)[:4]
+    result = reconcile(sampled(base, head), spied, {function("a")}, slowdown)
+    shares = {blame.function.name: blame.share for blame in result.blamed}
+    assert shares == pytest.approx({"a": 8 / 13, "threads": 5 / 13}, abs=0.03)
 
 
 def test_a_flame_has_each_callers_own_callees_and_the_rows_times():

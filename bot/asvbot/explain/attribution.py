@@ -68,16 +68,18 @@ def reconcile(
 ) -> Attribution:
     """`fine` is far more precise, but may have a function's time in its caller.
 
-    So it may name only what has changed, and what `spied` does not speak against.
+    So it may name only what has changed, or a thread with no named caller, and only if `spied`
+    does not speak against that.
     """
     precise = attribute(fine, changed, slowdown)
     true = attribute(spied, changed, slowdown) if len(spied) > 1 else Attribution()
     gains = _gains(spied, _owners(spied, changed, ())) if len(spied) > 1 else {}
+    whole = _whole(fine, slowdown)
 
     def holds(blame: Blame) -> bool:
         gain = gains.get(blame.function)
-        is_refuted = gain and gain.mean + gain.reach(0.1) < blame.share * slowdown / 2
-        return blame.function in changed and not is_refuted
+        is_refuted = gain and gain.mean + gain.reach(0.1) < blame.share * whole / 2
+        return (blame.function in changed or blame.function.role is Role.UNNAMED) and not is_refuted
 
     blamed = [blame for blame in precise.blamed if holds(blame)]
     if true.blamed and sum(blame.share for blame in blamed) < _MOST:
@@ -87,10 +89,9 @@ def reconcile(
 
 def attribute(pairs: Pairs, changed: Collection[Function], slowdown: float) -> Attribution:
     """`slowdown` is the verdict's, as a fraction."""
-    seen = _gain(pairs, lambda stack: True).mean
-    if seen < slowdown / 3:
+    whole = _whole(pairs, slowdown)
+    if _gain(pairs, lambda stack: True).mean < whole / 3:
         return Attribution()
-    whole = max(seen, slowdown)
     owners = _owners(pairs, changed, ())
     gains = _gains(pairs, owners)
     if _relieved(gains, whole):
@@ -108,9 +109,7 @@ def attribute(pairs: Pairs, changed: Collection[Function], slowdown: float) -> A
         f for f, gain in gains.items() if gain.mean > max(gain.reach(risk(f)), _LEAST_SHARE * whole)
     ]
     named = sorted(sure, key=lambda function: -gains[function].mean)[:_MOST_NAMED]
-    # Shares are of what the profile saw, if that is about the whole.
-    is_whole = math.log1p(seen) > _MOST * math.log1p(slowdown)
-    total = max(seen if is_whole else whole, sum(gains[function].mean for function in named))
+    total = max(whole, sum(gains[function].mean for function in named))
     blamed = []
     for function in named:
         own = {stack for stack, owner in owners.items() if owner == function}
@@ -127,6 +126,12 @@ def attribute(pairs: Pairs, changed: Collection[Function], slowdown: float) -> A
 def functions_in(pairs: Pairs, sides: Iterable[Side] = SIDES) -> set[Function]:
     times = (pair[side].times for side in sides for pair in pairs)
     return {function for each in times for stack in each if each[stack] for function in stack}
+
+
+def _whole(pairs: Pairs, slowdown: float) -> float:
+    """What the profile saw, if that is about the verdict's, which may include waits for a core."""
+    seen = _gain(pairs, lambda stack: True).mean
+    return seen if 1 + seen > (1 + slowdown) ** _MOST else slowdown
 
 
 def _owners(
