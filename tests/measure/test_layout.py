@@ -26,7 +26,8 @@ def can_fix_layout():
 
 
 @pytest.mark.skipif(not can_fix_layout(), reason="this system always randomises addresses")
-def test_a_pair_shares_a_layout_that_no_other_pair_or_child_has(project, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--sandbox"]], ids=["plain", "sandbox"])
+def test_a_pair_shares_a_layout_that_no_other_pair_or_child_has(project, tmp_path, flags):
     """Even in a sandbox that clears the personality, as Ubuntu's AppArmor profile does."""
     clearing = tmp_path / "bwrap"
     clearing.write_text(
@@ -35,7 +36,7 @@ def test_a_pair_shares_a_layout_that_no_other_pair_or_child_has(project, tmp_pat
     clearing.chmod(0o755)
     project.suite(SUITE)
     project.branch()
-    done = project.compare("--sandbox", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    done = project.compare(*flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     cases = {case.name.rpartition("_")[2]: case for case in done.report.cases}
     for name in ("library", "heap"):
         pairs = cases[name].pairs

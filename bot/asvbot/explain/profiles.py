@@ -16,16 +16,12 @@ from asvbot.measure.build.sandbox import py_spy
 from asvbot.measure.inspection.calls import with_logs
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.pair import PairFailed, ProcessPair
-from asvbot.measure.process.worker.messages import (
-    Attributes,
-    Call,
+from asvbot.measure.process.worker.messages import Attributes, Call, Shares, Slot, Stacks
+from asvbot.measure.process.worker.requests import (
     EndProfile,
     Pin,
     Probe,
     Profile,
-    Shares,
-    Slot,
-    Stacks,
     StartProfile,
     TimeKernels,
     TimeSlot,

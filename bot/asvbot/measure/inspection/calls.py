@@ -16,7 +16,7 @@ from asvbot.measure.process.deadline import Deadline, OutOfTime
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.process.worker import kernel_logs
-from asvbot.measure.process.worker.messages import Inspect
+from asvbot.measure.process.worker.requests import Inspect
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Side
 

@@ -13,7 +13,7 @@ from asvbot.measure.process.deadline import Deadline, OutOfTime
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.process.pair import ProcessPair, common_file
-from asvbot.measure.process.worker.messages import FindRemains, TimeSlot, WarmUp
+from asvbot.measure.process.worker.requests import FindRemains, TimeSlot, WarmUp
 from asvbot.measure.suite.matching import Candidate
 
 # About as many as a visit makes.

@@ -23,7 +23,7 @@ from pydantic import TypeAdapter, ValidationError
 from asvbot.errors import first_problem
 from asvbot.measure.build import logs
 from asvbot.measure.process.deadline import Deadline, OutOfTime
-from asvbot.measure.process.worker.messages import Fork, Reap, Request
+from asvbot.measure.process.worker.requests import Fork, Reap, Request
 
 Reply = TypeVar("Reply")
 

@@ -16,7 +16,7 @@ from asvbot.measure.build.workspace import Workspace
 from asvbot.measure.process.connection import Worker
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.worker import layout
-from asvbot.measure.process.worker.messages import UseSuite, UseTests
+from asvbot.measure.process.worker.requests import UseSuite, UseTests
 
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"
 _ASV_RUNNER = Path(asv_runner.__file__).parent
@@ -83,16 +83,17 @@ def start_interpreter(
             readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
             writable = [workspace.room, workspace.tree]
             command, environ = confined(command, environ, workspace.room, readable, writable), {}
-        process = subprocess.Popen(
-            command,
-            cwd=workspace.room,
-            env=environ,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=[channel],
-            start_new_session=True,
-        )
+        with layout.fixed():
+            process = subprocess.Popen(
+                command,
+                cwd=workspace.room,
+                env=environ,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[channel],
+                start_new_session=True,
+            )
 
         def wait(_spare_its_children: bool) -> int:
             with suppress(subprocess.TimeoutExpired):

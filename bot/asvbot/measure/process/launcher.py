@@ -21,7 +21,7 @@ from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair, common_file
 from asvbot.measure.process.target import Target, Targets
-from asvbot.measure.process.worker.messages import (
+from asvbot.measure.process.worker.requests import (
     FindRemains,
     Finish,
     Load,

@@ -14,7 +14,7 @@ from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
 from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair
 from asvbot.measure.process.target import Target, Targets
-from asvbot.measure.process.worker.messages import Trace, WatchVariables
+from asvbot.measure.process.worker.requests import Trace, WatchVariables
 from asvbot.model import Side
 
 Item = TypeVar("Item")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.pair import ProcessPair
-from asvbot.measure.process.worker.messages import FindImports
+from asvbot.measure.process.worker.requests import FindImports
 from asvbot.model import SIDES, Side
 
 _IF_EXISTING = (

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from asvbot.measure.process.connection import Fault, Worker
-from asvbot.measure.process.worker.messages import Notes, Remains, Request
+from asvbot.measure.process.worker.messages import Notes, Remains
+from asvbot.measure.process.worker.requests import Request
 from asvbot.model import SIDES, Side
 
 Reply = TypeVar("Reply")

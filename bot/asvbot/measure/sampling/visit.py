@@ -11,7 +11,7 @@ from typing import TypeVar
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.pair import PairFailed, ProcessPair
-from asvbot.measure.process.worker import messages
+from asvbot.measure.process.worker import requests
 from asvbot.measure.process.worker.messages import Attributes, Leftovers, Placement, Slot, Usage
 from asvbot.measure.sampling.cores import this_thread_on
 from asvbot.measure.sampling.plan import Plan, make_plan
@@ -66,7 +66,7 @@ def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -
             effort = replace(order.effort, seconds=seconds)
             result = _time(order, processes, attributes, effort, cores, number, rng)
         else:
-            values = processes.ask_in_turn(lambda _: messages.TakeValue())
+            values = processes.ask_in_turn(lambda _: requests.TakeValue())
             processes.require_both()
             base, head = (array("d", [value]) for value in _for_both(values).values())
             result = Visit(order, Pair(round=number, base=base, head=head))
@@ -75,16 +75,16 @@ def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -
             after = ProcessPair(_SECONDS_FOR_LEFTOVERS, processes.workers)
             launcher.origins.note(after, launcher.sites)
             result = replace(
-                result, leftovers=after.ask_in_turn(lambda _: messages.FindLeftovers())
+                result, leftovers=after.ask_in_turn(lambda _: requests.FindLeftovers())
             )
     return replace(result, faults=processes.faults, seconds=time.monotonic() - started)
 
 
 def _warm_up(processes: ProcessPair) -> Attributes:
     """In turn, since both sides' `setup` may want the same port or file."""
-    replies = processes.ask_in_turn(lambda _: messages.WarmUp())
+    replies = processes.ask_in_turn(lambda _: requests.WarmUp())
     if processes.faults and any(each.wants_first_call for each in replies.values()):
-        processes.ask_in_turn(lambda _: messages.TimeSlot(1))
+        processes.ask_in_turn(lambda _: requests.TimeSlot(1))
     processes.require_both()
     # Each side has scaled it to its own `setup`.
     numbers = [each.number for each in replies.values() if each.number]
@@ -103,12 +103,12 @@ def _time(
     turns: list[Mapping[Side, Slot]] = []
 
     def probe(calls: int, placement: Placement) -> Mapping[Side, Usage]:
-        usages = processes.ask_in_turn(lambda _: messages.Probe(calls, placement))
+        usages = processes.ask_in_turn(lambda _: requests.Probe(calls, placement))
         processes.require_both()
         return usages
 
     def turn(sides: Sequence[Side], calls: int, lead_in: int) -> Mapping[Side, Slot]:
-        request = messages.TimeSlot(calls, lead_in)
+        request = requests.TimeSlot(calls, lead_in)
         slots = processes.ask_in_turn(lambda _: request, order=sides)
         processes.require_both()
         turns.append(_for_both(slots))
@@ -119,7 +119,7 @@ def _time(
     with ExitStack() as stack:
         if plan.pinned:
             core = rng.choice(cores)
-            processes.ask_in_turn(lambda _: messages.Pin(core))
+            processes.ask_in_turn(lambda _: requests.Pin(core))
             # With the bot on it too, the core never goes idle between slots and need not wake.
             stack.enter_context(this_thread_on([core]))
         pair = sample_pair(turn, plan, attributes, effort, number, rng)

@@ -7,14 +7,8 @@ from dataclasses import dataclass, field
 from asvbot.measure.process.connection import Fault, Worker
 from asvbot.measure.process.deadline import in_threads
 from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
-from asvbot.measure.process.worker.messages import (
-    Entry,
-    FindRemains,
-    ListModule,
-    ModuleListing,
-    Remains,
-    WatchRemains,
-)
+from asvbot.measure.process.worker.messages import Entry, ModuleListing, Remains
+from asvbot.measure.process.worker.requests import FindRemains, ListModule, WatchRemains
 from asvbot.model import Side
 
 

@@ -10,8 +10,6 @@ import re
 import socket
 from typing import Any
 
-from . import messages
-
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -23,8 +21,8 @@ class Channel:
         # The bot learns of this process's death from the socket's end, so no fork may hold it.
         os.register_at_fork(after_in_child=self._socket.close)
 
-    def receive(self) -> tuple[messages.Request[Any], list[int]] | None:
-        """A request and the descriptors that came with it, or None once the bot is gone."""
+    def receive(self) -> tuple[str, dict[str, Any], list[int]] | None:
+        """A request's name, its fields and its descriptors, or None once the bot is gone."""
         line, descriptors = b"", array.array("i")
         while not line.endswith(b"\n"):
             chunk, extras, _, _ = self._socket.recvmsg(8192, socket.CMSG_SPACE(8))
@@ -34,7 +32,7 @@ class Channel:
             for _, _, packed in extras:
                 descriptors.frombytes(packed)
         name, fields = json.loads(line)
-        return getattr(messages, name)(**fields), list(descriptors)
+        return name, fields, list(descriptors)
 
     def send(self, line: bytes) -> None:
         self._socket.sendall(line + b"\n")

@@ -57,7 +57,7 @@ def main() -> None:
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
     load_package("_asvbot_worker", here)
     layout = importlib.import_module("_asvbot_worker.layout")
-    # Here, and not before the sandbox: Ubuntu's AppArmor profile for bubblewrap would undo it.
+    # The bot has done this, but Ubuntu's AppArmor profile for bubblewrap undoes it.
     if not has_restarted and layout.fix():
         os.execv(sys.executable, [sys.executable, *sys.argv, "restarted"])
     layout.shift(int(seed))

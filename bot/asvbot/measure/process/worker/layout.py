@@ -10,6 +10,7 @@ import ctypes
 import mmap
 import random
 import sys
+from collections.abc import Iterator
 
 _QUERY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x0040000
 _PROT_NONE = 0
@@ -24,9 +25,21 @@ def _personality(persona: int) -> int:
 
 
 def fix() -> bool:
-    """Whether it did so, for the next program that this process runs, which is to `shift`."""
+    """For the next program that this thread runs, which is to `shift`. Whether that is a change."""
     persona = _personality(_QUERY)
-    return persona >= 0 and _personality(persona | _ADDR_NO_RANDOMIZE) >= 0
+    is_random = persona >= 0 and not persona & _ADDR_NO_RANDOMIZE
+    return is_random and _personality(persona | _ADDR_NO_RANDOMIZE) >= 0
+
+
+@contextlib.contextmanager
+def fixed() -> Iterator[None]:
+    """A worker that is started within this need not restart."""
+    persona, has_changed = _personality(_QUERY), fix()
+    try:
+        yield
+    finally:
+        if has_changed:
+            _personality(persona)
 
 
 def as_argument(seed: int) -> str:

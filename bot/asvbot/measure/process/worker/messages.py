@@ -1,11 +1,9 @@
-"""What the bot asks of a worker, and what comes back. Both ends import this file."""
+"""What requests and replies are made of. Both ends import this file."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Dict, Generic, Literal, Optional, Tuple, TypeVar
-
-Reply = TypeVar("Reply")
+from typing import Literal, Optional, Tuple
 
 # A module, a class in it if there is one, and a function.
 Location = Tuple[str, Optional[str], str]
@@ -133,149 +131,6 @@ class Remains:
     has_server: bool
 
 
-class Request(Generic[Reply]):
-    pass
-
-
-@dataclass(frozen=True)
-class UseSuite(Request[None]):
-    folder: str
-    # Folders of one side alone, and what to call each in a parameter's text.
-    aliases: dict[str, str]
-    # These overrule every benchmark's own.
-    attributes: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class UseTests(Request[None]):
-    """In place of `UseSuite`, for pytest. It starts in `folder`, which is in `tree`."""
-
-    tree: str
-    folder: str
-    # Those in the tree that are the suite's. All other code is to be this side's own.
-    own_paths: list[str]
-    checkout: str
-    # Empty where nothing is built.
-    site_packages: str
-    paths: list[str]
-    arguments: list[str]
-    aliases: dict[str, str]
-    attributes: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class WatchVariables(Request[None]):
-    """Notes in `folder`, until the warm-up is over, those that the packages find unset."""
-
-    folder: str
-    packages: list[str]
-
-
-@dataclass(frozen=True)
-class Trace(Request[None]):
-    """Notes from now on, in forks too, which of the repository's `paths` run."""
-
-    paths: list[str]
-
-
-@dataclass(frozen=True)
-class Fork(Request[int]):
-    """Comes with the new process's socket and log. Gives its pid."""
-
-    folder: str
-
-
-@dataclass(frozen=True)
-class Reap(Request[int]):
-    """Gives a fork's exit status."""
-
-    pid: int
-    spare_its_children: bool
-
-
-@dataclass(frozen=True)
-class Load(Request[None]):
-    """Imports a module of the suite: its package if that is "", or all of it if None."""
-
-    module: str | None
-    preload: tuple[str, str] | None = None
-    backend: str = ""
-
-
-@dataclass(frozen=True)
-class WhyNotFork(Request[str]):
-    """Empty if forks of this process would be as good as new ones."""
-
-
-@dataclass(frozen=True)
-class ListModule(Request[ModuleListing]):
-    module: str
-
-
-@dataclass(frozen=True)
-class WatchRemains(Request[None]):
-    """It slows the process a little, for good."""
-
-    addresses_too: bool = False
-
-
-@dataclass(frozen=True)
-class FindRemains(Request[Remains]):
-    pass
-
-
-@dataclass(frozen=True)
-class MakeCache(Request[None]):
-    location: Location
-
-
-@dataclass(frozen=True)
-class Open(Request[None]):
-    location: Location
-    choices: tuple[Choice, ...]
-    seed: int
-    keeps_count: bool = False
-
-
-@dataclass(frozen=True)
-class Finish(Request[Notes]):
-    """Lets a test run on to its end."""
-
-
-@dataclass(frozen=True)
-class TakeValue(Request[float]):
-    pass
-
-
-@dataclass(frozen=True)
-class WarmUp(Request[Attributes]):
-    pass
-
-
-@dataclass(frozen=True)
-class Pin(Request[None]):
-    core: int
-
-
-@dataclass(frozen=True)
-class TimeSlot(Request[Slot]):
-    calls: int
-    lead_in: int = 0
-
-
-@dataclass(frozen=True)
-class Probe(Request[Usage]):
-    calls: int
-    placement: Placement
-
-
-@dataclass(frozen=True)
-class Inspect(Request[Dict[str, Any]]):
-    """Most of the reply is the suite's own word, which `inspection.Account` checks."""
-
-    outputs_folder: str
-
-
 @dataclass(frozen=True)
 class Stacks:
     """`profiling` says how the two differ. `spied` is from so many samples, and may be empty."""
@@ -285,41 +140,3 @@ class Stacks:
     samples: int
     # By name, why a sampler that was needed could not be used.
     refusals: dict[str, str]
-
-
-@dataclass(frozen=True)
-class StartProfile(Request[None]):
-    calls: int
-    threaded: bool
-    by_cpu: bool
-    perf: bool
-
-
-@dataclass(frozen=True)
-class Profile(Request[None]):
-    seconds: float
-    placement: Placement
-
-
-@dataclass(frozen=True)
-class EndProfile(Request[Stacks]):
-    seconds: float
-    py_spy: str
-    # The other threads' share of the CPU time, with no sampler to disturb them.
-    of_helpers: float
-
-
-@dataclass(frozen=True)
-class TimeKernels(Request[Dict[str, float]]):
-    calls: int
-
-
-@dataclass(frozen=True)
-class FindLeftovers(Request[Leftovers]):
-    pass
-
-
-@dataclass(frozen=True)
-class FindImports(Request[Imported]):
-    packages: list[str]
-    checkout: str | None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import io
 import math
@@ -36,7 +37,7 @@ class Server:
 
     def serve(self) -> None:
         while True:
-            self._send(self._answer(self._receive()))
+            self._send(self._answer(*self._receive()))
 
     def _serve_case(self, case: OpenCase) -> None:
         """From within `open`, since a test has to stay at its benchmark while that is timed.
@@ -46,15 +47,15 @@ class Server:
         """
         self._case = case
         self._send(encode("done", None))
-        while not isinstance(request := self._receive(), messages.Finish):
-            self._send(self._result(request))
+        while (request := self._receive())[0] != "Finish":
+            self._send(self._result(*request))
 
-    def _receive(self) -> messages.Request[Any]:
+    def _receive(self) -> tuple[str, dict[str, Any]]:
         message = None
         with contextlib.suppress(OSError):
             message = self._channel.receive()
-        request, self._descriptors = message or self.end()
-        return request
+        name, fields, self._descriptors = message or self.end()
+        return name, fields
 
     def _send(self, reply: bytes) -> None:
         if os.getpid() != self._pid:  # A benchmark forked, and its child came back here.
@@ -68,12 +69,12 @@ class Server:
         self._forks.end_all()
         os._exit(0)
 
-    def _result(self, request: messages.Request[Any]) -> bytes:
-        return encode("done", getattr(self, _METHODS[type(request)])(**vars(request)))
+    def _result(self, name: str, fields: dict[str, Any]) -> bytes:
+        return encode("done", getattr(self, _method_for(name))(**fields))
 
-    def _answer(self, request: messages.Request[Any]) -> bytes:
+    def _answer(self, name: str, fields: dict[str, Any]) -> bytes:
         try:
-            return self._result(request)
+            return self._result(name, fields)
         except Skipped as skip:
             return encode("skipped", str(skip))
         except BaseException as error:
@@ -87,8 +88,9 @@ class Server:
 
     def use_tests(self, **fields: Any) -> None:
         from .pytest_suite import PytestSuite  # Its imports would slow the start of asv's suites.
+        from .requests import UseTests
 
-        tests = messages.UseTests(**fields)
+        tests = UseTests(**fields)
         self._suite, self._source = tests.folder, PytestSuite(tests)
 
     def watch_variables(self, folder: str, packages: list[str]) -> None:
@@ -208,10 +210,9 @@ class Server:
         return holdings.imported(packages, checkout, self._source.is_own)
 
 
-_METHODS = {
-    kind: re.sub("(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
-    for kind in messages.Request.__subclasses__()
-}
+@functools.lru_cache(maxsize=None)
+def _method_for(request: str) -> str:
+    return re.sub("(?<!^)(?=[A-Z])", "_", request).lower()
 
 
 def _traceback_of(error: BaseException) -> str:

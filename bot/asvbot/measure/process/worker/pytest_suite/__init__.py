@@ -8,7 +8,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..messages import Choice, Location, ModuleListing, Notes, UseTests
+from ..messages import Choice, Location, ModuleListing, Notes
+from ..requests import UseTests
 from ..source import OpenCase
 from .grafting import Graft
 

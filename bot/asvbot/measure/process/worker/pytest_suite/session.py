@@ -14,7 +14,8 @@ from typing import Any
 import pytest
 from _pytest.config import ConftestImportFailure, _prepareconfig
 
-from ..messages import Choice, Location, ModuleListing, Notes, UseTests
+from ..messages import Choice, Location, ModuleListing, Notes
+from ..requests import UseTests
 from ..source import Failed, OpenCase, Skipped
 from . import listing
 from .outcomes import reason_of, text_of
