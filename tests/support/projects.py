@@ -55,10 +55,9 @@ def _main(arguments, cwd, env, outputs):
 
 
 def run_asvbot(arguments, cwd, env):
-    """The real command, in a fork of a process that has done its imports: they take a second."""
+    """The real command, in a fork of a process that is ready for it."""
     context = multiprocessing.get_context("forkserver")
-    modules = ["commands.compare", "commands.pull_request", "cli.display", "report.terminal"]
-    context.set_forkserver_preload([__name__, *(f"asvbot.{name}" for name in modules)])
+    context.set_forkserver_preload(["tests.support.warmed"])
     with tempfile.TemporaryDirectory() as outputs:
         process = context.Process(target=_main, args=(arguments, cwd, activated(env), outputs))
         process.start()
