@@ -82,10 +82,14 @@ def _without_spikes(logs: Values, spread: Values) -> tuple[int, Values]:
 
 def _partition(logs: Values, spread: Values) -> list[int]:
     """Where each level starts, and the last ends, in the best fit for that number of levels."""
-    from astropy.stats import bayesian_blocks  # Slow to import, and most runs have no history.
+    from astropy.stats import PointMeasures  # Slow to import, and most runs have no history.
+
+    class Measures(PointMeasures):  # type: ignore[misc]
+        # astropy would inspect a signature for these, five times for each value.
+        _fitness_args = ("a_k", "b_k")
 
     count, penalty = len(logs), 3 + math.log(len(logs))
-    edges = bayesian_blocks(range(count), logs - logs[0], spread, "measures", ncp_prior=penalty)
+    edges = Measures(ncp_prior=penalty).fit(range(count), logs - logs[0], spread)
     return [*np.ceil(edges[:-1]).astype(int).tolist(), count]
 
 
