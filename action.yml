@@ -44,17 +44,14 @@ runs:
 
     - name: Install asvbot
       shell: bash
-      env:
-        BUILDS: ${{ inputs.step == 'measure' || inputs.step == 'warm' }}
       run: |
         bin="$RUNNER_TEMP/asvbot/bin"
         test -x "$bin/asvbot" && exit
         python3 -m venv "$RUNNER_TEMP/asvbot"
         "$bin/pip" install --quiet uv
-        wanted=("$GITHUB_ACTION_PATH")
-        # The sandbox cannot write bytecode.
-        if "$BUILDS"; then wanted=(--compile-bytecode "$GITHUB_ACTION_PATH"); fi
-        "$bin/uv" pip install --quiet --python "$bin/python" "${wanted[@]}"
+        "$bin/uv" pip install --quiet --python "$bin/python" "$GITHUB_ACTION_PATH"
+        # The sandbox cannot write bytecode. All else that runs there is first imported outside it.
+        "$bin/python" -m compileall -q "$bin"/../lib/*/site-packages/{asvbot,asv_runner}
 
     - name: Install the sandbox
       if: inputs.step == 'measure' || inputs.step == 'warm'
