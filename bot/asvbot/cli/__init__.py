@@ -1,5 +1,7 @@
 """The command line. Each command imports its own machinery, so that `--help` stays quick."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -72,6 +74,7 @@ def main() -> None:
     if sys.stderr:
         messages = io.BufferedWriter(_Messages(2, "w", closefd=False))
         sys.stderr = io.TextIOWrapper(messages, sys.stderr.encoding, "backslashreplace", None, True)
+    atexit.register(gc.freeze)  # Collecting what was imported would take a fifth of a short run.
     signal.signal(signal.SIGTERM, _exit_in_order)
     signal.signal(signal.SIGHUP, _exit_in_order)
     try:

@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import gc
 import importlib.util
 import json
 import logging
@@ -170,6 +171,7 @@ def _set_up_with_uv(environment: Any) -> None:
 
 def main() -> None:
     *arguments, result_file = sys.argv[1:]
+    gc.freeze()  # Or the exit would collect all that is imported.
     sys.dont_write_bytecode = True  # Plugins are imported from the user's working tree.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(uv.find_uv_bin())])
     if sys.platform == "linux":
