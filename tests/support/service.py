@@ -66,8 +66,8 @@ class Service(ExitStack):
         if not self.hold.is_locked:
             self.hold.acquire()
         assert self.post(name, payload).ok
-        eventually(lambda: not self.busy("github"))
+        eventually(lambda: not self.busy("github"), pause=0.2)
 
     def settle(self):
         self.hold.release(force=True)
-        eventually(lambda: not self.busy())
+        eventually(lambda: not self.busy(), pause=0.5)

@@ -30,11 +30,11 @@ def from_npm(package, member, folder, load=json.load, **options):
         return load(archive.extractfile(wanted), **options)
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=90, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

@@ -1,5 +1,6 @@
 """Imported once by the process that forks each run of asvbot: what takes a run over a second."""
 
+import gc
 import importlib
 
 from asvbot.report.templating import environment
@@ -16,3 +17,4 @@ for name in (
 for file in (ROOT / "templates").glob("*.j2"):
     if not file.match("*.yml.j2"):  # Those have delimiters of their own.
         environment().get_template(file.name)
+gc.freeze()  # Or each fork would copy all this as it collects.
