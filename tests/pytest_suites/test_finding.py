@@ -172,4 +172,7 @@ def test_init_and_doctor_know_the_suite(project):
     assert 'config = "pyproject.toml"' in settings
     assert "pytest, with tests." in project.asvbot("doctor").stdout
     project.commit({".asvbot/settings.toml": settings.replace('# args = ""', 'args = "-k _b"')})
-    assert project.asvbot("list", "-E", "existing").stdout == "tests/test_it.test_b\n"
+    project.commit({"more.txt": "six"})
+    listed = project.asvbot("list", "-E", "existing", "--requirements", "more.txt")
+    assert listed.stdout == "tests/test_it.test_b\n"
+    assert "each side gets" not in listed.stderr

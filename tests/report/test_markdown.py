@@ -70,6 +70,12 @@ def test_the_headline_never_contradicts_the_rows(verdicts):
         assert f"{verdicts.count(verdict)} {verdict}" in line
 
 
+def test_the_headline_says_why_renamed_cases_were_not_compared():
+    advice = "only if both sides have it"
+    assert advice in headline(case("a", "added"), case("b", "removed"))
+    assert advice not in headline(case("a", "added"), case("b", "skipped"))
+
+
 def test_findings_and_families_reach_the_headline():
     assert "🔴 Got worse: 1 with a finding" in headline(
         case(findings=[Finding(kind="output-differs")])

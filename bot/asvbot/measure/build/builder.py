@@ -52,8 +52,7 @@ class Builder:
         self._inputs = hashlib.sha256(inputs.encode()).hexdigest()
         held = "" if config.plugins else self._held_commit()
         # An `existing` environment is the same for every commit.
-        is_existing = all(each.type.startswith("existing") for each in order.selections)
-        if held == self._commit or (held and is_existing):
+        if held == self._commit or (held and order.installs_nothing):
             return
         self._stamp.unlink(missing_ok=True)
         may_patch = side == "head" and project.is_uncommitted and not (sandbox or wheel)

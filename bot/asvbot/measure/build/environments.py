@@ -104,7 +104,7 @@ class Installs:
 def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> Iterator[Installs]:
     """Every entry of the matrix on both sides, kept from other runs while in use."""
     commits = project.commits
-    recipe = _with_requirements(project, recipe, tell)
+    recipe = _with_requirements(project, recipe)
     keys = {side: _key(project, side, recipe) for side in SIDES}
     with ExitStack() as held:
         slots: dict[Side, cache.Slot] = {}
@@ -147,7 +147,7 @@ def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> It
 
 def stock(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> None:
     """Leaves in the cache only base's build, and a twin of it for a pull request to use up."""
-    recipe = _with_requirements(project, recipe, tell)
+    recipe = _with_requirements(project, recipe)
     with ExitStack() as held:
         slots = {}
         for side in SIDES:
@@ -160,12 +160,10 @@ def stock(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> None
         slots["head"].set_aside()
 
 
-def _with_requirements(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> Recipe:
+def _with_requirements(project: Project, recipe: Recipe) -> Recipe:
     if not project.config.is_pytest:
         return recipe
     wanted = requirements.chosen(project, recipe.pytest)
-    if flags := requirements.as_flags(wanted):
-        tell(f"For the tests, each side gets {flags}")
     commands = {
         s: requirements.install_commands(project, c, wanted) for s, c in project.commits.items()
     }
@@ -196,6 +194,9 @@ def _build(
     if config.calls_conda and (reason := toolbox.provide("conda")):
         raise AsvbotError(f"The config's commands call conda, but {reason}.")
     order = Order(selections=matrix.selections, compiles=recipe.sandbox)
+    flags = requirements.as_flags(recipe.pytest)
+    if flags and config.is_pytest and not order.installs_nothing:
+        tell(f"For the tests, each side gets {flags}")
     environ = {**recipe.environ, "PATH": toolbox.path}
     with ExitStack() as running:
         builders = {}

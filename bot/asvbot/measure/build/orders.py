@@ -25,6 +25,10 @@ class Order(Frozen):
     # In place of the config's.
     install_command: list[str] | None = None
 
+    @property
+    def installs_nothing(self) -> bool:
+        return all(each.type.startswith("existing") for each in self.selections)
+
 
 class Failure(Frozen):
     command: Text = ""
