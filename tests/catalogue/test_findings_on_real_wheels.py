@@ -56,7 +56,8 @@ def kinds(case):
 
 
 def test_a_build_without_mkldnn_has_lost_its_backend(project):
-    done = project.compare("1.8", "native", r"--bench=^conv\w+\.Convolution.time_forward\('mkldnn")
+    convolution = r"--bench=^conv\w+\.Convolution.time_forward\('mkldnn"
+    done = project.compare("1.8", "native", convolution, one_round=True)
     (case,) = done.report.cases
     assert (done.returncode, kinds(case)) == (1, ["backend-lost"])
     assert "oneDNN convolution" in case.findings[0].detail

@@ -260,4 +260,6 @@ def test_a_plugins_kind_of_benchmark_runs(project):
     )
     project.suite("def count_cost(): return lib.COST")
     project.branch({"lib.py": "COST = 2"})
-    assert [(case.base, case.head) for case in project.compare().report.cases] == [(1, 2)]
+    assert [(case.base, case.head) for case in project.compare(one_round=True).report.cases] == [
+        (1, 2)
+    ]

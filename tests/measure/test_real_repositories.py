@@ -185,7 +185,7 @@ def test_the_cases_are_those_of_asv_continuous(project):
     project.write({"install.py": INSTALL.format("lib.py"), ".gitignore": "env\nresults"})
     project.suite(EVERY_FEATURE, clock=True)
     head = project.branch()
-    report = project.compare("--threshold=900").report
+    report = project.compare(one_round=True).report
     done = run_asv("continuous", "--quick", "main", "feature", cwd=project.path)
     theirs = {
         (result["env_name"], name, texts, value != value)

@@ -96,7 +96,7 @@ def test_the_matrixs_variables_that_an_existing_environment_lacks_are_named(proj
     project.configure(matrix={"env_nobuild": {"LIB_FAST": "1"}})
     project.suite("import os\ndef track_cost(): return lib.COST + len(os.getenv('LIB_FAST', ''))")
     project.branch()
-    report = project.compare().report
+    report = project.compare(one_round=True).report
     assert report.cases[0].head == 1 and "--pass-env: LIB_FAST." in report.warnings[0]
 
 

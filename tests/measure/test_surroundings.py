@@ -103,7 +103,7 @@ def test_sides_whose_imports_write_one_file_run_apart(project, tmp_path):
 def test_a_variable_that_the_suite_reads_and_does_not_get_is_named(project):
     project.suite("import os\ndef track_it(): return len(os.environ.get('BENCH_N', '_'))")
     project.branch()
-    said = project.compare(env={"BENCH_N": "7", "UNRELATED": "1", "_": "sh"}).stderr
+    said = project.compare(env={"BENCH_N": "7", "UNRELATED": "1", "_": "sh"}, one_round=True).stderr
     assert said.count("pass_env") == 1 and "BENCH_N" in said
 
 
@@ -121,7 +121,9 @@ def test_children_import_the_suite_and_their_own_sides_project(project):
         """
     )
     project.branch({"lib.py": "COST = 2"})
-    assert [(case.base, case.head) for case in project.compare().report.cases] == [(1, 2)] * 2
+    assert [(case.base, case.head) for case in project.compare(one_round=True).report.cases] == [
+        (1, 2)
+    ] * 2
 
 
 def test_parameters_are_matched_whatever_their_order_or_text(project):
@@ -181,4 +183,6 @@ def test_coroutines_are_awaited_and_printing_harms_no_kind(project):
         clock=True,
     )
     project.branch({"lib.py": "COST = 2"})
-    assert [(case.base, case.head) for case in project.compare().report.cases] == [(1, 2)] * 3
+    assert [(case.base, case.head) for case in project.compare(one_round=True).report.cases] == [
+        (1, 2)
+    ] * 3

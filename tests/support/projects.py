@@ -11,6 +11,7 @@ from pathlib import Path
 
 from asvbot import cli
 from asvbot.git import Repository
+from asvbot.measure.schedule import state
 from asvbot.report.store import read_report
 
 ROOT = Path(__file__).parents[2]
@@ -44,7 +45,9 @@ def run(*arguments, cwd, env=None):
     return subprocess.run(command, cwd=cwd, env=activated(env), **options)
 
 
-def _main(arguments, cwd, env, outputs):
+def _main(arguments, cwd, env, outputs, one_round):
+    if one_round:
+        state.MOST_PAIRS = 1
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
@@ -54,12 +57,13 @@ def _main(arguments, cwd, env, outputs):
     cli.main()
 
 
-def run_asvbot(arguments, cwd, env):
+def run_asvbot(arguments, cwd, env, one_round):
     """The real command, in a fork of a process that is ready for it."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["tests.support.warmed"])
     with tempfile.TemporaryDirectory() as outputs:
-        process = context.Process(target=_main, args=(arguments, cwd, activated(env), outputs))
+        given = (arguments, cwd, activated(env), outputs, one_round)
+        process = context.Process(target=_main, args=given)
         process.start()
         process.join(600)
         process.kill()
@@ -118,13 +122,14 @@ class Project:
         self.git.run("checkout", "--quiet", "-b", "feature")
         return self.commit(files)
 
-    def asvbot(self, *arguments, env=None):
-        return run_asvbot(list(map(str, arguments)), self.path, env)
+    def asvbot(self, *arguments, env=None, one_round=False):
+        """`one_round` gives values but no verdict, in a third of the time."""
+        return run_asvbot(list(map(str, arguments)), self.path, env, one_round)
 
-    def compare(self, *arguments, env=None):
+    def compare(self, *arguments, **options):
         """The finished process, with `cases` by their label within the module `suite`."""
         self.report_file.unlink(missing_ok=True)
-        done = self.asvbot("compare", *arguments, "--json", self.report_file, env=env)
+        done = self.asvbot("compare", *arguments, "--json", self.report_file, **options)
         assert self.report_file.exists(), done.stderr
         done.report = read_report(self.report_file)
         done.cases = {case.label.removeprefix("suite."): case for case in done.report.cases}
