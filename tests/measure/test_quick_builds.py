@@ -31,6 +31,8 @@ def test_plain_commands_go_to_uv_with_pips_settings(command, ending):
         "python -m pip install -e .",
         "python -m pip install --pre six",
         "python -m pip install -U .",
+        "python -m pip install -r absent.txt",
+        "python -m pip install",
         "python -m pip wheel -w out .",
         "python -m build -Csetup-args=-Dfast=true",
         "python2 -m pip install six",
@@ -38,6 +40,16 @@ def test_plain_commands_go_to_uv_with_pips_settings(command, ending):
 )
 def test_any_other_command_is_left_alone(command):
     assert translated(shlex.split(command), {}) is None
+
+
+@pytest.mark.parametrize(
+    "line", ["", "--pre", "-r b.txt", "-e .", "./a", "a==1 \\", "a --hash=x", "a @ https://${A}/a"]
+)
+def test_a_requirement_file_goes_to_uv_only_if_it_is_plain(tmp_path, line):
+    text = f"\ufeff# Pins\r\nsix == 1  # Why\r\n\r\nb[c]; os_name == 'posix'\r\n{line}"
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    words = translated(["pip", "install", "-r", "a.txt", "."], {}, cwd=tmp_path)
+    assert (words and words[-3:]) == (None if line else [".", "six==1", 'b[c]; os_name == "posix"'])
 
 
 def test_pips_index_is_kept(tmp_path):

@@ -38,8 +38,8 @@ def speed_up(environment: Any, compiles: bool) -> None:
         nonlocal is_trusted
         environ = options.get("env", os.environ)
         settings = pip_settings(environ)
-        words = translated([executable, *args], settings, compiles) if is_trusted else None
-        if words:
+        cwd = Path(options.get("cwd") or "")
+        if is_trusted and (words := translated([executable, *args], settings, compiles, cwd)):
             ours = {k: v for k, v in environ.items() if k[:3] != "UV_" or k in _KEPT_VARIABLES}
             ours |= {"SSL_CERT_FILE": settings["cert"]} if "cert" in settings else {}
             # Links would let a build write into uv's cache.
@@ -73,7 +73,7 @@ def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def translated(
-    command: Sequence[str], settings: Mapping[str, str], compiles: bool = False
+    command: Sequence[str], settings: Mapping[str, str], compiles: bool = False, cwd: Path = Path()
 ) -> list[str] | None:
     """uv's arguments for the same result."""
     words = re.sub(r"^python3?\0-m\0?|^(?=pip3?\0)", "\0", "\0".join(command)).split("\0")
@@ -84,7 +84,7 @@ def translated(
         flag = "build-constraint" if name == "constraint" and "install" not in words[:3] else name
         common += [f"--{flag}={value}" for value in settings.get(name, "").split()]
     compiles &= settings.get("compile", "1").lower() not in ("0", "false", "no", "off")
-    with suppress(ValueError):
+    with suppress(ValueError, OSError):
         match words[1:]:
             case ["pip" | "pip3", "install", *rest]:
                 return [
@@ -92,7 +92,7 @@ def translated(
                     "install",
                     *common,
                     *["--compile-bytecode"] * compiles,
-                    *_install(rest),
+                    *_install(rest, cwd),
                 ]
             case ["pip" | "pip3", "uninstall", "-y" | "--yes", name]:
                 return ["pip", "uninstall", "--no-config", name]
@@ -115,16 +115,27 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(message)
 
 
-def _install(arguments: Sequence[str]) -> list[str]:
+def _install(arguments: Sequence[str], cwd: Path) -> list[str]:
     parser = _Parser(*_SAME_SWITCHES, "--force-reinstall")
     parser.add_argument("-U", "--upgrade", action="store_true")
-    parser.add_argument("wanted", nargs="+")
+    parser.add_argument("-r", "--requirement", action="append", default=[])
+    parser.add_argument("wanted", nargs="*")
     given = parser.parse_intermixed_args(arguments)
+    wanted = given.wanted + [line for name in given.requirement for line in _listed(cwd / name)]
+    if not wanted:
+        raise ValueError("Only pip says whether that is an error.")
     # uv's own --upgrade would take the dependencies along.
-    upgrades = [
-        f"--upgrade-package={Requirement(each).name}" for each in given.wanted * given.upgrade
-    ]
-    return [*given.same, *upgrades, *given.wanted]
+    upgrades = [f"--upgrade-package={Requirement(each).name}" for each in wanted * given.upgrade]
+    return [*given.same, *upgrades, *wanted]
+
+
+def _listed(file: Path) -> list[str]:
+    """Raises ValueError for a file that has anything but requirements, such as pip's options."""
+    lines = (re.sub(r"(^|\s)#.*", "", line) for line in file.read_text("utf-8-sig").splitlines())
+    requirements = [Requirement(line) for line in lines if line.strip()]
+    if any(each.url for each in requirements):
+        raise ValueError("pip would fill in a URL's variables.")
+    return list(map(str, requirements))
 
 
 def _wheel(arguments: Sequence[str]) -> list[str]:
