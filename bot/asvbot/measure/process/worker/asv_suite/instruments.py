@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import statistics
 from typing import Any
 
 from .coroutines import finished, finishing
@@ -83,6 +82,8 @@ class Value:
     def measure(self, calls: int) -> float:
         result = self._benchmark.do_run()
         if isinstance(result, dict) and "samples" in result:
+            import statistics  # Or every worker would start later.
+
             result = statistics.median(result["samples"])
         if result is None or isinstance(result, (str, bytes)):
             raise TypeError(f"The benchmark returned {result!r}, which is not a number.")
