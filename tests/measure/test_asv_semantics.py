@@ -260,6 +260,4 @@ def test_a_plugins_kind_of_benchmark_runs(project):
     )
     project.suite("def count_cost(): return lib.COST")
     project.branch({"lib.py": "COST = 2"})
-    assert [(case.base, case.head) for case in project.compare(one_round=True).report.cases] == [
-        (1, 2)
-    ]
+    assert project.values() == {"count_cost": (1, 2)}

@@ -57,7 +57,8 @@ def test_launch_method(project, method, own_import, sees_other):
     project.suite(OWN_IMPORT + "def track_other(): return int(hasattr(lib, 'other'))")
     project.suite("lib.other = True", module="other")
     project.branch()
-    assert values(project.compare()) == {"track_own_import": own_import, "track_other": sees_other}
+    expected = {"track_own_import": (own_import,) * 2, "track_other": (sees_other,) * 2}
+    assert project.values() == expected
 
 
 def test_what_a_fork_would_lose_or_share_is_imported_for_each_case(project):

@@ -8,7 +8,7 @@ from asvbot.errors import UsageError
 from tests.support.github import REPO
 from tests.support.projects import Project, assert_refused
 
-SLOWER = {"track_cost": "slower"}
+DOUBLED = {"track_cost": (1, 2)}
 
 
 @pytest.mark.parametrize("folder", ["asv_benchmarks", "benchmarks/asv", "python/perf/asv"])
@@ -38,8 +38,8 @@ def suite(project, tmp_path):
 def test_a_suite_or_a_config_outside_the_repository(project, suite):
     project.branch({"lib.py": "COST = 2"})
     assert_refused(project.asvbot("compare"), 2, "--suite")
-    assert project.compare("--suite=../lib-benchmarks").verdicts == SLOWER
-    assert project.compare("--config=../lib-benchmarks/asv.conf.json").verdicts == SLOWER
+    assert project.values("--suite=../lib-benchmarks") == DOUBLED
+    assert project.values("--config=../lib-benchmarks/asv.conf.json") == DOUBLED
     assert_refused(project.asvbot("list", f"--suite={suite.path.as_uri()}#gone"), 2, "URL#REF")
     assert_refused(project.asvbot("list", "--suite=https://me:pw@localhost/x"), 2, "login")
 

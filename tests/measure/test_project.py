@@ -30,7 +30,7 @@ def test_a_config_beside_the_suite_and_another_default_branch(project, repo):
     project.configure("benchmarks/asv.conf.jsonc", repo=repo, benchmark_dir=".", branches=["trunk"])
     project.branch({"lib.py": "COST = 2"})
     project.git.run("branch", "--move", "main", "trunk")
-    assert project.compare().verdicts == {"track_cost": "slower"}
+    assert project.values() == {"track_cost": (1, 2)}
 
 
 def test_a_suite_kept_in_a_repository_of_its_own(project, tmp_path):
@@ -39,7 +39,7 @@ def test_a_suite_kept_in_a_repository_of_its_own(project, tmp_path):
     apart.git.run("remote", "add", "origin", "https://example.invalid/benchmarks-only")
     apart.configure(repo=project.path.as_uri())
     apart.suite("def track_apart(): return lib.COST")
-    assert apart.compare("main", "feature").verdicts == {"track_apart": "slower"}
+    assert apart.values("main", "feature") == {"track_apart": (1, 2)}
     assert not list(apart.path.rglob("__pycache__"))
 
 

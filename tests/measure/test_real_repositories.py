@@ -13,7 +13,7 @@ from asvbot.measure.build.asv_process.commands import choose_commands
 from tests.measure.test_project import snapshot
 from tests.support.projects import assert_refused, run_asv
 
-SLOWER = {"track_cost": "slower"}
+DOUBLED = {"track_cost": (1, 2)}
 # The least that asv can install.
 COPYING = {
     "environment_type": "uv",
@@ -44,7 +44,7 @@ def test_a_shallow_detached_checkout_with_no_base_branch(project, tmp_path):
     origin.rename(tmp_path / "away")
     assert_refused(project.asvbot("compare", "main"), 2, "Run: git fetch", "refs/heads/main")
     (tmp_path / "away").rename(origin)
-    assert project.compare().verdicts == SLOWER
+    assert project.values() == DOUBLED
 
 
 def test_uncommitted_changes_in_a_worktree_are_the_head(project, tmp_path):
@@ -54,7 +54,7 @@ def test_uncommitted_changes_in_a_worktree_are_the_head(project, tmp_path):
     move_to(project, tmp_path / "other tree")
     project.write({"lib.py": "from untracked import COST", "untracked.py": "COST = 2"})
     before = snapshot(main), snapshot(project.path)
-    assert project.compare("--uncommitted").verdicts == SLOWER
+    assert project.values("--uncommitted") == DOUBLED
     assert (snapshot(main), snapshot(project.path)) == before
 
 
@@ -65,7 +65,7 @@ def test_a_config_from_windows_with_comments_plugins_and_keys_that_asv_ignores(p
     project.write({"asv.conf.json": None, "own_plugin.py": "", "python/lib.py": "COST = 1"})
     (project.path / "bench.json").write_text(text, "utf-8-sig", newline="\r\n")
     project.branch({"python/lib.py": "COST = 2"})
-    assert project.compare("--config=bench.json").verdicts == SLOWER
+    assert project.values("--config=bench.json") == DOUBLED
 
 
 def test_a_suite_that_puts_the_checkout_on_its_path_is_refused(project):
@@ -95,8 +95,8 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     project.commit()
     (tmp_path / "git").mkdir()
     (tmp_path / "git/config").write_text('[protocol "file"]\nallow = always')
-    done = project.compare(env={"XDG_CONFIG_HOME": str(tmp_path)})
-    assert done.verdicts == SLOWER and len(done.report.environments) == 1
+    done = project.compare(env={"XDG_CONFIG_HOME": str(tmp_path)}, one_round=True)
+    assert done.values == DOUBLED and len(done.report.environments) == 1
     assert "pins six 1.15.0, but installing head left 1.16.0" in done.stdout
 
 
@@ -120,7 +120,7 @@ def test_wheels_that_ci_has_built_are_not_built_again(project, tmp_path):
             wheel.writestr("lib-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
             wheel.writestr("lib-1.dist-info/RECORD", "")
         flags.append(f"--{side}-wheel={wheel.filename}")
-    assert project.compare(*flags).verdicts == SLOWER
+    assert project.values(*flags) == DOUBLED
 
 
 @pytest.mark.parametrize(

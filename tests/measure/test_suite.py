@@ -105,8 +105,8 @@ def test_exact_compares_with_a_base_that_has_moved_on(project):
     project.git.run("checkout", "--quiet", "main")
     project.commit({"lib.py": "COST = 0.5"})
     project.git.run("checkout", "--quiet", "-")
-    done = project.compare("main", "--exact")
-    assert [case.ratio for case in done.report.cases] == [pytest.approx(2)]
+    done = project.compare("main", "--exact", one_round=True)
+    assert done.values == {"track_cost": (0.5, 1)}
     assert "--exact" in done.report.command and "merge base" not in done.stdout
 
 

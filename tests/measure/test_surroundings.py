@@ -40,7 +40,7 @@ def test_untracked_files_are_there_and_each_side_writes_to_its_own(project, tmp_
     before = {file: file.stat().st_mtime_ns for file in project.path.glob("[!.]*/**/*")}
     # asv itself sets the second, except in an existing environment.
     done = project.compare(env={"ASV_PYTHONPATH": str(tmp_path), "ASV_CONF_DIR": str(project.path)})
-    assert {label: (case.base, case.head) for label, case in done.cases.items()} == {
+    assert done.values == {
         "track_inside": (3, 3),
         "track_beside": (4, 4),
         "track_large": (1100, 1100),
@@ -121,9 +121,7 @@ def test_children_import_the_suite_and_their_own_sides_project(project):
         """
     )
     project.branch({"lib.py": "COST = 2"})
-    assert [(case.base, case.head) for case in project.compare(one_round=True).report.cases] == [
-        (1, 2)
-    ] * 2
+    assert list(project.values().values()) == [(1, 2)] * 2
 
 
 def test_parameters_are_matched_whatever_their_order_or_text(project):
@@ -183,6 +181,4 @@ def test_coroutines_are_awaited_and_printing_harms_no_kind(project):
         clock=True,
     )
     project.branch({"lib.py": "COST = 2"})
-    assert [(case.base, case.head) for case in project.compare(one_round=True).report.cases] == [
-        (1, 2)
-    ] * 3
+    assert list(project.values().values()) == [(1, 2)] * 3

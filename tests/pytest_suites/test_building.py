@@ -73,7 +73,7 @@ def test_each_side_imports_its_own_build_under_heads_tests(project):
     done = project.compare("main", "--results-dir", results)
 
     assert "--group bench" in done.stderr
-    assert {label: (case.base, case.head) for label, case in done.cases.items()} == {
+    assert done.values == {
         "src/pkg/tests/test_it.test_inside": pytest.approx((10, 20)),
         "src/pkg/tests/test_it.test_by_the_plugins_timer": pytest.approx((1, 2)),
         "src/pkg/tests/test_it.test_async": pytest.approx((1, 2)),

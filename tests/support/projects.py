@@ -134,7 +134,12 @@ class Project:
         done.report = read_report(self.report_file)
         done.cases = {case.label.removeprefix("suite."): case for case in done.report.cases}
         done.verdicts = {label: case.verdict.value for label, case in done.cases.items()}
+        done.values = {label: (case.base, case.head) for label, case in done.cases.items()}
         return done
+
+    def values(self, *arguments, **options):
+        """Base's and head's, by case. They show which code ran."""
+        return self.compare(*arguments, one_round=True, **options).values
 
 
 def assert_refused(done, status, *words):
