@@ -67,9 +67,8 @@ def test_a_build_without_mkldnn_has_lost_its_backend(project):
 def one_release(project):
     batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, 1\)"
     others = r"--bench=\.(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
-    return project.compare(
-        "1.8", "1.8", batch_norm, others, "--threshold=900", env={"DNNL_MAX_CPU_ISA": "AVX2"}
-    )
+    env = {"DNNL_MAX_CPU_ISA": "AVX2"}
+    return project.compare("1.8", "1.8", batch_norm, others, env=env, one_round=True)
 
 
 def test_batch_norm_inference_is_slower_than_its_fallback(one_release):
@@ -79,9 +78,7 @@ def test_batch_norm_inference_is_slower_than_its_fallback(one_release):
 
 
 def test_a_derived_row_runs_even_with_the_name_of_an_asv_attribute(one_release):
-    assert (
-        one_release.verdicts["registry.repeat_.time_forward('mkldnn', (192, 192))"] == "unchanged"
-    )
+    assert min(one_release.values["registry.repeat_.time_forward('mkldnn', (192, 192))"]) > 0
 
 
 def test_the_fused_gru_is_wrong_with_mkldnn_off(one_release):

@@ -8,10 +8,10 @@ import sys
 import tempfile
 import textwrap
 from pathlib import Path
+from unittest import mock
 
 from asvbot import cli
 from asvbot.git import Repository
-from asvbot.measure.schedule import state
 from asvbot.report.store import read_report
 
 ROOT = Path(__file__).parents[2]
@@ -45,9 +45,19 @@ def run(*arguments, cwd, env=None):
     return subprocess.run(command, cwd=cwd, env=activated(env), **options)
 
 
+def _cut_to_one_round():
+    """Of head against base. A backend against its fallback still gets all its rounds."""
+    from asvbot.measure import comparison
+    from asvbot.measure.schedule import state
+
+    once = mock.patch.object(state, "MOST_PAIRS", 1)
+    comparison._sample_affected_first = once(comparison._sample_affected_first)
+    state._FAILURES_TO_CONFIRM = 1
+
+
 def _main(arguments, cwd, env, outputs, one_round):
     if one_round:
-        state.MOST_PAIRS = 1
+        _cut_to_one_round()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
@@ -123,7 +133,7 @@ class Project:
         return self.commit(files)
 
     def asvbot(self, *arguments, env=None, one_round=False):
-        """`one_round` gives values but no verdict, in a third of the time."""
+        """`one_round` gives values but no verdict, in far less time."""
         return run_asvbot(list(map(str, arguments)), self.path, env, one_round)
 
     def compare(self, *arguments, **options):
