@@ -31,9 +31,6 @@ outputs:
   shards:
     description: A JSON list with I/N for each CPU job, or nothing.
     value: ${{ steps.asvbot.outputs.shards }}
-  stop:
-    description: A JSON list of the hardware whose earlier jobs are of no more use, or nothing.
-    value: ${{ steps.asvbot.outputs.stop }}
 
 runs:
   using: composite

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 from importlib import metadata
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -19,7 +18,6 @@ from tests.support.tools import program
 
 ACTION = "--action=owner/asvbot@" + "a" * 40
 PATHS = (WORKFLOW_PATH, DOORBELL_PATH)
-RELEASED = Path(__file__).with_name("format-1.yml").read_text()
 
 
 def test_the_workflows_pass_actionlint_and_zizmor(project):
@@ -41,13 +39,10 @@ def test_init_loses_nothing_and_this_repository_runs_what_it_writes(project):
     assert settings.read_text() == "threshold = 5"
 
 
-def test_init_offers_the_upgrade_and_keeps_the_gpu_runner(project):
-    project.write({WORKFLOW_PATH: RELEASED.replace('"self-hosted","gpu"', '"big","h100"')})
-    assert_refused(project.asvbot("init"), 2, "pull_request_target", "--force")
-    for _ in range(2):
-        assert project.asvbot("init", ACTION, "--force").returncode == 0
-        text = (project.path / WORKFLOW_PATH).read_text()
-        assert "pull_request_target" not in text and '["big", "h100"]' in text
+def test_init_keeps_the_gpu_runner(project):
+    assert project.asvbot("init", ACTION, "--gpu-runner=big,h100").returncode == 0
+    assert project.asvbot("init", ACTION, "--force").returncode == 0
+    assert '["big", "h100"]' in (project.path / WORKFLOW_PATH).read_text()
 
 
 def test_a_path_install_is_pinned_to_its_commit_on_github_or_says_what_is_missing(
@@ -78,10 +73,10 @@ def doctor(project, env=None):
 
 def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
     project.configure(environment_type="virtualenv", pythons=["3.99"], benchmark_dir="gone")
-    project.write({SETTINGS_PATH: "treshold = 3", WORKFLOW_PATH: RELEASED})
+    project.write({SETTINGS_PATH: "treshold = 3", WORKFLOW_PATH: "on: push"})
     to_fix, said = doctor(project)
     assert list(to_fix) == ["settings", "config", "workflow"]
-    assert "lacks python3.99. A run fetches it" in said and "init --force" in to_fix["workflow"]
+    assert "lacks python3.99. A run fetches it" in said and "init --force" in said
     assert "Set GITHUB_TOKEN" in said
 
     project.configure(environment_type="virtualenv")

@@ -1,11 +1,9 @@
 """The workflows that `init` writes, from GitHub's example payloads to the comment."""
 
 import json
-from pathlib import Path
 
 import pytest
 
-from asvbot.action.setup import WORKFLOW_PATH
 from asvbot.config.settings import SETTINGS_PATH
 from tests.support.act import Act
 from tests.support.pulls import SUITE, PullRequest
@@ -73,15 +71,6 @@ def test_a_command_and_a_re_run_of_its_failed_jobs(act, github, project):
     assert run.again().wait() == 0 and "Listing the suite" not in run.log
     assert pull.comment.startswith("**🔴 Got worse: 1 slower") and pull.checks == ["failure"]
     assert len(pull.replies) == 1
-
-
-def test_a_workflow_of_the_first_release_still_works(act, project):
-    project.write({WORKFLOW_PATH: Path(__file__).with_name("format-1.yml").read_text()})
-    pull = act.open(SLOWER)
-    pull.send("opened")
-    assert act.runs[0].process.returncode == 0
-    assert pull.comment.startswith("**🔴 Got worse: 1 slower") and pull.checks == ["failure"]
-    assert "Could not add the label" in act.runs[0].log
 
 
 def test_a_push_installs_the_action_and_saves_what_a_pull_request_only_reads(

@@ -57,7 +57,7 @@ def kinds(case):
 
 def test_a_build_without_mkldnn_has_lost_its_backend(project):
     convolution = r"--bench=^conv\w+\.Convolution.time_forward\('mkldnn"
-    done = project.compare("1.8", "native", convolution, one_round=True)
+    done = project.compare("1.8", "native", convolution)
     (case,) = done.report.cases
     assert (done.returncode, kinds(case)) == (1, ["backend-lost"])
     assert "oneDNN convolution" in case.findings[0].detail
@@ -68,7 +68,7 @@ def one_release(project):
     batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, 1\)"
     others = r"--bench=\.(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
     env = {"DNNL_MAX_CPU_ISA": "AVX2"}
-    return project.compare("1.8", "1.8", batch_norm, others, env=env, one_round=True)
+    return project.compare("1.8", "1.8", batch_norm, others, env=env)
 
 
 def test_batch_norm_inference_is_slower_than_its_fallback(one_release):

@@ -49,10 +49,10 @@ def test_a_variable_that_the_suite_or_the_project_reads_in_vain_is_named(project
     )
     project.branch()
     env = {"LIB_FAST": "1", "BIG": "11", "UNREAD": "1", "DISPLAY": ":0.0"}
-    report = project.compare(env=env, one_round=True).report
+    report = project.compare(env=env).report
     assert report.cases[0].head == 5
     assert [line.split()[3] for line in report.warnings] == ["BIG,", "LIB_FAST,"]
-    report = project.compare("--pass-env=LIB_*", "--pass-env=BIG", env=env, one_round=True).report
+    report = project.compare("--pass-env=LIB_*", "--pass-env=BIG", env=env).report
     assert (report.cases[0].head, report.warnings) == (8, ())
 
 

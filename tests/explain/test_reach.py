@@ -41,7 +41,7 @@ def project(project):
 )
 def test_reach(project, path, old, new, reached):
     project.branch({path: FILES.get(path, "").replace(old, new), "README.md": "Words"})
-    cases = project.compare("--affected-only", one_round=True).report.cases
+    cases = project.compare("--affected-only").report.cases
     found = {case.name.partition("_")[2] for case in cases if not case.left_out}
     assert found == reached
 
@@ -66,5 +66,5 @@ def test_a_case_that_may_run_code_unseen_is_reached(project):
     """
     project.suite(unseen, module="unseen", clock=True)
     project.branch({"ops/add.py": FILES["ops/add.py"].replace("return 1", "return 1.0", 1)})
-    cases = project.compare("--affected-only", one_round=True).report.cases
+    cases = project.compare("--affected-only").report.cases
     assert {case.name for case in cases if case.left_out} == {"suite.time_read", "suite.time_pool"}

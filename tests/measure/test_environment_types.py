@@ -44,7 +44,7 @@ def test_an_environment_file_pip_entries_include_and_exclude(project):
         """
     )
     project.branch({"lib.py": "COST = 2"})
-    done = project.compare(one_round=True)
+    done = project.compare()
     assert done.values == {"track_cost": (1, 2)}, done.cases["track_cost"].detail
     assert [each.name for each in done.report.environments] == [
         f"mamba-py{OWN}-pip+mdurl0.1.1-six1.16"
@@ -89,7 +89,7 @@ def test_a_plugin_supplies_the_type(project):
     project.configure(**COPYING | keys)
     project.write({"bare.py": plugin, "install.py": INSTALL.format("lib.py")})
     project.branch({"lib.py": "COST = 2"})
-    done = project.compare(one_round=True)
+    done = project.compare()
     assert done.values == {"track_cost": (1, 2)}
     assert f"It ran on Python {OWN}, and not on the config's pypy" in " ".join(done.stdout.split())
     project.configure(plugins=["absent"])

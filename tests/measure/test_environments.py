@@ -39,12 +39,12 @@ def test_builds_with_asvs_default_commands(project):
         return {(c.name[12:], c.environment[-1]): (c.base, c.head) for c in report.cases}
 
     # The same version number on both sides, and `lib` in the working directory too.
-    first = project.compare(one_round=True).report
+    first = project.compare().report
     assert heads(first)["cost", "1"] == (1, 2)
 
     builds = list((cache.cache_dir() / "environments").glob("*/asv/*/asv-install-status.json"))
     stamps = [path.stat().st_mtime_ns for path in builds]
-    project.compare(one_round=True)
+    project.compare()
     assert builds and [path.stat().st_mtime_ns for path in builds] == stamps
 
     # A release of a dependency that only one side has got is not head's doing.
@@ -54,10 +54,10 @@ def test_builds_with_asvs_default_commands(project):
     subprocess.run([python, "-m", "pip", "install", "-q", "six==1.15.0"], check=True)
     (python.parents[3] / "built-from").unlink()
     project.commit()
-    assert [e.package_changes for e in project.compare(one_round=True).report.environments] == [{}]
+    assert [e.package_changes for e in project.compare().report.environments] == [{}]
 
     project.commit({"pyproject.toml": PYPROJECT.format(dependencies=[])})
-    dropped = project.compare(one_round=True).report
+    dropped = project.compare().report
     assert heads(dropped)["has_six", "1"] == (1, 0)
     assert dropped.environments[0].package_changes["six"][1] is None
 

@@ -74,7 +74,7 @@ def test_each_edit_is_what_gets_measured(project, tmp_path, monkeypatch):
         """Its value, and whether that took a build."""
         before = builds()
         project.write(files)
-        (case,) = project.compare("--uncommitted", one_round=True).report.cases
+        (case,) = project.compare("--uncommitted").report.cases
         assert case.base == 1
         return round(case.head), builds() != before
 

@@ -95,7 +95,7 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     project.commit()
     (tmp_path / "git").mkdir()
     (tmp_path / "git/config").write_text('[protocol "file"]\nallow = always')
-    done = project.compare(env={"XDG_CONFIG_HOME": str(tmp_path)}, one_round=True)
+    done = project.compare(env={"XDG_CONFIG_HOME": str(tmp_path)})
     assert done.values == DOUBLED and len(done.report.environments) == 1
     assert "pins six 1.15.0, but installing head left 1.16.0" in done.stdout
 
@@ -185,7 +185,7 @@ def test_the_cases_are_those_of_asv_continuous(project):
     project.write({"install.py": INSTALL.format("lib.py"), ".gitignore": "env\nresults"})
     project.suite(EVERY_FEATURE, clock=True)
     head = project.branch()
-    report = project.compare(one_round=True).report
+    report = project.compare().report
     done = run_asv("continuous", "--quick", "main", "feature", cwd=project.path)
     theirs = {
         (result["env_name"], name, texts, value != value)

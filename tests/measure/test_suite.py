@@ -96,7 +96,7 @@ def test_the_matrixs_variables_that_an_existing_environment_lacks_are_named(proj
     project.configure(matrix={"env_nobuild": {"LIB_FAST": "1"}})
     project.suite("import os\ndef track_cost(): return lib.COST + len(os.getenv('LIB_FAST', ''))")
     project.branch()
-    report = project.compare(one_round=True).report
+    report = project.compare().report
     assert report.cases[0].head == 1 and "--pass-env: LIB_FAST." in report.warnings[0]
 
 
@@ -105,7 +105,7 @@ def test_exact_compares_with_a_base_that_has_moved_on(project):
     project.git.run("checkout", "--quiet", "main")
     project.commit({"lib.py": "COST = 0.5"})
     project.git.run("checkout", "--quiet", "-")
-    done = project.compare("main", "--exact", one_round=True)
+    done = project.compare("main", "--exact")
     assert done.values == {"track_cost": (0.5, 1)}
     assert "--exact" in done.report.command and "merge base" not in done.stdout
 

@@ -103,7 +103,7 @@ def test_sides_whose_imports_write_one_file_run_apart(project, tmp_path):
 def test_a_variable_that_the_suite_reads_and_does_not_get_is_named(project):
     project.suite("import os\ndef track_it(): return len(os.environ.get('BENCH_N', '_'))")
     project.branch()
-    said = project.compare(env={"BENCH_N": "7", "UNRELATED": "1", "_": "sh"}, one_round=True).stderr
+    said = project.compare(env={"BENCH_N": "7", "UNRELATED": "1", "_": "sh"}).stderr
     assert said.count("pass_env") == 1 and "BENCH_N" in said
 
 

@@ -79,8 +79,6 @@ class Act(ExitStack):
         """As GitHub would, by the triggers in the default branch's files."""
         if name != "pull_request":
             self.start(name, payload)
-        elif "pull_request_target" in self._workflow(WORKFLOW_PATH):
-            self.start("pull_request_target", payload)
         elif self.start(name, payload, DOORBELL_PATH).wait() == 0:
             self.ring(payload["pull_request"]["number"])
 

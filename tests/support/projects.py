@@ -8,7 +8,6 @@ import sys
 import tempfile
 import textwrap
 from pathlib import Path
-from unittest import mock
 
 from asvbot import cli
 from asvbot.git import Repository
@@ -45,19 +44,7 @@ def run(*arguments, cwd, env=None):
     return subprocess.run(command, cwd=cwd, env=activated(env), **options)
 
 
-def _cut_to_one_round():
-    """Of head against base. A backend against its fallback still gets all its rounds."""
-    from asvbot.measure import comparison
-    from asvbot.measure.schedule import state
-
-    once = mock.patch.object(state, "MOST_PAIRS", 1)
-    comparison._sample_affected_first = once(comparison._sample_affected_first)
-    state._FAILURES_TO_CONFIRM = 1
-
-
-def _main(arguments, cwd, env, outputs, one_round):
-    if one_round:
-        _cut_to_one_round()
+def _main(arguments, cwd, env, outputs):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
@@ -67,12 +54,12 @@ def _main(arguments, cwd, env, outputs, one_round):
     cli.main()
 
 
-def run_asvbot(arguments, cwd, env, one_round):
+def run_asvbot(arguments, cwd, env):
     """The real command, in a fork of a process that is ready for it."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["tests.support.warmed"])
     with tempfile.TemporaryDirectory() as outputs:
-        given = (arguments, cwd, activated(env), outputs, one_round)
+        given = (arguments, cwd, activated(env), outputs)
         process = context.Process(target=_main, args=given)
         process.start()
         process.join(600)
@@ -132,9 +119,8 @@ class Project:
         self.git.run("checkout", "--quiet", "-b", "feature")
         return self.commit(files)
 
-    def asvbot(self, *arguments, env=None, one_round=False):
-        """`one_round` gives values but no verdict, in far less time."""
-        return run_asvbot(list(map(str, arguments)), self.path, env, one_round)
+    def asvbot(self, *arguments, env=None):
+        return run_asvbot(list(map(str, arguments)), self.path, env)
 
     def compare(self, *arguments, **options):
         """The finished process, with `cases` by their label within the module `suite`."""
@@ -149,7 +135,7 @@ class Project:
 
     def values(self, *arguments, **options):
         """Base's and head's, by case. They show which code ran."""
-        return self.compare(*arguments, one_round=True, **options).values
+        return self.compare(*arguments, **options).values
 
 
 def assert_refused(done, status, *words):

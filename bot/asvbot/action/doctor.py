@@ -9,7 +9,7 @@ from typing import Literal
 
 import yaml
 
-from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, needs_upgrade, text_of
+from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, text_of
 from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.config.finding import find_config
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
@@ -129,9 +129,6 @@ def _pythons(config: AsvConfig, settings: Settings) -> Line:
 
 
 def _workflows(repository: Repository, setup: Setup | None) -> Iterator[Line]:
-    if needs_upgrade(text_of(repository.path / WORKFLOW_PATH)):
-        yield Line("note" if setup and setup.is_private else "FIX", "workflow", "upgrade")
-        return
     for path in (WORKFLOW_PATH, DOORBELL_PATH):
         if not (repository.path / path).is_file():
             yield Line("FIX", "workflow", "no-workflow", path)

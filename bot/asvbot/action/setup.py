@@ -20,7 +20,7 @@ from asvbot.report.store import write_whole
 
 WORKFLOW_PATH = ".github/workflows/asvbot.yml"
 DOORBELL_PATH = ".github/workflows/asvbot-doorbell.yml"
-_GPU_RUNNER = re.compile(r'(?:"gpu":|\n  gpu:\n(?:    .*\n)*?    runs-on: .*?)\[(.+?)\]')
+_GPU_RUNNER = re.compile(r"\n  gpu:\n(?:    .*\n)*?    runs-on: .*?\[(.+?)\]")
 
 
 def set_up(
@@ -30,18 +30,11 @@ def set_up(
     repository = Repository.containing(Path.cwd())
     root = repository.path
     place = _place_of_config(root, config, suite)
-    former = text_of(root / WORKFLOW_PATH)
-    if needs_upgrade(former) and not force:
-        raise UsageError(
-            f"{WORKFLOW_PATH} runs on pull_request_target, which GitHub blocks in public "
-            "repositories. To upgrade it, run this again with --force. That keeps your settings "
-            "and GPU runner; `git diff` then shows any other edit of yours."
-        )
     action = action or _installed_from()
     if not re.fullmatch(r"\./|[\w-]+/[\w.-]+@[\w./-]+", action, re.ASCII):
         raise UsageError(f"--action takes OWNER/NAME@COMMIT, not {action!r}.")
     if gpu_runner is None:
-        kept = _GPU_RUNNER.search(former)
+        kept = _GPU_RUNNER.search(text_of(root / WORKFLOW_PATH))
         gpu_runner = re.sub("[\"' ]", "", kept[1]) if kept else "self-hosted,gpu"
     if not re.fullmatch(r"[\w.-]+(,[\w.-]+)*", gpu_runner, re.ASCII):
         raise UsageError(f"--gpu-runner takes labels with commas between, not {gpu_runner!r}.")
@@ -99,10 +92,6 @@ def _require_tests(repository: Repository, config: AsvConfig) -> None:
 
 def text_of(path: Path) -> str:
     return path.read_text("utf-8-sig", "replace") if path.exists() else ""
-
-
-def needs_upgrade(workflow: str) -> bool:
-    return bool(re.search(r"^[^#\n]*\bpull_request_target\b", workflow, re.M))
 
 
 def github_name(url: str) -> str | None:

@@ -38,13 +38,11 @@ def plan() -> str:
             merge_base = Pull.open(access, request.repo, request.number).merge_base()
             request = request.model_copy(update={"merge_base": merge_base})
     running = request.hardware if request else ()
-    stopping = [each for each in Hardware if order.cancel and each not in running]
     count = request.shards if request and Hardware.CPU in running else 0
     # JSON has no raw line break, so a comment's text cannot add an output.
     _set_outputs(
         request=request.model_dump_json() if request else "",
         run=json.dumps(running) if running else "",
-        stop=json.dumps(stopping) if stopping else "",
         shards=json.dumps([f"{n + 1}/{count}" for n in range(count)]) if count else "",
     )
     return order.summary

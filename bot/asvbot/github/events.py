@@ -66,7 +66,7 @@ def event_from(name: str, payload: Any) -> Event | None:
 
 
 def _kind(name: str, payload: Any) -> Kind | None:
-    if name in ("pull_request", "pull_request_target"):
+    if name == "pull_request":
         if payload["action"] == "edited" and "base" in payload.get("changes", ()):
             return "push"
         return _PULL_ACTIONS.get(payload["action"])

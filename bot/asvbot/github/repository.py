@@ -13,7 +13,6 @@ from asvbot.github.pulls import require_repo_name
 @dataclass(frozen=True)
 class Setup:
     default_branch: str
-    is_private: bool
     token_may_write: bool | None
     # `disabled`, or which actions may run: `all`, `local_only` or `selected`.
     actions: str | None
@@ -47,7 +46,6 @@ def setup_of(access: Access, repo: str) -> Setup:
     protection = branch["protection"].get("required_status_checks", {}) if branch else {}
     return Setup(
         repository.default_branch,
-        repository.private,
         # An App's token is said to have no right at all.
         rights.get("push") if any(rights.values()) else None,
         actions and (actions.get("allowed_actions", "all") if actions["enabled"] else "disabled"),

@@ -22,7 +22,7 @@ class Hotspot:
 
 @dataclass(frozen=True, slots=True)
 class CauseView:
-    label: str
+    name: str
     culprit: Culprit | None
     hotspots: tuple[Hotspot, ...]
     problems: tuple[str, ...]
@@ -30,14 +30,13 @@ class CauseView:
     no_hotspot: str = ""
     relieved: str = ""
     kernels: tuple[Hotspot, ...] = ()
-    name: str = ""
 
 
 def cause_view(case: Case, names: Names) -> CauseView:
     cause = case.cause
     assert cause
     return CauseView(
-        case.label,
+        names.of(case),
         cause.culprit,
         tuple(map(_hotspot, cause.hotspots[:5])),
         cause.problems[:3],
@@ -45,7 +44,6 @@ def cause_view(case: Case, names: Names) -> CauseView:
         cause.no_hotspot,
         cause.relieved,
         tuple(map(_hotspot, cause.kernels[:3])),
-        names.of(case),
     )
 
 

@@ -18,12 +18,11 @@ class ReferenceCell:
 
 @dataclass(frozen=True, slots=True)
 class ReferenceLine:
-    label: str
+    name: str
     cells: tuple[ReferenceCell, ...]
     base: str
     head: str
     change: str
-    name: str
 
 
 def reference_lines(report: Report, names: Names) -> tuple[ReferenceLine, ...]:
@@ -35,8 +34,7 @@ def reference_lines(report: Report, names: Names) -> tuple[ReferenceLine, ...]:
             cells = (_cell(case, against.get(each.commit)) for each in report.references[:10])
             base, head = (figures.quantity(value, case.unit) for value in (case.base, case.head))
             change = figures.change(case.ratio)
-            name = names.of(case)
-            lines.append(ReferenceLine(case.label, tuple(cells), base, head, change, name))
+            lines.append(ReferenceLine(names.of(case), tuple(cells), base, head, change))
     return tuple(lines)
 
 

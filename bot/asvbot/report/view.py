@@ -52,14 +52,12 @@ class View:
     better: tuple[Row, ...]
     other: tuple[Row, ...]
     edited: tuple[str, ...]
-    skips: tuple[tuple[str, int], ...]
     packages: tuple[tuple[str, str | None, str | None], ...]
     tables: tuple[Table, ...]
     base: Mapping[str, str]
     head: Mapping[str, str]
     machines: tuple[Mapping[str, Any], ...]
     selection: str
-    command: str
     resolution: str
     coarsest_resolution: str
     noted: tuple[Row, ...] = ()
@@ -77,7 +75,7 @@ class View:
     omitted: int = 0
     least_share: str = ""
     fewest_calls: int | None = None
-    # `skips` in two parts: those of backends that ran no case at all, and the rest.
+    # Reasons for skips, with their counts: of backends that ran no case at all, and the rest.
     absent: tuple[tuple[str, int], ...] = ()
     other_skips: tuple[tuple[str, int], ...] = ()
     # That of most cases, and whether some have another.
@@ -124,7 +122,6 @@ class View:
         sections: dict[str, Any] = {name: take(getattr(self, name)) for name in _BY_IMPORTANCE}
         sections["_other_lines"] = min(self._other_lines, left)
         tables = tuple(replace(table, lines=take(table.lines)) for table in self.tables if left)
-        sections["other_skips"] = self.other_skips[: len(sections["skips"])]
         cut = replace(self, **sections, tables=tables, is_cut=size < self.size)
         return replace(cut, omitted=len(self._cases - cut._cases))
 
@@ -139,7 +136,7 @@ class View:
 
 _BY_IMPORTANCE = (
     *("causes", "worse", "shifts", "undecided", "accepted", "better", "noted", "other"),
-    *("reference_lines", "edited", "added", "skips", "packages"),
+    *("reference_lines", "edited", "added", "other_skips", "packages"),
 )
 
 
@@ -213,7 +210,6 @@ def view_of(report: Report) -> View:
         other_pythons=report.other_pythons[:10],
         added=report.added,
         edited=report.edited,
-        skips=skips_of(skipped),
         packages=tuple(dict.fromkeys((name, *pair) for name, pair in itertools.chain(*changes))),
         tables=every_table(grid),
         _grid=grid,
@@ -223,7 +219,6 @@ def view_of(report: Report) -> View:
         head=report.head.model_dump(),
         machines=tuple(machine.model_dump() for machine in report.machines[:10]),
         selection=report.selection,
-        command=report.command,
         resolution=figures.percent(statistics.median(seen.losses)) if seen else "",
         coarsest_resolution=figures.percent(max(seen.losses)) if seen else "",
         least_share=f"{math.ceil(100 * seen.share_of_processes)}%" if seen else "",
