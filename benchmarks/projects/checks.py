@@ -7,7 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from asvbot.config.asv_config import load_config
-from asvbot.model import Frozen, Outcome, Report, Verdict
+from asvbot.judge.decision import State, decide_run
+from asvbot.model import Frozen, Report, Verdict
 from projects.clone import Clone
 
 _DECIDED = (Verdict.SLOWER, Verdict.FASTER, Verdict.UNCHANGED)
@@ -47,7 +48,7 @@ def _wheel_flags(base: Path | None, head: Path | None) -> list[str]:
 def _tally(report: Report) -> str:
     counts = Counter(case.verdict for case in report.cases)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-    is_alarm = report.outcome is Outcome.WORSE or counts[Verdict.FASTER]
+    is_alarm = decide_run(report).state is State.FAIL or counts[Verdict.FASTER]
     return f"**{tally}**" if is_alarm else tally
 
 

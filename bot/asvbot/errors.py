@@ -9,13 +9,13 @@ class ExitStatus(IntEnum):
     OK = 0
     WORSE = 1
     BAD_USAGE = 2
-    NO_RESULT = 3
+    UNKNOWN = 3
 
 
 class AsvbotError(Exception):
     """Shown as one plain message, with no traceback."""
 
-    status = ExitStatus.NO_RESULT
+    status = ExitStatus.UNKNOWN
 
 
 class UsageError(AsvbotError):

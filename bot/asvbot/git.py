@@ -113,6 +113,11 @@ class Repository:
             return self.run("cat-file", "blob", f"{commit}:{path}")
         return None
 
+    def size(self, commit: str, path: str) -> int:
+        with suppress(GitError):
+            return int(self.run("cat-file", "-s", f"{commit}:{path}"))
+        return 0
+
     def grep(self, commit: str, pattern: str, *paths: str) -> list[str]:
         """The files that match an extended regular expression."""
         with suppress(GitError):  # That is how it says that none does.

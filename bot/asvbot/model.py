@@ -76,13 +76,11 @@ class Verdict(StrEnum):
         return self in (Verdict.SLOWER, Verdict.FASTER)
 
 
-_UNDECIDED = {Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.NOT_RUN}
-
-
 class FindingKind(StrEnum):
     RARE_SLOW_CALLS = "rare-slow-calls"
     THREAD_LEFT_RUNNING = "thread-left-running"
     FAILS_SOMETIMES = "fails-sometimes"
+    FAILS_ON_HEAD = "fails-on-head"
     BACKEND_LOST = "backend-lost"
     BACKEND_GAINED = "backend-gained"
     KERNEL_CHANGED = "kernel-changed"
@@ -91,6 +89,7 @@ class FindingKind(StrEnum):
     SLOWER_THAN_FALLBACK = "slower-than-fallback"
     MEMORY_GREW = "memory-grew"
     MEMORY_OVER_THRESHOLD = "memory-over-threshold"
+    GARBAGE_GREW = "garbage-grew"
     KNOWN_NOISY = "known-noisy"
     REGRESSED_ON_BASE = "regressed-on-base"
 
@@ -104,18 +103,10 @@ _REMARKS = (
     FindingKind.NEW_REORDERS,
     FindingKind.SLOWER_THAN_FALLBACK,
     FindingKind.MEMORY_GREW,
+    FindingKind.GARBAGE_GREW,
     FindingKind.KNOWN_NOISY,
     FindingKind.REGRESSED_ON_BASE,
 )
-
-
-class Outcome(StrEnum):
-    """What a whole report amounts to."""
-
-    WORSE = "worse"
-    UNMEASURED = "unmeasured"
-    INCOMPLETE = "incomplete"
-    CLEAR = "clear"
 
 
 class Size(StrEnum):
@@ -257,6 +248,9 @@ class Case(Frozen):
     unit: str = "seconds"
     higher_is_better: bool = False
     threshold: float = 0.02
+    # What the base branch's asv config sets for it, which the publisher cannot look up.
+    asv_threshold: float | None = None
+    max_loss: float = 0.1
     # What a test of pytest's says of itself, on head.
     group: str = ""
     extra_info: Mapping[str, bool | int | float | str] = {}
@@ -273,7 +267,7 @@ class Case(Frozen):
     work: Work | None = None
     # The bytes that one call adds to its process's peak.
     memory: Mapping[Side, int] = {}
-    # The checks that it should have had and did not: "kernels", "memory" or "fallback".
+    # The checks that it should have had and did not. docs/report.md lists them.
     unchecked: tuple[str, ...] = ()
     # A maintainer has accepted this slowdown.
     accepted: bool = False
@@ -317,15 +311,23 @@ class Case(Frozen):
         return not self.environment and bool(re.match("an environment$|environment ", self.name))
 
     @property
-    def is_undecided(self) -> bool:
-        return self.verdict in _UNDECIDED or self.is_flaky_on_head
-
-    @property
     def least_loss(self) -> float:
         """The factor by which it is worse, at the better end of its interval. Else 0."""
         if not self.interval:
             return 0.0
         return 1 / self.interval[1] if self.higher_is_better else self.interval[0]
+
+    @property
+    def most_loss(self) -> float:
+        """The same at the worse end."""
+        if not self.interval:
+            return math.inf
+        return 1 / self.interval[0] if self.higher_is_better else self.interval[1]
+
+    @property
+    def loss_bound(self) -> float:
+        """The loss that has to be ruled out, where there is no verdict."""
+        return max(self.max_loss, self.threshold)
 
     @property
     def is_probably_slower(self) -> bool:
@@ -342,7 +344,7 @@ class Case(Frozen):
 
     @property
     def is_flaky_on_head(self) -> bool:
-        """It got a verdict, but failed in some of head's processes and in none of base's."""
+        """It failed in none of base's processes, and in too few of head's to rule out chance."""
         return any(f.kind == FindingKind.FAILS_SOMETIMES and not f.on_base for f in self.findings)
 
     @property
@@ -458,6 +460,8 @@ class Report(Frozen):
     # The filters in force, as flags. Empty when the whole suite ran.
     selection: Text = ""
     command: Text = ""
+    # The setting in force, in percent.
+    memory_threshold: float | None = None
     shard: Shard | None = None
     seconds: float = 0.0
     families: tuple[Family, ...] = ()
@@ -469,19 +473,3 @@ class Report(Frozen):
         with suppress(ValueError):
             words = shlex.split(f"{self.selection} {self.command}")
         return tuple(dict.fromkeys(w.removeprefix(prefix) for w in words if w.startswith(prefix)))
-
-    @property
-    def undecided(self) -> bool:
-        may_have_shifted = any(family.verdict in _UNDECIDED for family in self.families)
-        return bool(self.problems) or may_have_shifted or any(c.is_undecided for c in self.cases)
-
-    @property
-    def outcome(self) -> Outcome:
-        verdicts = {case.verdict for case in self.cases}
-        shifted = any(f.verdict is Verdict.SLOWER and not f.accepted for f in self.families)
-        if shifted or any(case.is_worse for case in self.cases):
-            return Outcome.WORSE
-        if verdicts <= _UNDECIDED | {Verdict.SKIPPED}:
-            return Outcome.UNMEASURED
-        compared = verdicts & {Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER}
-        return Outcome.INCOMPLETE if self.undecided or not compared else Outcome.CLEAR

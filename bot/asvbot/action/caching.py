@@ -5,16 +5,16 @@ import os
 import platform
 import re
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, parse_settings
 from asvbot.git import Repository
+from asvbot.host.scratch import scratch_folder
 from asvbot.measure.build import cache
 from asvbot.measure.build.environments import Recipe, stock
-from asvbot.measure.build.locating import locate
+from asvbot.measure.build.locating import committed_settings, locate
 from asvbot.measure.build.project import open_project
 from asvbot.measure.build.sandbox import require_sandbox
 
@@ -33,10 +33,9 @@ def key_prefix() -> str:
 
 def warm(clone_url: str, credentials: Mapping[str, str], commit: str) -> None:
     require_sandbox()
-    with tempfile.TemporaryDirectory(prefix="asvbot-warm-") as name:
-        scratch = Path(name).resolve()
+    with scratch_folder() as scratch:
         clone = Repository.fetched(scratch / "clone", clone_url, ["refs/heads/*"], credentials)
         clone.run("checkout", "--quiet", "--force", "--detach", commit)
-        settings = parse_settings(clone.read(commit, SETTINGS_PATH) or "", SETTINGS_PATH)
+        settings = parse_settings(committed_settings(clone, commit), SETTINGS_PATH)
         project = open_project(locate(clone.path, settings.bot.config), commit, commit, scratch)
         stock(project, Recipe.of(settings, Options(sandbox=True)), print)

@@ -9,7 +9,7 @@ from typing import Literal
 
 import yaml
 
-from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, text_of
+from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, settings_text, text_of
 from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.config.finding import find_config
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
@@ -48,7 +48,7 @@ def examine(config_file: Path | None, repo: str | None) -> Iterator[Line]:
     repository, settings = Repository.containing(Path.cwd()), Settings()
     root = repository.path
     try:
-        settings = parse_settings(text_of(root / SETTINGS_PATH), SETTINGS_PATH)
+        settings = parse_settings(settings_text(root), SETTINGS_PATH)
         yield Line("ok", "settings", "valid")
     except AsvbotError as error:
         yield Line("FIX", "settings", "error", error)

@@ -11,12 +11,13 @@ from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.config.finding import find_config
 from asvbot.config.pytest_config import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
+from asvbot.config.toml import read_toml
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
+from asvbot.host.files import write_whole
 from asvbot.measure.build.locating import locate
 from asvbot.measure.build.pytest_files import find_tests, no_benchmarks
 from asvbot.report import templating
-from asvbot.report.store import write_whole
 
 WORKFLOW_PATH = ".github/workflows/asvbot.yml"
 DOORBELL_PATH = ".github/workflows/asvbot-doorbell.yml"
@@ -73,7 +74,7 @@ def _place_of_config(root: Path, config: Path | None, suite: str | None) -> dict
     """As the settings `suite` and `config` name it."""
     if suite and (":" not in suite or Path(suite).exists()):
         raise UsageError(f"A runner has to fetch the suite, so give its URL; not {suite!r}.")
-    if suite or parse_suite(text_of(root / SETTINGS_PATH), SETTINGS_PATH).suite:
+    if suite or parse_suite(settings_text(root), SETTINGS_PATH).suite:
         file = locate(root, config, suite).config.path
         root = Repository.containing(file.parent).path
     else:
@@ -88,6 +89,10 @@ def _place_of_config(root: Path, config: Path | None, suite: str | None) -> dict
 def _require_tests(repository: Repository, config: AsvConfig) -> None:
     if not (repository.find_commit("HEAD") and find_tests(repository, "HEAD", config).to_collect):
         raise UsageError(no_benchmarks(config))
+
+
+def settings_text(root: Path) -> str:
+    return read_toml(root / SETTINGS_PATH) if (root / SETTINGS_PATH).exists() else ""
 
 
 def text_of(path: Path) -> str:

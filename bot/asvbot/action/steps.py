@@ -17,9 +17,10 @@ from asvbot.errors import AsvbotError, UsageError, first_problem
 from asvbot.github.client import Access
 from asvbot.github.events import event_from, ring_from
 from asvbot.github.pulls import Pull, clone_url
+from asvbot.host.files import write_whole
 from asvbot.model import Hardware, Report
 from asvbot.report.full_page import full_page
-from asvbot.report.store import read_report, write_report, write_whole
+from asvbot.report.store import read_report, write_report
 from asvbot.triggers import results
 from asvbot.triggers.request import Request
 from asvbot.triggers.respond import Caller, Order, answer, respond

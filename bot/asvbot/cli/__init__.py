@@ -3,17 +3,18 @@
 import atexit
 import gc
 import io
-import signal
 import sys
 import traceback
 from contextlib import suppress
-from types import FrameType
 from typing import Annotated, Any
 
 import typer
 
+from asvbot import interruption
 from asvbot.cli import measuring, posting, running, tracking
 from asvbot.errors import AsvbotError, ExitStatus
+from asvbot.host import disk
+from asvbot.host.credentials import redacted
 from asvbot.report.escaping import printable
 
 app = typer.Typer(
@@ -51,14 +52,6 @@ def _common(
     pass
 
 
-def _exit_in_order(number: int, _frame: FrameType | None) -> None:
-    """Unwinds, which ends the workers and frees the cached environments."""
-    # `timeout` signals twice, and the second must not cut the unwinding short.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda *_: None)
-    sys.exit(128 + number)
-
-
 class _Messages(io.FileIO):
     """Progress that nobody can read any more is no reason to lose a run."""
 
@@ -75,14 +68,16 @@ def main() -> None:
         messages = io.BufferedWriter(_Messages(2, "w", closefd=False))
         sys.stderr = io.TextIOWrapper(messages, sys.stderr.encoding, "backslashreplace", None, True)
     atexit.register(gc.freeze)  # Collecting what was imported would take a fifth of a short run.
-    signal.signal(signal.SIGTERM, _exit_in_order)
-    signal.signal(signal.SIGHUP, _exit_in_order)
+    interruption.listen()
     try:
         app(prog_name="asvbot")
     except (AsvbotError, OSError) as error:
-        print(f"asvbot: {printable(error)}", file=sys.stderr)
-        sys.exit(getattr(error, "status", ExitStatus.NO_RESULT))
+        print(f"asvbot: {printable(redacted(disk.explained(error)))}", file=sys.stderr)
+        sys.exit(getattr(error, "status", ExitStatus.UNKNOWN))
     except Exception:
         # Python's own status for this is 1, which here means that something got slower.
-        traceback.print_exc()
-        sys.exit(ExitStatus.NO_RESULT)
+        sys.stderr.write(redacted(traceback.format_exc()))
+        sys.exit(ExitStatus.UNKNOWN)
+    finally:
+        if number := interruption.received():
+            sys.exit(128 + number)

@@ -13,10 +13,11 @@ from rich.table import Table
 
 from asvbot.cli.log import Log
 from asvbot.errors import UsageError
+from asvbot.host.credentials import redacted
+from asvbot.host.files import write_whole
 from asvbot.measure.build.failures import BuildError
 from asvbot.measure.schedule.progress import Progress
 from asvbot.report.escaping import one_line
-from asvbot.report.store import write_whole
 
 
 class ProgressDisplay:
@@ -47,7 +48,7 @@ class ProgressDisplay:
 
     def stage(self, description: str) -> None:
         self._log.write(description)
-        self._console.print(one_line(description), style="dim")
+        self._console.print(one_line(redacted(description)), style="dim")
 
     def warn(self, message: str) -> None:
         self._log.write(message)

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from asvbot.host.credentials import redacted
 from asvbot.measure.build.logs import new_log
 from asvbot.report.escaping import printable
 
@@ -15,7 +16,7 @@ class Log:
 
     def write(self, text: str) -> str:
         """Gives the entry. Its further lines are marked, so that none can pass for a command."""
-        body = printable(text).replace("\n", "\n         | ")
+        body = printable(redacted(text)).replace("\n", "\n         | ")
         entry = f"{time.monotonic() - self._started:8.2f} {body}"
         with suppress(OSError), self.path.open("a", encoding="utf-8") as file:
             file.write(f"{entry}\n")

@@ -10,20 +10,19 @@ import typer
 
 from asvbot.cli import flags
 from asvbot.config.options import Options, parse_shard
-from asvbot.errors import AsvbotError, ExitStatus
-from asvbot.model import SIDES, Hardware, Outcome, Report, Size
-from asvbot.report.store import read_report, require_writable, write_whole
+from asvbot.errors import AsvbotError
+from asvbot.host.files import require_writable, write_whole
+from asvbot.model import SIDES, Hardware, Report, Size
+from asvbot.report.store import read_report
 
 if TYPE_CHECKING:
     from asvbot.commands.compare import Comparison
 
 
 def exit_for(report: Report) -> typer.Exit:
-    statuses = {Outcome.WORSE: ExitStatus.WORSE}
-    if report.undecided or not report.shard:  # A shard may have got no case that runs here.
-        statuses[Outcome.UNMEASURED] = ExitStatus.NO_RESULT
-    otherwise = ExitStatus.NO_RESULT if report.problems else ExitStatus.OK
-    return typer.Exit(statuses.get(report.outcome, otherwise))
+    from asvbot.judge.decision import decide_run
+
+    return typer.Exit(decide_run(report).exit_status)
 
 
 @flags.runs_a_suite
@@ -107,7 +106,8 @@ def compare(
         )
 
     def show() -> None:
-        print_report(comparison.report)
+        # A supervisor knows what else stands on the pull request, and so has the last word.
+        print_report(comparison.report, held=bool(supervisor))
 
     def save_for_asv() -> None:
         if not supervisor:

@@ -8,12 +8,13 @@ import typer
 
 from asvbot.commands.compare import Comparison
 from asvbot.errors import AsvbotError
+from asvbot.host.files import is_replaceable, write_whole
 from asvbot.measure.build.cache import cache_dir
 from asvbot.model import Report
 from asvbot.report.escaping import one_line
 from asvbot.report.full_page import full_page
 from asvbot.report.markdown import render
-from asvbot.report.store import is_replaceable, write_report, write_whole
+from asvbot.report.store import write_report
 
 _UNFINISHED = "The run was stopped after these verdicts, before causes or further columns."
 

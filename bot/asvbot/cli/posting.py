@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from asvbot.cli import flags
-from asvbot.cli.measuring import exit_for
 from asvbot.config.options import Options
 from asvbot.errors import ExitStatus
-from asvbot.model import Outcome, Size
+from asvbot.host.files import require_writable
+from asvbot.model import Size
 from asvbot.report.escaping import printable
-from asvbot.report.store import require_writable
+from asvbot.report.wrapping import wrapped
 
-# Nearly every kernel moves a little between two builds of a framework.
-_DEMO_THRESHOLD, _DEMO_BUDGET = 5, 240
+if TYPE_CHECKING:
+    from asvbot.commands.pull_request import Posted
+
+_DEMO_BUDGET = 240
 _DEMO_CASES = (
     r"^(?!registry|quantized)\w+\.(BatchNorm|Cast|tile|log_softmax|Convolution|LSTM|sum)"
     r"\.time_forward\(.(mkldnn|fallback|numpy)., \([\d, ]+\)(, -?1|, .float16.)?\)"
@@ -46,14 +48,12 @@ def demo(
     typer.echo(f"Pull request: {upgrade.title}. The first run also installs both releases.")
     report, page = run_demo(
         upgrade,
-        Options(
-            bench=tuple(bench or [_DEMO_CASES]), threshold=_DEMO_THRESHOLD, budget=_DEMO_BUDGET
-        ),
+        Options(bench=tuple(bench or [_DEMO_CASES]), budget=_DEMO_BUDGET),
         output,
     )
     typer.echo(f"\nThe comment, as posted to the stand-in: {page.resolve().as_uri()}")
     # Finding the regressions is the demo working.
-    raise typer.Exit(ExitStatus.NO_RESULT if report.outcome is Outcome.UNMEASURED else 0)
+    raise typer.Exit(ExitStatus.OK if any(c.pairs for c in report.cases) else ExitStatus.UNKNOWN)
 
 
 def publish(
@@ -68,7 +68,7 @@ def publish(
     from asvbot.commands import pull_request
     from asvbot.github.client import Access
 
-    typer.echo(printable(pull_request.publish(Access.from_environment(), repo, pr, *reports)))
+    _show(pull_request.publish(Access.from_environment(), repo, pr, *reports))
 
 
 @flags.runs_a_suite
@@ -85,7 +85,7 @@ def pr(
     sandbox: flags.Sandbox = False,
     verbose: flags.Verbose = False,
 ) -> None:
-    """Measure a pull request and post the result. This runs the pull request's code.
+    """Measure a pull request and post the result. A fork's code runs in the sandbox.
 
     Example: GITHUB_TOKEN=... asvbot pr 12 --repo OWNER/NAME
     """
@@ -104,6 +104,12 @@ def pr(
     )
     access = Access.from_environment()
     require_writable(json)
-    report, report_file = pull_request.measure(access, repo, number, options, json)
-    typer.echo(printable(pull_request.publish(access, repo, number, report_file)))
-    raise exit_for(report)
+    _, report_file = pull_request.measure(access, repo, number, options, json)
+    posted = pull_request.publish(access, repo, number, report_file)
+    _show(posted)
+    raise typer.Exit(posted.decision.exit_status)
+
+
+def _show(posted: "Posted") -> None:
+    typer.echo(printable(posted.remarks))
+    typer.echo(wrapped(posted.headline))

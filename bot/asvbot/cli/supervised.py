@@ -10,9 +10,11 @@ from pathlib import Path
 import typer
 
 from asvbot.errors import AsvbotError
+from asvbot.host import disk
+from asvbot.host.credentials import redacted
+from asvbot.host.files import write_whole
 from asvbot.measure.build.failures import BuildError
 from asvbot.report.escaping import printable
-from asvbot.report.store import write_whole
 
 _MOST_LINES = 300
 
@@ -31,7 +33,7 @@ def supervised(folder: Path | None) -> Iterator[None]:
             lines = error.log.read_text("utf-8", "replace").splitlines()[-_MOST_LINES:]
             typer.echo("\n".join(f"| {printable(line)}" for line in lines), err=True)
         # The supervisor tells both the user and the pull request.
-        write_whole(folder / "error", [str(error)])
+        write_whole(folder / "error", [redacted(disk.explained(error))])
         raise typer.Exit(error.status) from error
 
 

@@ -11,8 +11,8 @@ from asvbot.cli import flags
 from asvbot.cli.measuring import measure
 from asvbot.config.options import Options
 from asvbot.errors import ExitStatus, UsageError
-from asvbot.model import Outcome, Size
-from asvbot.report.store import require_writable, write_whole
+from asvbot.host.files import require_writable, write_whole
+from asvbot.model import Size
 
 
 @flags.runs_a_suite
@@ -35,6 +35,7 @@ def bisect(
     Example: asvbot bisect v1.2 main --bench Convolution --json culprit.json
     """
     from asvbot.cli.outputs import Outputs
+    from asvbot.judge.decision import State, decide_run
     from asvbot.report.terminal import print_report
 
     require_writable(json)
@@ -66,8 +67,8 @@ def bisect(
         write_whole(json, [jsonlib.dumps(summary, indent=2), "\n"])
     if not found:
         typer.echo("No case is confirmed slower, so there is nothing to bisect.", err=True)
-    is_settled = found or report.outcome is Outcome.CLEAR
-    raise typer.Exit(ExitStatus.OK if is_settled else ExitStatus.NO_RESULT)
+    is_settled = found or decide_run(report).state is State.PASS
+    raise typer.Exit(ExitStatus.OK if is_settled else ExitStatus.UNKNOWN)
 
 
 @flags.runs_a_suite

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from asvbot import interruption
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.fallbacks import against
@@ -22,6 +23,7 @@ _PLAIN = ("fallback", "numpy")
 
 def survey(commit: str, options: Options, observer: Observer) -> Matrix:
     with open_session(commit, commit, options, observer) as session, open_run(session) as whole:
+        interruption.wind_up_with(session.deadline.cancel)
         candidates = [c for c in whole.candidates if c.case.backend and c.entry.is_inspectable]
         if not candidates:
             raise UsageError("No timed case has a parameter named `backend`.")

@@ -8,8 +8,8 @@ from typing import Any
 
 from asvbot.errors import UsageError
 from asvbot.git import Repository
+from asvbot.host.files import write_whole
 from asvbot.model import Framework
-from asvbot.report.store import write_whole
 
 _CONFIG, _SUITE = "asv.conf.json", "benchmarks/asvbot_ops"
 _WHEEL = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"

@@ -6,11 +6,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from asvbot import interruption
+from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.config.settings import Settings
 from asvbot.explain.causes import Inquiry
 from asvbot.explain.references import with_reference
 from asvbot.history import asv_results, notes
+from asvbot.host import disk
+from asvbot.host.credentials import redacted
 from asvbot.measure.build.cache import cache_dir
 from asvbot.measure.build.cards import visible_cards
 from asvbot.measure.build.project import Project
@@ -18,9 +22,11 @@ from asvbot.measure.comparison import compare_cases
 from asvbot.measure.run import Run, open_run
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
-from asvbot.model import Benchmark, Case, Family, Report, Revision
+from asvbot.model import Benchmark, Case, Family, Report, Revision, Verdict
 from asvbot.report.next_steps import for_a_shell
 from asvbot.report.templating import OVERRIDES_FOLDER
+
+_STOPPED = "The run was stopped before its end. This is what it had by then."
 
 
 @dataclass(frozen=True)
@@ -55,21 +61,30 @@ def compare(
         project, templates = session.project, session.project.texts_on_base(OVERRIDES_FOLDER)
         references = [Revision(commit=project.repository.commit(r), ref=r) for r in options.also]
         with open_run(session) as whole:
+            interruption.wind_up_with(session.deadline.cancel)
             run = (whole.narrowed_to(options.shard) if options.shard else whole).rehearsed()
             cases, families = compare_cases(run)
             report = _report(run, cases.values(), families, started)
-            if references or options.explain:
+            goes_on = (references or options.explain) and not interruption.received()
+            if goes_on:
                 keep(Comparison(report, project, templates))
-            if inquiry := Inquiry(session, cases) if options.explain else None:
+            if inquiry := Inquiry(session, cases) if goes_on and options.explain else None:
                 inquiry.profile(run)
-        for reference in references:
-            report = with_reference(report, reference, session)
-        final = inquiry.explained(report.cases) if inquiry else report.cases
+
+        with interruption.unwinding():  # These build, which no deadline stops.
+            for reference in references if not interruption.received() else ():
+                report = with_reference(report, reference, session)
+            if inquiry and not interruption.received():
+                report = report.model_copy(update={"cases": tuple(inquiry.explained(report.cases))})
+
         folders = history_folders(project, session.settings)
-        final = notes.noted(final, folders, project.repository.first_parents(project.base.commit))
-        seconds = round(time.monotonic() - started, 1)
-        report = report.model_copy(update={"cases": tuple(final), "seconds": seconds})
-        return Comparison(report, project, templates)
+        branch = project.repository.first_parents(project.base.commit)
+        update = {
+            "cases": tuple(notes.noted(report.cases, folders, branch)),
+            "seconds": round(time.monotonic() - started, 1),
+            "warnings": (_STOPPED,) * bool(interruption.received()) + report.warnings,
+        }
+        return Comparison(report.model_copy(update=update), project, templates)
 
 
 def history_folders(project: Project, settings: Settings) -> list[Path]:
@@ -82,7 +97,11 @@ def history_folders(project: Project, settings: Settings) -> list[Path]:
 
 def _report(run: Run, measured: Iterable[Case], families: list[Family], started: float) -> Report:
     project, options = run.session.project, run.session.options
-    cases = sorted([*measured, *run.settled], key=lambda case: (case.environment, case.name))
+    on_base = Criteria(run.session.settings, project.config_on_base())
+    cases = [
+        _publishable(case).model_copy(update={"asv_threshold": on_base.asv_threshold(case.label)})
+        for case in sorted([*measured, *run.settled], key=lambda c: (c.environment, c.name))
+    ]
     names = {case.name for case in cases}
     entries = {name: entry for suite in run.suites for name, entry in suite.head.entries.items()}
     head = "--uncommitted" if options.uncommitted else project.head.commit[:12]
@@ -97,13 +116,25 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
         environments=tuple(run.installs.environments),
         other_pythons=tuple(dict.fromkeys(run.installs.other_pythons)),
         benchmarks=tuple(Benchmark.model_validate(vars(entry)) for entry in entries.values()),
-        edited=tuple(sorted(names & set().union(*(suite.edited() for suite in run.suites)))),
-        added=tuple(sorted(names & set().union(*(suite.added() for suite in run.suites)))),
-        warnings=run.warnings,
+        edited=tuple(sorted(names & set().union(*(suite.edited for suite in run.suites)))),
+        added=tuple(sorted(names & set().union(*(suite.added for suite in run.suites)))),
+        warnings=tuple(map(redacted, run.warnings)),
         selection=shlex.join(options.filter_flags()),
         command=shlex.join(["asvbot", "compare", *arguments]),
+        memory_threshold=run.session.settings.memory_threshold,
         shard=run.shard,
         seconds=round(time.monotonic() - started, 1),
         families=tuple(families),
         cases=tuple(cases),
     )
+
+
+def _publishable(case: Case) -> Case:
+    """With no credential in what its processes said, and no blame for a full disk."""
+    if not (case.detail or case.findings):
+        return case
+    findings = tuple(f.model_copy(update={"detail": redacted(f.detail)}) for f in case.findings)
+    update = {"detail": redacted(case.detail), "findings": findings}
+    if disk.says_full(case.detail):
+        update |= {"verdict": Verdict.NOT_RUN, "detail": f"{update['detail']}\n{disk.FULL}"}
+    return case.model_copy(update=update)

@@ -3,17 +3,18 @@
 import hashlib
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 from asvbot.commands.compare import history_folders
 from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
-from asvbot.errors import AsvbotError, ExitStatus, UsageError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.github import issues
 from asvbot.github.client import Access
 from asvbot.history.timelines import timelines
+from asvbot.host.scratch import scratch_folder
+from asvbot.judge.decision import decide_run
 from asvbot.measure.build.child_env import for_asvbot
 from asvbot.measure.build.locating import locate
 from asvbot.measure.build.project import open_project
@@ -23,6 +24,7 @@ from asvbot.report import templating
 from asvbot.report.history import Commit, History, Series
 from asvbot.report.names import Names
 from asvbot.report.next_steps import bisecting
+from asvbot.report.store import read_report
 from asvbot.stats import changes
 
 
@@ -45,22 +47,14 @@ def history(
     branch: str | None, options: Options, results_dir: Path | None, record: bool, observer: Observer
 ) -> History:
     location = locate(Path.cwd(), options.config, options.suite)
-    with tempfile.TemporaryDirectory(prefix="asvbot-") as scratch:
-        project = open_project(location, branch, None, Path(scratch))
+    with scratch_folder() as scratch:
+        project = open_project(location, branch, None, scratch)
     settings = settings_for(project, options, observer)
     folders = [results_dir] if results_dir else history_folders(project, settings)
     commits = project.repository.first_parents(project.base_tip)
     if record:
-        # In a process with no token, as this one may hold one for the issues.
-        flags = [*options.flags(), f"--results-dir={folders[-1]}", f"--rules-from={commits[-1]}"]
-        command = [sys.executable, "-Pm", "asvbot", "compare", *flags, commits[-2:][0], commits[-1]]
-        env = for_asvbot([*settings.pass_env, *options.pass_env])
-        done = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True)
-        # An all-clear would be for the last commit alone, and not for all since the last record.
-        if done.returncode:
-            sys.stderr.write(done.stdout)
-        if done.returncode > ExitStatus.WORSE:
-            raise AsvbotError(f"{commits[-1][:10]} could not be recorded.")
+        _record(commits, folders[-1], options, for_asvbot([*settings.pass_env, *options.pass_env]))
+
     criteria, series = Criteria(settings, project.config, options.threshold), []
     log = {
         commit: Commit(commit, day, subject, at)
@@ -86,3 +80,24 @@ def history(
             "Record its latest commit with: asvbot history --record"
         )
     return History(project.base.ref, tuple(series))
+
+
+def _record(commits: list[str], folder: Path, options: Options, environ: dict[str, str]) -> None:
+    """In a process with no token, as this one may hold one for the issues."""
+    with scratch_folder() as scratch:
+        file, tip = scratch / "report.json", commits[-1]
+        flags = [
+            *options.flags(),
+            f"--results-dir={folder}",
+            f"--rules-from={tip}",
+            f"--json={file}",
+        ]
+        command = [sys.executable, "-Pm", "asvbot", "compare", *flags, commits[-2:][0], tip]
+        done = subprocess.run(command, env=environ, stdout=subprocess.PIPE, text=True)
+        report = read_report(file) if file.exists() else None
+    # An all-clear would be for the last commit alone, and not for all since the last record.
+    if done.returncode:
+        sys.stderr.write(done.stdout)
+    has_results = report and any(case.pairs or case.is_worse for case in report.cases)
+    if not (report and has_results and done.returncode == decide_run(report).exit_status):
+        raise AsvbotError(f"{tip[:10]} could not be recorded.")

@@ -2,18 +2,21 @@
 
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from asvbot import interruption
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.git import Repository
+from asvbot.host import disk
+from asvbot.host.scratch import scratch_folder
 from asvbot.measure.build.child_env import for_asvbot
+from asvbot.measure.build.locating import committed_settings
 from asvbot.model import Hardware, Report
 from asvbot.report.store import read_report
 
@@ -31,11 +34,12 @@ class Job:
     # Another ref to compare with. The settings are still the base branch's.
     base: str = ""
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+    is_fork: bool = False
 
     def run(self, options: Options, watch: Watch = lambda seconds_left: None) -> Report:
         # A new clone each time: earlier code could have planted hooks in a kept one.
-        with tempfile.TemporaryDirectory(prefix="asvbot-pr-") as scratch:
-            report = self._compare(self._clone(Path(scratch).resolve() / "clone"), options, watch)
+        with scratch_folder() as scratch, disk.watching(scratch):
+            report = self._compare(self._clone(scratch / "clone"), options, watch)
         if report.head.commit != self.commit:
             raise AsvbotError(f"The comparison's report is not about {self.commit[:10]}.")
         return report.model_copy(update={"pull_request": f"{self.repo}#{self.number}"})
@@ -59,7 +63,7 @@ class Job:
         return clone
 
     def _compare(self, clone: Repository, options: Options, watch: Watch) -> Report:
-        text = clone.read(self._branch, SETTINGS_PATH) or ""
+        text = committed_settings(clone, self._branch)
         settings = parse_settings(text, f"{SETTINGS_PATH} on {self.base_branch}")
         options = replace(options, config=options.config or _config(settings, options.hardware))
         folder, limit = clone.path.parent, settings.bot.time_limit
@@ -70,16 +74,19 @@ class Job:
         with subprocess.Popen(
             [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],
             cwd=clone.path,
-            env=for_asvbot([*settings.pass_env, *options.pass_env]),
+            env=for_asvbot([*settings.pass_env, *options.pass_env], self.is_fork),
             stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
         ) as process:
+            assert process.stdin
+            interruption.wind_up_with(process.stdin.close)
             status = _wait(process, folder / "progress", watch, limit)
-        if (folder / "report.json").exists():  # Even past the limit: it is saved before causes.
-            return read_report(folder / "report.json")
+        late = f"The run passed its time limit, {limit:g} s (`time_limit` under [bot])."
+        if (folder / "report.json").exists():  # Told to end, it writes what it has.
+            report = read_report(folder / "report.json")
+            warnings = (late,) * (status is None) + report.warnings
+            return report.model_copy(update={"warnings": warnings})
         if status is None:
-            raise AsvbotError(
-                f"The run passed its time limit, {limit:g} s (`time_limit` under [bot])."
-            )
+            raise AsvbotError(late)
         said = _read(folder / "error")
         kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
         raise kind(said or f"The comparison ended with status {status} and no report.")

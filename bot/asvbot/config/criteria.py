@@ -15,6 +15,14 @@ _RATE = re.compile(
 )
 
 
+def threshold_of(
+    label: str, settings: Settings, asv_threshold: float | None, percent: float | None = None
+) -> float:
+    """As a fraction. Of several matches the largest wins, as in asv."""
+    ours = [value / 100 for key, value in settings.thresholds.items() if key.search(label)]
+    return max(ours, default=asv_threshold or (percent or settings.threshold) / 100)
+
+
 @dataclass(frozen=True)
 class Criteria:
     settings: Settings
@@ -22,16 +30,17 @@ class Criteria:
     default_percent: float | None = None
 
     def threshold(self, label: str) -> float:
-        """As a fraction. Of several matches the largest wins, as in asv."""
-        ours = [v / 100 for key, v in self.settings.thresholds.items() if key.search(label)]
+        return threshold_of(label, self.settings, self.asv_threshold(label), self.default_percent)
+
+    def asv_threshold(self, label: str) -> float | None:
         # asv matches from the start of the name, followed by "@branch" when it has branches.
         names = [label, *(f"{label}@{branch}" for branch in self.config.branches if branch)]
-        asvs = [
+        matching = (
             max(value, _FINEST_THRESHOLD)
             for key, value in self.config.regressions_thresholds.items()
             if any(key.match(name) for name in names)
-        ]
-        return max(ours or asvs or [(self.default_percent or self.settings.threshold) / 100])
+        )
+        return max(matching, default=None)
 
     def higher_is_better(self, label: str, unit: str, declared: bool | None) -> bool:
         """For tracked values. Time and memory are always better lower."""

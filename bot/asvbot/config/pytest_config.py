@@ -7,7 +7,7 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from asvbot.config.toml import parse_toml
+from asvbot.config.toml import parse_toml, read_toml
 from asvbot.errors import UsageError
 
 BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -27,7 +27,7 @@ def text_on_disk(path: Path) -> str | None:
 def asv_keys(path: Path) -> dict[str, Any]:
     folder = path.resolve(strict=True).parent
     file = folder / "pyproject.toml"
-    pyproject = parse_toml(text_on_disk(file) or "", str(file))
+    pyproject = parse_toml(read_toml(file) if file.is_file() else "", str(file))
     root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     project = table_in(pyproject, "tool", "poetry") | table_in(pyproject, "project")
     return {

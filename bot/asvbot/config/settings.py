@@ -45,7 +45,6 @@ class Bot(_Table):
     config: Path | None = None
     gpu_config: Path | None = None
     time_limit: Seconds = 5 * 3600
-    min_decided: Annotated[float, Field(ge=1, le=100, strict=True)] = 80
     shards: Annotated[int, Field(ge=1, le=MOST_SHARDS, strict=True)] = 1
     labels: dict[str, Label] = {
         "benchmark": Label(),
@@ -67,6 +66,8 @@ class Pytest(_Table):
 class Settings(_Table):
     threshold: Percent = 2.0
     thresholds: dict[re.Pattern[str], Percent] = Field(default_factory=dict)
+    # A case with no verdict blocks a pass unless a loss of this size is ruled out.
+    max_loss: Percent = 10.0
     # A call's memory counts as worse once it grows by this much. By default it only informs.
     memory_threshold: Percent | None = None
     budget: Seconds | None = None

@@ -1,16 +1,29 @@
 """Reads the TOML that a project gives us: our settings, and its pyproject.toml."""
 
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from asvbot.errors import UsageError
 
-_MOST_CHARACTERS = 1_000_000
+_MOST_BYTES = 1_000_000
+
+
+def require_within_limit(size: int, source: object) -> None:
+    if size > _MOST_BYTES:
+        raise UsageError(f"{source} is over the limit of {_MOST_BYTES:,} bytes.")
+
+
+def read_toml(path: Path) -> str:
+    require_within_limit(path.stat().st_size, path)
+    with path.open("rb") as file:
+        content = file.read(_MOST_BYTES + 1)  # A pipe tells no size.
+    require_within_limit(len(content), path)
+    return content.decode("utf-8", "replace").replace("\r\n", "\n")
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
-    if len(text) > _MOST_CHARACTERS:
-        raise UsageError(f"{source} is over the limit of {_MOST_CHARACTERS:,} characters.")
+    require_within_limit(len(text), source)
     try:
         return tomllib.loads(text.removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.commands.catalogue import copy_catalogue
+from asvbot.config.settings import SETTINGS_PATH
 from asvbot.git import FIXED_IDENTITY, Repository
+from asvbot.host.files import write_whole
 
 BASE_BRANCH, HEAD_BRANCH = "main", "upgrade"
 
@@ -32,6 +34,8 @@ NUMPY = Upgrade(
     backends=("numpy",),
 )
 
+# Nearly every kernel moves a little between two builds of a framework.
+_THRESHOLD = 5
 _CONFIG = {
     "version": 1,
     "project": "asvbot-demo",
@@ -62,6 +66,7 @@ def why_not_mxnet() -> str | None:
 def create(path: Path, upgrade: Upgrade) -> Repository:
     copy_catalogue(path / "asvbot_ops")
     (path / "asv.conf.json").write_text(json.dumps(_CONFIG, indent=2))
+    write_whole(path / SETTINGS_PATH, [f"threshold = {_THRESHOLD}\n"])
     repository = Repository(path)
     repository.run("init", "--quiet")
     for branch, message, pins in (

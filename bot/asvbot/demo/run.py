@@ -5,7 +5,6 @@ import secrets
 import shlex
 import shutil
 import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,9 +16,10 @@ from asvbot.git import Repository
 from asvbot.github.client import Access
 from asvbot.github.standin.server import serving
 from asvbot.github.standin.state import Account, State
+from asvbot.host.files import write_whole
+from asvbot.host.scratch import scratch_folder
 from asvbot.model import Report
 from asvbot.report.pages import comment_page
-from asvbot.report.store import write_whole
 
 _REPO = "demo/operators"
 
@@ -28,8 +28,8 @@ def run_demo(upgrade: repository.Upgrade, options: Options, output: Path) -> tup
     """Returns the report, and the page made from the comment that the stand-in received."""
     token = secrets.token_hex()
     options = replace(options, backends=upgrade.backends)
-    with tempfile.TemporaryDirectory(prefix="asvbot-demo-") as scratch:
-        git = repository.create(Path(scratch), upgrade)
+    with scratch_folder() as scratch:
+        git = repository.create(scratch / "repository", upgrade)
         state = State(_REPO, git, {token: Account("asvbot[bot]")})
         number = state.open_pull(upgrade.title, BASE_BRANCH, HEAD_BRANCH)
         with serving(state) as url:

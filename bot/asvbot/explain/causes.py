@@ -13,6 +13,7 @@ from asvbot.explain.functions import Functions
 from asvbot.explain.pins import packages_at_fault
 from asvbot.explain.profiles import Profiles, profile
 from asvbot.explain.shares import shares
+from asvbot.host.credentials import redacted
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.deadline import OutOfTime
 from asvbot.measure.run import Run, open_run_between
@@ -64,7 +65,7 @@ class Inquiry:
                 problems.append("The budget left no time to profile it.")
             except (Fault, AsvbotError, OSError) as error:
                 said = error.detail if isinstance(error, Fault) else str(error)
-                problems.append("The profile failed: " + said.rpartition("\n")[2])
+                problems.append("The profile failed: " + redacted(said).rpartition("\n")[2])
 
     def explained(self, cases: Sequence[Case]) -> list[Case]:
         """After the run has been closed, so that its builds can serve the bisection."""

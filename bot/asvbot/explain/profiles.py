@@ -65,7 +65,7 @@ def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) ->
     started, start = time.monotonic(), None
     while len(fine) < (most if time.monotonic() - started < _MOST_SECONDS else _FEWEST_PAIRS):
         run.installs.redraw()
-        with run.launchers.open(case.environment, run.deadline) as launcher:
+        with run.launchers.open(candidate.targets["head"].site, run.deadline) as launcher:
             launcher.prepare([candidate.targets])
             with _warm(launcher, candidate) as processes:
                 if start is None:
@@ -200,7 +200,7 @@ def _kernel_times(case: Case, candidate: Candidate, run: Run) -> Pairs:
         return ()
     pairs = []
     request = TimeKernels(max(1, min(20, round(0.005 / case.base))))
-    with with_logs(run.launchers).open(case.environment, run.deadline) as launcher:
+    with with_logs(run.launchers).open(candidate.targets["head"].site, run.deadline) as launcher:
         launcher.prepare([candidate.targets])
         for _ in range(_PAIRS if case.base < 0.05 else _FEWEST_PAIRS):
             with _warm(launcher, candidate) as processes:

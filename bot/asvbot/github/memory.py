@@ -1,14 +1,15 @@
 """What we know of a pull request. The Action has no database, so it is hidden in our comment."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pydantic import model_validator
 
+from asvbot.judge.decision import decide
+from asvbot.judge.ledger import Ledger
+from asvbot.judge.reasons import Reason
 from asvbot.model import Frozen, Size
 
-# How much a run decided: all, the share that the settings ask for, less, or a job gave nothing.
-Coverage = Literal["", "all", "enough", "too-little", "no-result"]
 # `unasked` is for a commit that waits for a maintainer.
 CheckState = Literal[
     "unasked", "queued", "success", "neutral", "skipped", "failure", "action_required", "cancelled"
@@ -29,22 +30,7 @@ class Run(Frozen):
     timeline_id: int = 0
 
 
-class Regression(NamedTuple):
-    """A tuple, because hundreds of them have to fit in a comment."""
-
-    # A fault cannot be accepted. `unnamed` stands for regressions whose cases are not known.
-    kind: Literal["slowdown", "fault", "unnamed"]
-    key: str = ""
-    # None where it is not known.
-    size: Size | None = None
-    on_gpu: bool = False
-    # What `accept` would add to the acceptances.
-    limit: float = 0.0
-    limit_key: str = ""
-    name: str = ""
-
-
-class Memory(Frozen):
+class Memory(Ledger):
     run: Run | None = None
     # The events that have had their effect, and the time of the last order that a person gave.
     handled: tuple[str, ...] = ()
@@ -56,15 +42,8 @@ class Memory(Frozen):
     last_seconds: float = 0.0
     base_branch: str = ""
 
-    standing: tuple[Regression, ...] = ()
-    # The run that found the first of them, which is announced.
+    # The run that found the first of the standing regressions, which is announced.
     worse_since: str = ""
-    # The commit of the latest result. Of its runs, the last with no filter, and the very last.
-    result_commit: str = ""
-    coverage: Coverage = ""
-    last_coverage: Coverage = ""
-    # The ratio up to which each accepted slowdown holds.
-    accepted: Mapping[str, float] = {}
     accepted_by: str = ""
     accepted_for: str = ""
 
@@ -74,19 +53,36 @@ class Memory(Frozen):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """It had one flag for all regressions, and the outcome that `accept` would lead to."""
-        if not isinstance(stored, dict) or not stored.keys() & {"is_worse", "outcome_if_accepted"}:
-            return stored
-        outcome, standing = str(stored.get("outcome_if_accepted")), []
-        if stored.get("is_worse"):
-            limits = stored.get("slowdowns")
-            for key, limit in limits.items() if isinstance(limits, dict) else ():
-                standing.append(Regression("slowdown", key, limit=limit))
-            if outcome == "worse" or not standing:
-                standing.append(Regression("unnamed"))
-        coverage = {"clear": "all", "incomplete": "enough"}.get(outcome, "")
-        return {**stored, "standing": standing, "coverage": coverage}
+    def _from_earlier_formats(cls, stored: Any) -> Any:
+        return _from_format_2(_from_format_1(stored)) if isinstance(stored, dict) else stored
 
-    def having(self, **changes: object) -> "Memory":
-        return self.model_copy(update=changes)
+    def blocks(self, commit: str) -> bool:
+        """Whether what is known, or a run that is still open, speaks against a passing check."""
+        is_running = self.run and self.run.commit == commit and self.run.phase == "open"
+        is_known = self.standing or self.result_commit == commit
+        return bool(is_running or (is_known and decide(self, commit).reasons))
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It had one flag for all regressions, and the outcome that `accept` would lead to."""
+    if not stored.keys() & {"is_worse", "outcome_if_accepted"}:
+        return stored
+    outcome, standing = str(stored.get("outcome_if_accepted")), []
+    if stored.get("is_worse"):
+        limits = stored.get("slowdowns")
+        for key, limit in limits.items() if isinstance(limits, dict) else ():
+            standing.append(Reason("slowdown", key, limit=limit))
+        if outcome == "worse" or not standing:
+            standing.append(Reason("unnamed"))
+    coverage = {"clear": "all", "incomplete": "enough"}.get(outcome, "")
+    return {**stored, "standing": standing, "coverage": coverage}
+
+
+def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """It named no doubts, and had how much the last whole run, and the very last, had decided."""
+    whole, last = (str(stored.get(key, "")) for key in ("coverage", "last_coverage"))
+    if not (whole or last):
+        return stored
+    doubts = [Reason("no-result")] * (last == "no-result")
+    doubts += [Reason("unbounded")] * bool({whole, last} & {"enough", "too-little"})
+    return {**stored, "is_covered": whole not in ("", "no-result"), "doubts": doubts}

@@ -16,6 +16,7 @@ from github.ContentFile import ContentFile
 from github.PullRequest import PullRequest
 from github.Repository import Repository
 
+from asvbot.config.toml import require_within_limit
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access, explained, own_login, persistently
 
@@ -208,4 +209,6 @@ def recently_changed(access: Access, repo: str, since: datetime) -> list[tuple[i
 
 
 def _text(file: ContentFile) -> str:
+    # Of a larger file GitHub sends the size alone, which would read as an empty one.
+    require_within_limit(file.size, file.path)
     return base64.b64decode(file.content).decode("utf-8-sig", "replace")

@@ -22,6 +22,11 @@ class Setup:
     required_checks: list[str] | None
 
 
+def is_public(access: Access, repo: str) -> bool:
+    with explained(f"read {repo}"):
+        return access.connect().get_repo(repo).private is False
+
+
 def setup_of(access: Access, repo: str) -> Setup:
     require_repo_name(repo)
     client = access.connect()

@@ -2,9 +2,11 @@
 
 import hashlib
 import itertools
+import json
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,10 @@ from asv.runner import BenchmarkResult
 from filelock import FileLock
 
 from asvbot.config.asv_config import AsvConfig, read_with_asv
+from asvbot.errors import AsvbotError
 from asvbot.git import Repository
+from asvbot.host.files import write_whole
+from asvbot.host.scratch import scratch_folder
 from asvbot.model import SIDES, Benchmark, Case, Environment, Report, Side, Verdict
 from asvbot.stats.pairs import per_process
 
@@ -29,7 +34,14 @@ _FAILS_ON = {
 
 
 def home_for(config: AsvConfig, cache: Path) -> Path:
-    return cache / "results" / hashlib.sha256(bytes(config.path)).hexdigest()[:16]
+    """Its damaged files are gone, to be made again."""
+    home = cache / "results" / hashlib.sha256(bytes(config.path)).hexdigest()[:16]
+    for file in home.glob("results/**/*.json"):
+        try:
+            json.loads(file.read_bytes())
+        except ValueError:
+            file.unlink(missing_ok=True)
+    return home
 
 
 def save(
@@ -48,9 +60,9 @@ def save(
         ram=facts.ram,
     )
     home.mkdir(parents=True, exist_ok=True)
-    with FileLock(home / "lock"):
-        machine.save(str(folder))
-        _save_benchmarks(report.benchmarks, folder)
+    with FileLock(home / "lock"), _drafts_for(folder) as drafts:
+        machine.save(str(drafts))
+        _save_benchmarks(report.benchmarks, folder, drafts)
         for environment, side in itertools.product(report.environments, SIDES):
             commit = getattr(report, side).commit
             results = Results(
@@ -64,7 +76,7 @@ def save(
             )
             results.load_data(str(folder))
             _add_cases(results, report, environment, side)
-            results.save(str(folder))
+            results.save(str(drafts))
         keys = vars(read_with_asv(config.path)) | {
             "repo": str(repository.path),
             "dvcs": "git",
@@ -79,6 +91,18 @@ def save(
     return home / "asv.conf.json"
 
 
+@contextmanager
+def _drafts_for(folder: Path) -> Iterator[Path]:
+    """asv writes over a file in place, so a kill or a full disk would cost what it held."""
+    with scratch_folder() as drafts:
+        try:
+            yield drafts
+        except util.UserError as error:
+            raise AsvbotError(f"Cannot add to the results in {folder}: {error}") from error
+        for file in drafts.rglob("*.json"):
+            write_whole(folder / file.relative_to(drafts), [file.read_text("utf-8")])
+
+
 def _branches(report: Report, repository: Repository) -> list[str]:
     """`asv publish` plots only the commits that are on one of the config's branches."""
     sides = (report.base, report.head)
@@ -89,12 +113,12 @@ def _description(benchmark: Benchmark) -> dict[str, Any]:
     return benchmark.model_dump(mode="json")
 
 
-def _save_benchmarks(benchmarks: Sequence[Benchmark], folder: Path) -> None:
+def _save_benchmarks(benchmarks: Sequence[Benchmark], folder: Path, drafts: Path) -> None:
     path = Benchmarks.get_benchmark_file_path(str(folder))
     known = util.load_json(path, Benchmarks.api_version) if Path(path).exists() else {}
     for benchmark in benchmarks:
         known[benchmark.name] = known.get(benchmark.name, {}) | _description(benchmark)
-    util.write_json(path, known, Benchmarks.api_version)
+    util.write_json(Benchmarks.get_benchmark_file_path(str(drafts)), known, Benchmarks.api_version)
 
 
 def _add_cases(results: Results, report: Report, environment: Environment, side: Side) -> None:
@@ -105,15 +129,14 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
     }
     names = {name for name, _ in cases}
     for benchmark in (each for each in report.benchmarks if each.name in names):
-        row = [cases.get((benchmark.name, key)) for key in itertools.product(*benchmark.params)]
-        # A run that was cut short must not replace what a finished one has measured.
-        measured = _measured(results, benchmark)
-        selected = {
-            index
-            for index, case in enumerate(row)
-            if case and not (case.verdict is Verdict.INCONCLUSIVE and index in measured)
-        }
-        if selected:
+        keys, stored = list(itertools.product(*benchmark.params)), _stored(results, benchmark)
+        row = [cases.get((benchmark.name, key)) for key in keys]
+        # Only a finished measurement may replace a value.
+        better = {key for key, case in zip(keys, row, strict=True) if _is_measured(case)}
+        selected = {at for at, key in enumerate(keys) if row[at] and key not in stored - better}
+        # asv drops the values of another version, and of parameters that are no longer listed.
+        is_same = results.benchmark_version.get(benchmark.name) == benchmark.version
+        if selected and stored <= (set(keys) if is_same else better):
             result, samples, number = zip(*(_cell(benchmark, c, side) for c in row), strict=True)
             results.add_result(
                 _description(benchmark),
@@ -123,12 +146,18 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
             )
 
 
-def _measured(results: Results, benchmark: Benchmark) -> set[int]:
-    """The cases that already have a value, from this version of the benchmark."""
-    if (benchmark.name, benchmark.version) not in results.benchmark_version.items():
+def _is_measured(case: Case | None) -> bool:
+    return bool(case and case.pairs and case.verdict is not Verdict.INCONCLUSIVE)
+
+
+def _stored(results: Results, benchmark: Benchmark) -> set[tuple[str, ...]]:
+    """The parameters that already have a value."""
+    if benchmark.name not in results.get_all_result_keys():
         return set()
-    values = results.get_result_value(benchmark.name, _description(benchmark)["params"]) or ()
-    return {at for at, value in enumerate(values) if value is not None and not math.isnan(value)}
+    params = results.get_result_params(benchmark.name)
+    values = results.get_result_value(benchmark.name, params) or ()
+    both = zip(itertools.product(*params), values, strict=False)
+    return {key for key, value in both if not util.is_na(value)}
 
 
 def _cell(

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from asvbot import interruption
 from asvbot.errors import AsvbotError
 from asvbot.measure.fallbacks import with_fallback_findings
+from asvbot.measure.former_suite import Results, first_looks_deadline, second_look
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import by_operation, with_findings
 from asvbot.measure.inspection.memory import memory_findings
 from asvbot.measure.run import Run
-from asvbot.measure.schedule.journal import journal
+from asvbot.measure.schedule.journal import Journal, open_journal
 from asvbot.measure.schedule.state import CaseState
 from asvbot.measure.session import Session
 from asvbot.measure.suite.matching import Candidate
@@ -20,39 +22,53 @@ _CLOCKS = {"sm_clock", "memory_clock"}
 _LEFT_OUT = "The diff does not reach it, and it was not timed."
 
 
-def compare_cases(run: Run) -> tuple[dict[Candidate, Case], list[Family]]:
+def compare_cases(run: Run) -> Results:
+    states = [CaseState(each) for each in run.candidates]
+    with open_journal(_identity(run), states) as journal:
+        cases, families = _compare(
+            replace(run, deadline=first_looks_deadline(run)), states, journal
+        )
+        cases, more = second_look(run, cases, compare_cases)
+        if not interruption.received():
+            journal.discard()
+    return cases, families + more
+
+
+def _compare(run: Run, states: Sequence[CaseState], journal: Journal) -> Results:
     reach = _reach(run)
     inspections = run.inspect(traced=list(reach.functions) if reach else ())
     limit = run.session.settings.memory_threshold
     grown = memory_findings(inspections.values(), run.launchers, run.deadline.share(0.25), limit)
-    states = [CaseState(each) for each in run.candidates if not inspections[each].is_skipped]
+    states = [state for state in states if not inspections[state.candidate].is_skipped]
     affected = _affected(run, reach, inspections)
     needed = set(run.candidates) if reach and reach.is_guess else affected
     wanted = needed if _leaves_out(run.session) else set(run.candidates)
     has_kernels = any(a.kernels for each in inspections.values() for a in each.accounts.values())
     origins, sites = run.launchers.origins, run.launchers.sites
-    with journal(_identity(run), states) as keep:
 
-        def after_visit(state: CaseState) -> None:
-            # Pairs of one code against itself must not reach a later run that has been put right.
-            name = state.candidate.case.environment
-            if not origins[name].doubt(sites[name]):
-                keep(state)
+    def after_visit(state: CaseState) -> None:
+        # Pairs of one code against itself must not reach a later run that has been put right.
+        name = state.candidate.targets["head"].site
+        if not origins[name].doubt(sites[name]):
+            journal.note(state)
 
-        # The last doubtful cases would otherwise leave no time for the fallbacks.
-        sooner = replace(run, deadline=run.deadline.share(0.9 if has_kernels else 1))
-        families = _sample_affected_first(sooner, states, affected, wanted, after_visit)
-        timed = {state.candidate: _result(state, state.candidate in needed) for state in states}
-        for name in {c.environment for c in timed.values() if c.verdict is Verdict.UNCHANGED}:
-            if doubt := origins[name].doubt(sites[name]):
-                raise AsvbotError(doubt)
-        siblings, cases = by_operation(inspections.values()), {}
-        for candidate in run.candidates:
-            inspection = inspections[candidate]
-            case = timed.get(candidate) or candidate.failing(inspection.faults)
-            case = case.with_findings(*grown.get(candidate, ()))
-            cases[candidate] = with_findings(case, inspection, siblings[case.operation])
-        return with_fallback_findings(cases, inspections, run), families
+    # The last doubtful cases would otherwise leave no time for the fallbacks.
+    sooner = replace(run, deadline=run.deadline.share(0.9 if has_kernels else 1))
+    families = _sample_affected_first(sooner, states, affected, wanted, after_visit)
+    timed = {state.candidate: _result(state, state.candidate in needed) for state in states}
+    may_pass = (Verdict.UNCHANGED, Verdict.INCONCLUSIVE)
+    passing = (each for each, case in timed.items() if case.pairs and case.verdict in may_pass)
+    for name in {each.targets["head"].site for each in passing}:
+        if doubt := origins[name].doubt(sites[name]):
+            raise AsvbotError(doubt)
+
+    siblings, cases = by_operation(inspections.values()), {}
+    for candidate in run.candidates:
+        inspection = inspections[candidate]
+        case = timed.get(candidate) or candidate.failing(inspection.faults)
+        case = case.with_findings(*grown.get(candidate, ()))
+        cases[candidate] = with_findings(case, inspection, siblings[case.operation])
+    return with_fallback_findings(cases, inspections, run), families
 
 
 def _reach(run: Run) -> Reach | None:
@@ -78,7 +94,7 @@ def _affected(
         for candidate, inspection in inspections.items()
         if len(inspection.accounts) == len(SIDES)
     }
-    new = {name for suite in run.suites for name in suite.edited() | suite.added()}
+    new = {name for suite in run.suites for name in suite.edited | suite.added}
     return reach.affected(run.candidates, traces, new)
 
 
@@ -120,4 +136,5 @@ def _identity(run: Run) -> object:
     rules = options, session.settings, config.build_recipe, config.launch_method
     code = session.project.commits, wheels, packages, session.workspaces["head"].fingerprint()
     machine = session.machine.model_dump(exclude={"cards": {"__all__": _CLOCKS}})
-    return code, rules, machine, sorted(recipe.environ.items())
+    sites = sorted({target.site for each in run.candidates for target in each.targets.values()})
+    return code, rules, sites, machine, sorted(recipe.environ.items())

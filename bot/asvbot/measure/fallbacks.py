@@ -40,7 +40,7 @@ def with_fallback_findings(
             detail = f"{percent_change(result.ratio)} from {fallback.case.backend}"
             finding = Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail)
             marked[candidate] = case.with_findings(finding)
-        elif result.is_undecided:
+        elif result.verdict not in (Verdict.UNCHANGED, Verdict.FASTER):
             marked[candidate] = case.model_copy(update={"unchecked": (*case.unchecked, "fallback")})
     return marked
 

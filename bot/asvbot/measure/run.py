@@ -12,7 +12,6 @@ from asvbot.config.attributes import TIMING
 from asvbot.config.criteria import Criteria
 from asvbot.errors import AsvbotError
 from asvbot.measure.build.environments import Installs, install
-from asvbot.measure.build.workspace import Workspace
 from asvbot.measure.inspection.calls import Inspection, inspect_all
 from asvbot.measure.inspection.rehearsal import rehearse
 from asvbot.measure.process.deadline import Deadline
@@ -27,7 +26,7 @@ from asvbot.measure.schedule.state import CaseState
 from asvbot.measure.session import Session
 from asvbot.measure.suite.discovery import Listing, discover
 from asvbot.measure.suite.identity import has_unmatched_values
-from asvbot.measure.suite.matching import Candidate, Suites
+from asvbot.measure.suite.matching import Candidate, Suites, former_site
 from asvbot.measure.suite.selection import select
 from asvbot.measure.suite.shards import share_of
 from asvbot.model import SIDES, Case, Family, Revision, Shard
@@ -51,7 +50,11 @@ class Run:
     settled: Sequence[Case]
     references: Sequence[Candidate]
     deadline: Deadline
+    # Those that only base's suite, or only base's build, has.
+    removed: Sequence[Candidate] = ()
     shard: Shard | None = None
+    # Of the false-alarm rate.
+    share_of_risk: float = 1.0
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -60,14 +63,17 @@ class Run:
         return tuple(dict.fromkeys(lines + [_TAKING_TURNS] * self.session.takes_turns_on_card))
 
     def narrowed_to(self, shard: Shard) -> "Run":
-        listed = [*(each.case for each in self.candidates), *self.settled]
+        listed = [*(each.case for each in (*self.candidates, *self.removed)), *self.settled]
         shard, own = share_of(shard, (case for case in listed if not case.is_environment))
         return replace(
             self,
             candidates=[each for each in self.candidates if each.case.operation in own],
             settled=[c for c in self.settled if c.is_environment or c.operation in own],
             references=[each for each in self.references if each.case.operation in own],
+            removed=[each for each in self.removed if each.case.operation in own],
             shard=shard,
+            # The shards together may raise no more false alarms than one run.
+            share_of_risk=1 / shard.count,
         )
 
     def rehearsed(self) -> "Run":
@@ -107,8 +113,7 @@ class Run:
         sampler = ProcessSampler(
             self.launchers, self.installs.redraw, lanes(self.session.settings.lanes)
         )
-        # The shards together may raise no more false alarms than one run.
-        risk = share_of_risk / (self.shard.count if self.shard else 1)
+        risk = share_of_risk * self.share_of_risk
         schedule = Schedule(states, sampler, self.deadline, risk, note, observer.progress, waiting)
         families = schedule.run()
         return [family.model_copy(update={"shard": str(self.shard or "")}) for family in families]
@@ -144,15 +149,19 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
             name: {side: Site(builds[side], session.workspaces[side]) for side in SIDES}
             for name, builds in installs.builds.items()
         }
+        environments = list(sites)
+        if with_former_suite and project.may_change_suite():
+            former = session.lay_out("base", *(f"former-{side}" for side in SIDES))
+            for name, builds in installs.builds.items():
+                both = zip(SIDES, former, strict=True)
+                sites[former_site(name)] = {side: Site(builds[side], own) for side, own in both}
         origins = {name: Origins(project.packages) for name in sites}
         method = session.options.launch_method or project.config.launch_method
         attributes = {name: value for name, value in session.attributes.items() if name in TIMING}
         launchers = Launchers(sites, origins, method, observer.note, attributes)
-        is_edited = project.suite_id("base") not in (None, project.suite_id("head"))
-        former = session.lay_out("base", "former")[0] if is_edited and with_former_suite else None
         usual = session.default_timeout
         suites = [
-            Suites(name, usual, timeout, *_listings(launchers, name, former)) for name in sites
+            Suites(name, usual, timeout, *_listings(launchers, name)) for name in environments
         ]
         if not any(suite.head.entries for suite in suites):
             skips = suites[0].head.lookalikes if project.config.is_pytest else {}
@@ -167,9 +176,11 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
                 _apart_on_card(each, session) for each in (selected, references)
             )
         candidates = [each for each in selected if each.targets]
-        settled = [*installs.failures, *(each.case for each in selected if not each.targets)]
+        removed = [each for each in selected if each.former and not each.targets]
+        settled = [each.case for each in selected if not (each.targets or each.former)]
+        settled[:0], deadline = installs.failures, session.deadline
         yield Run(
-            session, installs, launchers, suites, candidates, settled, references, session.deadline
+            session, installs, launchers, suites, candidates, settled, references, deadline, removed
         )
 
 
@@ -206,25 +217,28 @@ def _why_empty(session: Session, error: str | None) -> str:
 def _apart_on_card(candidates: Sequence[Candidate], session: Session) -> list[Candidate]:
     """All but those whose backend is known to run on the CPU."""
     may_use_card = ("", *session.settings.gpu_backends)
-    return [c.but(sides_meet=True) if c.case.backend in may_use_card else c for c in candidates]
+
+    def apart(each: Candidate) -> Candidate:
+        return replace(each.but(sides_meet=True), former=each.former and apart(each.former))
+
+    return [apart(c) if c.case.backend in may_use_card else c for c in candidates]
 
 
 def _listings(
-    launchers: Launchers, environment: str, former: Workspace | None
-) -> tuple[Listing, Listing, Listing, Listing]:
-    with launchers.open(environment, Deadline()) as launcher:
-        listings = discover(launcher)
-    base = own = listings["base"]
-    head = again = listings["head"]
-    if former:
-        site = replace(launchers.sites[environment]["base"], workspace=former)
-        alone = replace(launchers, sites={environment: {"base": site}})
-        with alone.open(environment, Deadline()) as launcher:
-            own = discover(launcher)["base"]
-    if has_unmatched_values(base, head) or has_unmatched_values(own, head):
-        with launchers.open(environment, Deadline()) as launcher:
-            again = discover(launcher)["head"]
-    return base, head, own, again
+    launchers: Launchers, environment: str
+) -> tuple[Listing, Listing, Listing, Listing, Listing]:
+    def listed(site: str) -> tuple[Listing, Listing]:
+        with launchers.open(site, Deadline()) as launcher:
+            listings = discover(launcher)
+        return listings["base"], listings["head"]
+
+    base, head = listed(environment)
+    former, again = (base, head), head
+    if former_site(environment) in launchers.sites:
+        former = listed(former_site(environment))
+    if has_unmatched_values(base, head) or has_unmatched_values(former[0], head):
+        again = listed(environment)[1]
+    return base, head, *former, again
 
 
 def _describe(state: CaseState, visit: Visit) -> str:

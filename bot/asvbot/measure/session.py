@@ -1,7 +1,6 @@
 """What stays the same over a command's runs: the repository, the settings, the suite, the time."""
 
 import math
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,10 +11,14 @@ from typing import Any
 from asvbot.config.attributes import UNUSED, parse_attributes
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.config.toml import read_toml
 from asvbot.errors import UsageError
+from asvbot.host import disk
+from asvbot.host.scratch import scratch_folder
+from asvbot.measure.build.cache import cache_dir
 from asvbot.measure.build.child_env import withheld_from
 from asvbot.measure.build.environments import Recipe
-from asvbot.measure.build.locating import locate
+from asvbot.measure.build.locating import committed_settings, locate
 from asvbot.measure.build.machine import this_machine
 from asvbot.measure.build.project import Project, open_project
 from asvbot.measure.build.sandbox import require_sandbox
@@ -80,9 +83,8 @@ def open_session(
 ) -> Iterator[Session]:
     if options.sandbox:
         require_sandbox()
-    location = locate(Path.cwd(), options.config, options.suite, options.settings)
-    with tempfile.TemporaryDirectory(prefix="asvbot-") as name:
-        scratch = Path(name).resolve()
+    with scratch_folder() as scratch, disk.watching(scratch, cache_dir()):
+        location = locate(Path.cwd(), options.config, options.suite, options.settings)
         project = open_project(
             location, base, head, scratch, options.uncommitted, options.rules_from, options.exact
         )
@@ -107,12 +109,12 @@ def open_session(
 
 def settings_for(project: Project, options: Options, observer: Observer) -> Settings:
     if options.settings:
-        return parse_settings(options.settings.read_text("utf-8", "replace"), str(options.settings))
-    text = project.repository.read(project.base_tip, SETTINGS_PATH)
+        return parse_settings(read_toml(options.settings), str(options.settings))
+    text = committed_settings(project.repository, project.base_tip)
     on_disk, source = project.root / SETTINGS_PATH, options.rules_from or project.base.ref
-    if on_disk.is_file() and on_disk.read_text("utf-8", "replace") != text:
+    if on_disk.is_file() and read_toml(on_disk) != text:
         observer.warn(
             f"Settings come from {source}, not from the working tree. "
             f"To try yours, pass --settings {SETTINGS_PATH}."
         )
-    return parse_settings(text or "", f"{SETTINGS_PATH} on {source}")
+    return parse_settings(text, f"{SETTINGS_PATH} on {source}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, UsageError
@@ -10,16 +11,20 @@ from asvbot.github import checks, comment
 from asvbot.github.board import Board
 from asvbot.github.memory import CheckState, Memory
 from asvbot.github.pulls import Pull
-from asvbot.model import Outcome, Report
-from asvbot.publishing import gate, wording
-from asvbot.report import accepting, markdown
+from asvbot.judge import acceptances
+from asvbot.judge.decision import Decision, State, decide, decide_run
+from asvbot.judge.reasons import Reason, Scope
+from asvbot.judge.rules import scope_under, with_max_loss
+from asvbot.model import Report
+from asvbot.publishing import wording
+from asvbot.report import markdown
 from asvbot.report.templating import OVERRIDES_FOLDER
 
-# `neutral` satisfies a required check, and `action_required` does not.
-_STATES: Mapping[str, CheckState] = {
-    "worse": "failure",
-    "all": "success",
-    "enough": "neutral",
+# `neutral` would satisfy a required check, and `action_required` does not.
+_CHECKS: Mapping[State, CheckState] = {
+    State.PASS: "success",
+    State.FAIL: "failure",
+    State.UNKNOWN: "action_required",
 }
 _PASSING = ("success", "neutral", "skipped")
 _MOST_UNSENT = 2
@@ -42,21 +47,27 @@ class Post:
         found = comment.read(self.pull)
         self.has_comment, self.board = found is not None, found or Board()
         self.is_sent = self._can_be_mended = False
+        self.headline = ""
         self._remarks: list[str] = []
         self._former_check = self.memory.run.check if self.memory.run else None
         memory, pull = self.memory, self.pull
         if pull.has_label(self.settings.bot.regression_label):
-            memory = gate.after_lost_result(memory)
+            memory = _after_lost_result(memory)
         has_new_base = memory.base_branch not in ("", pull.base_branch)
-        if has_new_base:
-            memory = gate.after_new_base(memory, pull.head_commit)
+        if has_new_base:  # Nothing that was measured against the former one lets the commit pass.
+            run = memory.run and memory.run.model_copy(update={"phase": "cancelled"})
+            memory = memory.with_no_run_of(pull.head_commit).having(run=run, seen="")
         self.board = replace(self.board, memory=memory.having(base_branch=pull.base_branch))
         if has_new_base:
-            self.check_by_gate()
+            self.show_decision()
 
     @property
     def memory(self) -> Memory:
         return self.board.memory
+
+    @property
+    def decision(self) -> Decision:
+        return decide(self.memory, self.pull.head_commit)
 
     def remember(self, **changes: object) -> None:
         self.board = replace(self.board, memory=self.memory.having(**changes))
@@ -64,53 +75,56 @@ class Post:
     def status(self, phase: str, **details: object) -> None:
         """The line above the result."""
         usual = {"commit": self.pull.head_commit, "shown": self.board.commit, "link": self.link}
-        labels = list(self.settings.bot.labels)
-        text = wording.status(phase, self.memory.standing, labels=labels, **{**usual, **details})
+        given: dict[str, Any] = {**usual, "decision": self.decision, **details}
+        text = wording.status(phase, labels=list(self.settings.bot.labels), **given)
         self.board = replace(self.board, status=text)
 
-    def check(self, state: CheckState, phase: str, commit: str = "", title: str = "") -> None:
-        """`phase` picks the title, if none is given."""
-        check = state, title or wording.check_title(phase, self.settings)
-        self.remember(unsent={**self.memory.unsent, commit or self.pull.head_commit: check})
+    def check(self, state: CheckState, phase: str, commit: str = "") -> None:
+        """For a commit that has no result. `phase` picks the title."""
+        self._queue_check(state, wording.check_title(phase), commit)
 
-    def check_by_gate(self, title: str = "") -> None:
-        ruling = gate.ruling(self.memory, self.pull.head_commit)
-        self.check(_STATES.get(ruling, "action_required"), ruling or "partial", title=title)
+    def check_by_decision(self, headline: str = "") -> None:
+        decision = self.decision
+        self._queue_check(_CHECKS[decision.state], headline or markdown.headline_of(decision))
+
+    def show_decision(self, **details: object) -> None:
+        """With no new result: the old one's headline gives way to the status line."""
+        self.board = replace(self.board, result=markdown.without_headline(self.board.result))
+        self.status("decided", **details)
+        self.check_by_decision()
 
     def result(
-        self, commit: str, result: Report | str, scope: gate.Scope, key: str, is_last: bool = True
+        self, commit: str, result: Report | str, scope: Scope, key: str, is_last: bool = True
     ) -> None:
         """`key` is the same if this result is posted again. After the last, no job is awaited."""
-        pull, before, headline = self.pull, self.memory, ""
-        is_current = commit == pull.head_commit
+        pull, before = self.pull, self.memory
+        is_current, scope = commit == pull.head_commit, scope_under(self.settings, scope, result)
         if isinstance(result, Report):
-            result = accepting.applied(result, before.accepted)
-            headline = markdown.headline(result)
-        after = before
+            result = acceptances.applied(with_max_loss(result, self.settings), before.accepted)
         if is_current:
-            after = gate.after_result(before, commit, result, scope, self.settings)
-        elif isinstance(result, Report):
-            after = gate.after_late_result(before, result, scope, self.settings)
+            after = before.after_result(commit, result, scope)
+        else:
+            after = before.after_weak_result(result, scope)
         if is_current and after.standing and not before.standing and self.has_comment:
             after = after.having(worse_since=key)
-        self.board = replace(self.board, memory=after, commit=commit)
-        ruling = gate.ruling(after, pull.head_commit)
-        is_worse = isinstance(result, Report) and result.outcome is Outcome.WORSE
-        is_whole = is_current and not (scope.is_filtered or scope.has_other_base)
-        needs_run = bool(after.run and is_current and not is_whole and not ruling)
-        is_held = (ruling == "worse" or needs_run) and not is_worse
-        self.board = replace(self.board, result=self._text(result, commit, is_held), status="")
-        if is_held or not is_last:
-            self.status(("partial" if needs_run else "done") if is_last else "waiting", shown="")
-        if is_worse and after.worse_since == key:  # An edit notifies nobody.
-            text = markdown.render_announcement(headline, commit, pull.author)
-            self._attempt(lambda: comment.reply(pull, text, f"worse-{key}"))
-        if ruling == "worse":
-            self.check_by_gate(headline if is_worse and is_current else "")
-        elif is_current and is_last and isinstance(result, str) and not scope.has_other_base:
-            self.check("failure", "failed")
-        elif is_current and is_last:
-            self.check_by_gate(headline if is_whole and ruling in _STATES else "")
+        decision, own = decide(after, pull.head_commit), decide_run(result, before)
+        self.board = replace(self.board, memory=after.shortened(), commit=commit, status="")
+
+        # Where more than this run bears on the decision, that goes in the status line.
+        is_held = _keys(decision) != _keys(own)
+        self.headline = markdown.headline_of(decision, None if is_held else result)
+        self.board = replace(self.board, result=self._text(result, commit, own, is_held))
+        if not is_last:
+            self.status("waiting", shown="")
+        elif is_held and (is_current or after.standing):
+            self.status("decided", decision=decision, scope=scope)
+        if own.state is decision.state is State.FAIL and after.worse_since == key:
+            text = markdown.render_announcement(self.headline, commit, pull.author)
+            self._attempt(lambda: comment.reply(pull, text, f"worse-{key}"))  # An edit is silent.
+
+        # Against another base it says nothing new, unless a queued check has to be ended.
+        if after.standing or (is_current and is_last and (after.run or not scope.has_other_base)):
+            self.check_by_decision(self.headline)
         elif is_current:
             self.check("queued", "queued")
 
@@ -133,14 +147,15 @@ class Post:
             raise AsvbotError(text)
         return text
 
+    def _queue_check(self, state: CheckState, title: str, commit: str = "") -> None:
+        commit = commit or self.pull.head_commit
+        self.remember(unsent={**self.memory.unsent, commit: (state, title)})
+
     def _write_check(self, commit: str, state: CheckState, title: str) -> None:
         """A check belongs to a commit, so every open pull request with that head has a say."""
         for other in self.pull.others_at(commit) if state in _PASSING else ():
-            if (board := comment.read(other)) and gate.blocks(board.memory, commit):
-                state, title = (
-                    "action_required",
-                    wording.check_title("shared", self.settings, other.number),
-                )
+            if (board := comment.read(other)) and board.memory.blocks(commit):
+                state, title = "action_required", wording.check_title("shared", other.number)
         writes = checks.writes(self.pull, commit, state, title, self.link, self._former_check)
         taken = [self._attempt(write) for write in writes]
         if not all(taken):
@@ -157,18 +172,19 @@ class Post:
                 return False
         return True
 
-    def _text(self, result: Report | str, commit: str, is_held: bool) -> str:
+    def _text(self, result: Report | str, commit: str, own: Decision, is_held: bool) -> str:
         if isinstance(result, str):
-            return markdown.render_failure(commit, result)
+            return markdown.render_failure(commit, result, is_held)
         pull, memory = self.pull, self.memory
         # What is kept after an `accept` has to fit as well.
-        at_most = memory.having(accepted=gate.after_accepting(memory).accepted)
+        at_most = memory.having(accepted=memory.with_slowdowns_accepted().accepted)
         overrides: dict[str, str] = {}
         self._attempt(lambda: overrides.update(pull.base_files(OVERRIDES_FOLDER)))
         rendered = markdown.render(
             result,
             overrides.get,
             Board(memory=at_most).room_for_result,
+            own,
             newer_commit="" if commit == pull.head_commit else pull.head_commit,
             link=self.link,
             source_url=pull.repository.html_url,
@@ -178,3 +194,18 @@ class Post:
         if rendered.override_error:
             self._remarks.append(f"It has the built-in templates. {rendered.override_error}")
         return rendered.text
+
+
+def _keys(decision: Decision) -> set[tuple[str, str]]:
+    return {(reason.kind, reason.key) for reason in decision.reasons}
+
+
+def _after_lost_result(memory: Memory) -> Memory:
+    """For a pull request with our label: the comment was deleted, or could not be edited."""
+    run = memory.run
+    if memory == Memory():
+        return memory.having(standing=(Reason("unnamed"),))
+    if run and run.phase == "open" and not memory.standing:
+        lost = Reason("unnamed", "", run.size, run.on_gpu)
+        return memory.having(standing=(lost,), worse_since=run.id)
+    return memory

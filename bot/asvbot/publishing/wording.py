@@ -1,23 +1,30 @@
 """The bot's short texts, from their templates."""
 
-from collections.abc import Sequence
+from asvbot.judge.decision import Decision
+from asvbot.judge.reasons import Scope
+from asvbot.report import markdown, templating
+from asvbot.report.tallies import outcome_of
 
-from asvbot.config.settings import Settings
-from asvbot.github.memory import Regression
-from asvbot.report import templating
 
-
-def status(phase: str, standing: Sequence[Regression], **details: object) -> str:
-    return _render("status.md.j2", phase=phase, standing=standing, **details)
+def status(phase: str, decision: Decision, **details: object) -> str:
+    standing = [reason for reason in decision.reasons if reason.is_regression]
+    return _render(
+        "status.md.j2",
+        phase=phase,
+        outcome=outcome_of(decision),
+        headline=markdown.headline_of(decision),
+        standing=standing,
+        doubts=[] if standing else decision.reasons,
+        **{"scope": Scope(), "accepted": "", **details},
+    )
 
 
 def reply(kind: str, **details: object) -> str:
     return _render("reply.md.j2", kind=kind, **details)
 
 
-def check_title(phase: str, settings: Settings, other_pull: int = 0) -> str:
-    share = settings.bot.min_decided
-    return _render("check.txt.j2", phase=phase, min_decided=share, other_pull=other_pull)
+def check_title(phase: str, other_pull: int = 0) -> str:
+    return _render("check.txt.j2", phase=phase, other_pull=other_pull)
 
 
 def _render(template: str, **details: object) -> str:

@@ -4,9 +4,9 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
+from asvbot.judge.acceptances import identity
 from asvbot.model import SIDES, Case, Frame, Report
 from asvbot.report import figures, markdown, templating
-from asvbot.report.accepting import identity
 from asvbot.report.causes import cause_view
 from asvbot.report.escaping import one_line
 from asvbot.report.names import Names

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from asvbot.judge.acceptances import digest
 from asvbot.report import figures, templating
-from asvbot.report.accepting import digest
 from asvbot.report.escaping import one_line
 from asvbot.report.pages import page
 from asvbot.stats.changes import Change, can_tell

@@ -1,12 +1,16 @@
 """The comment: as much of a report as fits, worst first."""
 
 import bisect
+import re
+from collections import Counter
 from dataclasses import dataclass
 
 from asvbot.errors import UsageError
+from asvbot.judge.decision import Decision, decide_run
 from asvbot.model import Report
 from asvbot.report import templating
 from asvbot.report.escaping import one_line
+from asvbot.report.tallies import count_passing, count_reasons, outcome_of
 from asvbot.report.view import View, view_of
 
 
@@ -21,10 +25,11 @@ def render(
     report: Report,
     overrides: templating.Overrides | None = None,
     most_bytes: int | None = None,
+    decision: Decision | None = None,
     **notices: object,
 ) -> Comment:
     """docs/report.md lists the `notices`, which say what only the pull request knows."""
-    view = view_of(report)
+    view = view_of(report, decision)
     unset = dict.fromkeys(("newer_commit", "link", "source_url", "held"), "")
     notices = {**unset, "acceptance": ("", ""), **notices}
     error = ""
@@ -38,8 +43,21 @@ def render(
 
 
 def headline(report: Report) -> str:
-    template = templating.environment().get_template("headline.txt.j2")
-    return one_line(template.render(run=view_of(report)))
+    return headline_of(decide_run(report), report)
+
+
+def headline_of(decision: Decision, result: Report | str | None = None) -> str:
+    """With the `result` that it rests on, it also counts the cases that pass."""
+    run = {
+        "outcome": outcome_of(decision),
+        "reasons": count_reasons(decision),
+        "passing": count_passing(result, decision) if isinstance(result, Report) else Counter(),
+    }
+    return one_line(templating.environment().get_template("headline.txt.j2").render(run=run))
+
+
+def without_headline(comment: str) -> str:
+    return re.sub(r"\A\*\*[🔴🟡🟢].*\s*", "", comment)
 
 
 def render_announcement(headline: str, commit: str, author: str) -> str:
@@ -47,10 +65,10 @@ def render_announcement(headline: str, commit: str, author: str) -> str:
     return template.render(author=author, commit=commit, headline=headline)
 
 
-def render_failure(commit: str, message: str) -> str:
+def render_failure(commit: str, message: str, held: bool = False) -> str:
     """For a run with no report, so that an earlier all-clear does not stand."""
     template = templating.environment().get_template("failure.md.j2")
-    return template.render(commit=commit, message=message)
+    return template.render(commit=commit, message=message, held=held)
 
 
 def _fit(

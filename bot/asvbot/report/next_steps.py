@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from asvbot.judge.decision import Decision, State
 from asvbot.model import Case, Report, Verdict
 
 _WIDTH = 78
@@ -27,10 +28,9 @@ class NextSteps:
     can_accept: bool = False
 
 
-def next_steps(report: Report) -> NextSteps:
+def next_steps(report: Report, decision: Decision) -> NextSteps:
     slower = [c for c in report.cases if c.verdict is Verdict.SLOWER and not c.accepted]
-    shifted = any(f.verdict is Verdict.SLOWER and not f.accepted for f in report.families)
-    can_accept = bool(slower) or shifted
+    can_accept = decision.state is State.UNKNOWN or any(r.is_slowdown for r in decision.reasons)
     if not (arguments := _arguments(report.command)):
         return NextSteps(can_accept=can_accept)
 

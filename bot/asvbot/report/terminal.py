@@ -21,15 +21,16 @@ _MOST_UNCHANGED = 30
 _MOST_UNDECIDED = 100
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, held: bool = False) -> None:
+    """With `held`, it ends with the counts and no decision."""
     console = Console(highlight=False, soft_wrap=True)
-    for part in _parts(view_of(report)):
+    for part in _parts(view_of(report), held):
         console.print(part)
 
 
-def _parts(view: View) -> Iterator[Text]:
+def _parts(view: View, held: bool) -> Iterator[Text]:
     def render(template: str) -> str:
-        return templating.environment().get_template(template).render(run=view)
+        return templating.environment().get_template(template).render(run=view, held=held)
 
     rows = [*view.worse, *view.undecided[:_MOST_UNDECIDED], *view.better, *view.noted, *view.other]
     if view.counts["unchanged"] <= _MOST_UNCHANGED:
@@ -41,7 +42,7 @@ def _parts(view: View) -> Iterator[Text]:
     if commands := render("next_steps.txt.j2").strip():  # They are wrapped as a shell wants it.
         yield Text(commands + "\n")
     headline = wrapped(one_line(render("headline.txt.j2")))
-    yield Text(headline, _OUTCOME_STYLES.get(view.outcome, "bold yellow"))
+    yield Text(headline, "" if held else _OUTCOME_STYLES.get(view.outcome, "bold yellow"))
 
 
 def _table(rows: Sequence[Row]) -> Iterator[Text]:

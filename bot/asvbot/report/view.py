@@ -10,6 +10,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeVar
 
+from asvbot.judge.decision import Decision, decide_run
 from asvbot.model import Case, Family, FindingKind, Report, Verdict
 from asvbot.report import figures
 from asvbot.report.causes import CauseView, cause_view
@@ -18,6 +19,7 @@ from asvbot.report.next_steps import NextSteps, next_steps
 from asvbot.report.references import ReferenceLine, reference_lines
 from asvbot.report.rows import Row, mark_of, row_of
 from asvbot.report.tables import Grid, Table, every_table, grid_of, tables_around
+from asvbot.report.tallies import count_passing, count_reasons, outcome_of
 from asvbot.stats.resolution import resolution_of
 
 T = TypeVar("T")
@@ -45,6 +47,8 @@ class Shift:
 @dataclass(frozen=True)
 class View:
     outcome: str
+    reasons: Mapping[str, int]
+    passing: Mapping[str, int]
     counts: Mapping[str, int]
     shifts: tuple[Shift, ...]
     worse: tuple[Row, ...]
@@ -140,8 +144,8 @@ _BY_IMPORTANCE = (
 )
 
 
-def view_of(report: Report) -> View:
-    cases = report.cases
+def view_of(report: Report, decision: Decision | None = None) -> View:
+    cases, decision = report.cases, decision or decide_run(report)
     several, names = len({case.environment for case in cases}) > 1, Names(cases)
 
     def rows(selected: Iterable[Case]) -> tuple[Row, ...]:
@@ -186,7 +190,9 @@ def view_of(report: Report) -> View:
     thresholds = Counter(case.threshold for case in cases).most_common()
     changes = (e.package_changes.items() for e in report.environments)
     return View(
-        outcome=report.outcome.value,
+        outcome=outcome_of(decision),
+        reasons=count_reasons(decision),
+        passing=count_passing(report, decision),
         counts=counts,
         shifts=tuple(_shift(family, several) for family in report.families),
         worse=rows(worse),
@@ -226,7 +232,7 @@ def view_of(report: Report) -> View:
         threshold=figures.percent(thresholds[0][0]) if thresholds else "",
         has_other_thresholds=len(thresholds) > 1,
         unchecked=tuple(Counter(name for c in cases for name in c.unchecked).most_common(10)),
-        next_steps=next_steps(report),
+        next_steps=next_steps(report, decision),
         pull_request=number
         if (number := report.pull_request[-12:].rpartition("#")[2]).isdecimal()
         else "",
@@ -242,7 +248,11 @@ def in_order_of_importance(cases: Iterable[Case]) -> list[Case]:
         size = case.magnitude if case.ratio else 0.0
         if case.verdict is Verdict.INCONCLUSIVE and case.ratio:
             size *= 1 if (case.ratio > 1) != case.higher_is_better else -1
-        return _LESSER.index(case.verdict), bool(case.findings) and not case.is_undecided, size
+        return (
+            _LESSER.index(case.verdict),
+            bool(case.findings) and case.verdict not in _UNDECIDED,
+            size,
+        )
 
     return sorted(cases, key=importance, reverse=True)
 

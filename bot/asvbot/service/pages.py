@@ -4,7 +4,7 @@ import base64
 import hmac
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,8 @@ class Pages:
     queues: Queues
     password: str
     silence: float
+    repos: Sequence[str]
+    is_public: Callable[[str], bool]
 
     def health(self, _request: Request) -> Response:
         """Fails with the database."""
@@ -39,6 +41,10 @@ class Pages:
     def status(self, request: Request) -> Response:
         self._admit(request)
         jobs = self.queues.work("measure", [WAITING, RUNNING])
+        latest = self.queues.records.latest(50)
+        results = [(Run.model_validate_json(row.request), row) for row in latest]
+        runs = [*(job_of(job)[0] for job in jobs), *(run for run, _ in results)]
+        self._require_public({*self.repos, *(run.repo for run in runs)})
         page = templating.environment().get_template("service.html.j2")
         return HTMLResponse(
             page.render(
@@ -47,10 +53,7 @@ class Pages:
                 silence=self.silence,
                 jobs=[(*job_of(job), _STATES[job.status], job) for job in jobs],
                 workers=self.queues.records.workers(),
-                results=[
-                    (Run.model_validate_json(row.request), row)
-                    for row in self.queues.records.latest(50)
-                ],
+                results=results,
                 failures=self.queues.work(["respond", "publish"], ["ERROR"])[-10:],
             )
         )
@@ -61,10 +64,13 @@ class Pages:
         run, found = self.queues.records.results(name) if name.isalnum() else (None, {})
         if run is None or kind not in ("", "json"):
             raise HTTPException(404, "There is no such report.")
+        self._require_public([run.repo])
         result = combine(run, found)
         if isinstance(result, str):
             return PlainTextResponse(result)
         if kind == "json":
+            if result.suite and not self.password:  # Its own repository may be private.
+                result = result.model_copy(update={"benchmarks": ()})
             return Response(report_bytes(result), media_type="application/json")
         return HTMLResponse(full_page(result))
 
@@ -83,6 +89,12 @@ class Pages:
         heard = [time.time() - row.heard_at for row in self.queues.records.workers()]
         alive = sum(seconds < self.silence for seconds in heard)
         yield GaugeMetricFamily("asvbot_workers_alive", "Workers heard from lately.", alive)
+
+    def _require_public(self, repos: Iterable[str]) -> None:
+        if not (self.password or all(map(self.is_public, repos))):
+            raise HTTPException(
+                403, "This is not known to be public. Start the server with ASVBOT_STATUS_PASSWORD."
+            )
 
     def _admit(self, request: Request) -> None:
         try:

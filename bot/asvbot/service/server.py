@@ -16,6 +16,7 @@ from asvbot.github.pulls import require_repo_name
 from asvbot.service.coordinator import Coordinator, log
 from asvbot.service.pages import Pages
 from asvbot.service.queues import Queues
+from asvbot.service.visibility import Visibility
 from asvbot.service.webhook import Webhook
 
 
@@ -32,7 +33,9 @@ def serve(repos: Sequence[str], host: str, port: int, public_url: str, database:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     coordinator = Coordinator(queues, access, public_url.rstrip("/"), Access.server().patience)
     coordinator.start(repos)
-    pages = Pages(queues, os.environ.get("ASVBOT_STATUS_PASSWORD", ""), coordinator.silence)
+    password = os.environ.get("ASVBOT_STATUS_PASSWORD", "")
+    visibility = Visibility(access, coordinator.patience)
+    pages = Pages(queues, password, coordinator.silence, repos, visibility.is_public)
     routes = [
         Route("/webhook", Webhook(queues, secret.encode(), repos).receive, methods=["POST"]),
         Route("/", pages.status),

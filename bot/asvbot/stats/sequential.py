@@ -19,6 +19,8 @@ FEWEST_PAIRS = 6
 MOST_PAIRS = 32
 # "Unchanged" rules out a change of this many thresholds. A missed loss is the worse fault.
 _WORSE_MARGIN, _BETTER_MARGIN = 1.25, 2.5
+# The same for the mean of all calls, which is noisier than the typical one.
+MEAN_MARGIN = 1.5
 # An alarm is tested for only after this many pairs beyond the first look.
 _LOOKS = (0, 1, 3, 5, 8, 12, 17, 24)
 # The chance of a verdict for which a case is still worth sampling.
@@ -40,6 +42,11 @@ class Estimate:
         These levels bring the coverage back to about 95% on scripted timings.
         """
         return self.reach(0.01 if self.is_trimmed else 0.03)
+
+    @property
+    def most(self) -> float:
+        """The interval's upper end."""
+        return self.mean + self.half_width
 
     def reach(self, risk: float) -> float:
         """How far chance alone takes the mean, either way, with probability `risk`."""
@@ -99,13 +106,19 @@ class Series:
                     return True
         return False
 
-    def rules_out_loss(self, threshold: float) -> bool:
+    def rules_out_loss(self, threshold: float, margin: float | None = None) -> bool:
         now = self.plain
         return (
             len(self.changes) >= FEWEST_PAIRS
             and now.mean <= math.log1p(threshold)
-            and now.mean + now.half_width < _margins(threshold)[0]
+            and now.most < math.log1p((margin or _WORSE_MARGIN) * threshold)
         )
+
+    def may_yet_rule_out(self, loss: float) -> bool:
+        """Whether it does not now, and would with the most pairs, at this much noise."""
+        now, pairs = self.plain, len(self.changes)
+        last = Estimate(now.mean, now.error * math.sqrt(pairs / MOST_PAIRS), MOST_PAIRS - 1)
+        return last.most < math.log1p(loss) < now.most
 
     def is_unchanged(self, threshold: float) -> bool:
         gain = -self.plain.mean

@@ -52,11 +52,15 @@ def judge(
         return (confirmed or {}).get(_direction(series), 0)
 
     is_alarming = series.is_alarming(threshold, risk, alike(series))
-    suspicious = _rare_costs(readings) > math.log1p(2 * threshold)
-    # Until the totals are settled, a typical call that is no slower proves nothing.
+    # Users pay the mean. Until that is settled, a typical call that is no slower proves nothing.
+    means = Series([sign * total for total in _totals(readings)], [0.0] * len(readings))
+    looks_clear = series.rules_out_loss(threshold)
+    suspicious = _rare_costs(readings) > math.log1p(2 * threshold) or (
+        looks_clear and not means.rules_out_loss(threshold, sequential.MEAN_MARGIN)
+    )
     by_totals = suspicious and not (is_alarming and series.estimate.mean > 0)
     if by_totals:
-        series = Series([r.total for r in readings], [0.0] * len(readings))
+        series = Series([sign * r.total for r in readings], [0.0] * len(readings))
         risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
         is_alarming = series.is_alarming(threshold, risk, alike(series))
 
@@ -65,16 +69,23 @@ def judge(
         verdict, estimate = _direction(series), series.estimate
     elif series.is_unchanged(threshold):
         verdict = Verdict.UNCHANGED
-    elif not series.is_hopeless(threshold, risk, alike(series)):
+    elif not series.is_hopeless(threshold, risk, alike(series)) or any(
+        each.may_yet_rule_out(case.loss_bound) for each in (series, means)
+    ):
         is_suspect = len(readings) > 1 and abs(estimate.mean) > math.log1p(threshold)
         to_go = max(1, (sequential.looks(risk)[0] if is_suspect else FEWEST_PAIRS) - len(readings))
+
+    lean = estimate.mean / math.log1p(threshold)
+    # With no verdict, the interval is what bounds the loss, so it has to hold for the mean too.
+    if verdict is Verdict.INCONCLUSIVE and means.plain.most > estimate.most:
+        estimate, by_totals = means.plain, True
 
     has_ratio = readings[0].scale is None
     is_member = has_ratio and case.unit == "seconds" and not case.higher_is_better
     return Judgement(
         verdict,
         to_go,
-        lean=estimate.mean / math.log1p(threshold),
+        lean=lean,
         estimate=(estimate if sign > 0 else -estimate) if has_ratio else None,
         by_totals=by_totals,
         suspects_rare_costs=suspicious,
@@ -109,11 +120,22 @@ def _direction(losses: Series) -> Verdict:
 
 def _rare_costs(readings: Sequence[Reading]) -> float:
     """How far the totals run ahead of the typical call."""
-    worst = max(readings, key=lambda reading: reading.total - reading.typical)
-    later = [r for r in readings if r.round > worst.round]
-    # One interruption can land on head by chance. It is forgiven once two later pairs, which
-    # made calls enough to meet a rare slow one again, have not.
-    if sum(r.calls >= min(0.8 * worst.calls, CALLS_FOR_RARE_COSTS) for r in later) >= 2:
-        readings = [reading for reading in readings if reading is not worst]
+    chance = _interrupted(readings, 1)
+    readings = [reading for reading in readings if reading is not chance]
     weights = [min(r.calls, CALLS_FOR_RARE_COSTS) for r in readings]
     return statistics.fmean([r.total - r.typical for r in readings], weights)
+
+
+def _totals(readings: Sequence[Reading]) -> list[float]:
+    """Without one interruption on each side."""
+    chances = [_interrupted(readings, side) for side in (1, -1)]
+    return [r.typical if any(r is each for each in chances) else r.total for r in readings]
+
+
+def _interrupted(readings: Sequence[Reading], side: int) -> Reading | None:
+    """One interruption can land on head (1) or base (-1) by chance. It is forgiven once two later
+    pairs, which made calls enough to meet a rare slow one again, have not."""
+    worst = max(readings, key=lambda reading: side * (reading.total - reading.typical))
+    later = [r for r in readings if r.round > worst.round]
+    is_forgiven = sum(r.calls >= min(0.8 * worst.calls, CALLS_FOR_RARE_COSTS) for r in later) >= 2
+    return worst if is_forgiven else None

@@ -4,8 +4,13 @@ from collections.abc import Mapping
 
 from asvbot.commands.job import Job, Watch
 from asvbot.config.options import Options
-from asvbot.errors import AsvbotError
+from asvbot.errors import AsvbotError, UsageError
+from asvbot.host import disk
+from asvbot.host.credentials import redacted
 from asvbot.model import Frozen, Hardware, Report, Shard, Size
+
+# How the result of a job starts whose filter or base was mistyped.
+REFUSED = "Refused: "
 
 
 class Request(Frozen):
@@ -56,6 +61,9 @@ class Request(Frozen):
             every_case=self.every_case,
         )
         try:
-            return Job(*where, self.commit, self.base, credentials).run(options, watch)
+            return Job(*where, self.commit, self.base, credentials, self.is_fork).run(
+                options, watch
+            )
         except (AsvbotError, OSError) as error:
-            return str(error)
+            is_mistyped = self.is_partial and isinstance(error, UsageError)
+            return REFUSED * is_mistyped + redacted(disk.explained(error))

@@ -12,7 +12,7 @@ from asvbot.github.memory import Run
 from asvbot.github.pulls import Pull, pulls_from
 from asvbot.github.timeline import was_head_at
 from asvbot.model import Hardware
-from asvbot.publishing import gate, wording
+from asvbot.publishing import wording
 from asvbot.publishing.post import Post, settings_of
 from asvbot.triggers import rules
 from asvbot.triggers.request import Request
@@ -96,24 +96,24 @@ def _act(post: Post, event: Event, caller: Caller, labelling: int = 0) -> Order:
         return Order("This event has been handled.")
     # A repeat gets here if we died before its jobs were queued.
     memory = memory.having(run=None) if is_repeat or caller.attempt else memory
-    decision = rules.decide(event, _facts(post, event, key), post.settings, memory)
-    if isinstance(decision, rules.Ignore):
-        is_over = run and run.phase == "done" and gate.blocks(memory, pull.head_commit)
+    response = rules.decide(event, _facts(post, event, key), post.settings, memory)
+    if isinstance(response, rules.Ignore):
+        is_over = run and run.phase == "done" and memory.blocks(pull.head_commit)
         if is_over and event.kind == "push" and event.by and pull.is_open:
-            post.check_by_gate()  # While this one was closed, another may have passed the commit.
-        return Order(decision.why)
+            post.check_by_decision()  # While it was closed, another may have passed the commit.
+        return Order(response.why)
     if event.kind == "comment":
-        is_refusal = isinstance(decision, rules.Reply) and decision.kind != "help"
+        is_refusal = isinstance(response, rules.Reply) and response.kind != "help"
         pull.react(event.comment_id, "confused" if is_refusal else "eyes")
-    if isinstance(decision, rules.Reply):
+    if isinstance(response, rules.Reply):
         labels = list(post.settings.bot.labels)
-        comment.reply(pull, wording.reply(decision.kind, labels=labels, **decision.details), key)
-        return Order(f"Replied: {decision.kind}.")
-    _note(post, event, key, has_seen_head=not isinstance(decision, rules.Accept))
-    match decision:
-        case rules.Accept(reason):
-            _accept(post, event.by, reason)
-            return Order(f"The slowdowns are accepted. {post.send()}")
+        comment.reply(pull, wording.reply(response.kind, labels=labels, **response.details), key)
+        return Order(f"Replied: {response.kind}.")
+    _note(post, event, key, has_seen_head=not isinstance(response, rules.Accept))
+    match response:
+        case rules.Accept():
+            _accept(post, event.by, response)
+            return Order(f"Accepted. {post.send()}")
         case rules.Stop(why):
             _stop(post, why, caller)
             said = post.send(with_comment=post.has_comment or why == "fork")
@@ -186,7 +186,7 @@ def _stop(post: Post, why: str, caller: Caller) -> None:
     if why == "ignored-paths":
         post.check("skipped", why)  # A required check would otherwise be awaited for ever.
     elif memory.standing:
-        post.check_by_gate()
+        post.check_by_decision()
     elif pull.is_fork and memory.result_commit != pull.head_commit:
         post.check("unasked", "fork")
 
@@ -203,12 +203,14 @@ def _cancel_run(post: Post, caller: Caller) -> bool:
     return True
 
 
-def _accept(post: Post, by: str, reason: str) -> None:
-    post.board = replace(post.board, memory=gate.after_accepting(post.memory))
-    post.remember(accepted_by=by, accepted_for=reason[:200])
-    run = post.memory.run
-    if run and run.phase == "open" and not post.memory.standing:
+def _accept(post: Post, by: str, accept: rules.Accept) -> None:
+    memory, what = post.memory.with_doubts_accepted(), "doubts"
+    if accept.is_for_slowdowns:
+        memory, what = post.memory.with_slowdowns_accepted(), "slowdowns"
+        memory = memory.having(accepted_by=by, accepted_for=accept.reason[:200])
+    post.board = replace(post.board, memory=memory)
+    run, details = memory.run, {"accepted": what, "by": by, "reason": accept.reason}
+    post.show_decision(**details)
+    if run and run.phase == "open" and not memory.standing:
+        post.status("queued", seconds=memory.last_seconds, **details)
         post.check("queued", "queued", run.commit)
-    else:
-        post.check_by_gate()
-    post.status("accepted", by=by, reason=reason)

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Mapping
 
 from asvbot.errors import UsageError
+from asvbot.github import comment
 from asvbot.github.client import Access
 from asvbot.github.lock import locked
 from asvbot.github.memory import Run
-from asvbot.model import Hardware, Outcome, Report
-from asvbot.publishing.gate import Scope
+from asvbot.judge.reasons import Scope
+from asvbot.model import Hardware, Report, Verdict
+from asvbot.publishing import wording
 from asvbot.report.merging import merged
-from asvbot.triggers.request import Request
+from asvbot.triggers.request import REFUSED, Request
 from asvbot.triggers.respond import Caller, open_post
 
 _NO_REPORT = "It ended with no report. Its log says why."
@@ -34,16 +36,21 @@ def combine(
 ) -> Report | str:
     """One report from the jobs' own, or why there is none."""
     reports: list[Report] = []
-    problems = []
+    problems, refusals = [], []
     for hardware in request.hardware:
         result = results.get(hardware, "It has not ended." if hardware in awaited else _NO_REPORT)
         if isinstance(result, Report):
             result = _fault_in(result, request, reports) or result
         if isinstance(result, Report):
             reports.append(result)
+        elif request.is_partial and result.startswith(REFUSED):
+            refusals.append(f"The {hardware.upper()} job: {result.removeprefix(REFUSED)}")
         else:
             problems.append(f"The {hardware.upper()} job: {result}")
-    return merged(reports, problems) if reports else "\n\n".join(problems)
+    if not reports:
+        return REFUSED * (not problems) + "\n\n".join([*problems, *refusals])
+    whole = merged(reports, problems)
+    return whole.model_copy(update={"warnings": (*refusals, *whole.warnings)})
 
 
 def _fault_in(report: Report, request: Request, others: list[Report]) -> str | None:
@@ -52,7 +59,8 @@ def _fault_in(report: Report, request: Request, others: list[Report]) -> str | N
         return "Its report is about another pull request or commit."
     if others and report.base.commit != others[0].base.commit:
         return "The base branch moved between the jobs."
-    if len(request.hardware) > 1 and report.outcome is Outcome.UNMEASURED and not report.undecided:
+    is_all_skipped = all(case.verdict is Verdict.SKIPPED for case in report.cases)
+    if len(request.hardware) > 1 and is_all_skipped and not report.problems:
         return f"It skipped every case. {' '.join(case.detail for case in report.cases[:1])}"
     return None
 
@@ -75,6 +83,11 @@ def finish(
         post.remember(run=run.model_copy(update={"phase": "done" if is_last else "open"}))
         if isinstance(result, Report) and not request.is_partial:
             post.remember(last_seconds=result.seconds)
-        scope = Scope(request.size, request.is_partial, bool(request.base))
-        post.result(request.commit, result, scope, request.id, is_last)
+        if isinstance(result, str) and result.startswith(REFUSED):
+            said = wording.reply("not-run", text=result.removeprefix(REFUSED))
+            comment.reply(pull, said, f"refused-{request.id}")
+            post.show_decision()
+        elif is_last or isinstance(result, Report):
+            scope = Scope(request.size, request.is_partial, bool(request.base))
+            post.result(request.commit, result, scope, request.id, is_last)
         return post.send()

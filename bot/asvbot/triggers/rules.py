@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from asvbot.config.settings import Settings
 from asvbot.github.events import Event
 from asvbot.github.memory import Memory
+from asvbot.judge import decision
 from asvbot.model import Hardware, Size
-from asvbot.publishing import gate
 from asvbot.triggers.commands import Command, Mistake, command_in
 from asvbot.triggers.request import Request
 
@@ -55,9 +55,11 @@ class Reply:
 @dataclass(frozen=True)
 class Accept:
     reason: str
+    # Or else the doubts about the head commit.
+    is_for_slowdowns: bool
 
 
-Decision = Ignore | Start | Stop | Reply | Accept
+Response = Ignore | Start | Stop | Reply | Accept
 
 
 def identity(event: Event, attempt: str = "") -> str:
@@ -65,7 +67,7 @@ def identity(event: Event, attempt: str = "") -> str:
     return hashlib.sha256(f"{event.model_dump_json()}{attempt}".encode()).hexdigest()[:20]
 
 
-def decide(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Decision:
+def decide(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Response:
     if event.kind == "comment":
         return _on_comment(event, facts, settings, memory)
     if not facts.is_open:
@@ -81,7 +83,7 @@ def decide(event: Event, facts: Facts, settings: Settings, memory: Memory) -> De
     return _on_push(facts, settings, memory)
 
 
-def _on_push(facts: Facts, settings: Settings, memory: Memory) -> Decision:
+def _on_push(facts: Facts, settings: Settings, memory: Memory) -> Response:
     run, bot = memory.run, settings.bot
     is_running = run and run.commit == facts.plain.commit and run.phase != "cancelled"
     if run and is_running and (not run.is_partial or facts.plain.is_fork):
@@ -99,7 +101,7 @@ def _on_push(facts: Facts, settings: Settings, memory: Memory) -> Decision:
     return _start(facts, hardware=_hardware(bot.gpu), explain=bot.explain)
 
 
-def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Decision:
+def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Response:
     known = {name.lower(): label for name, label in settings.bot.labels.items()}
     if event.label_name.lower() not in known:
         return Ignore("That is not a benchmark label.")
@@ -115,7 +117,7 @@ def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) ->
     return _start(facts, hardware=_hardware(on_gpu), size=size, explain=settings.bot.explain)
 
 
-def _on_comment(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Decision:
+def _on_comment(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Response:
     command = command_in(event.text)
     if command is None or command == command_in(event.former_text or ""):
         return Ignore("The comment has no new command.")
@@ -128,12 +130,25 @@ def _on_comment(event: Event, facts: Facts, settings: Settings, memory: Memory) 
     if not facts.is_open:
         return Reply("closed")
     if command.verb == "accept":
-        return Accept(command.reason) if gate.acceptable(memory) else Reply("nothing-to-accept")
+        return _on_accept(command.reason, event, facts.plain.commit, memory)
     if event.at.timestamp() < memory.ordered_at:
         return Ignore("A later order has come first.")
     if command.verb == "cancel":
         return Stop("cancelled")
     return _refusal(command, facts) or _on_run(command, facts, settings, memory)
+
+
+def _on_accept(reason: str, event: Event, head: str, memory: Memory) -> Response:
+    """It answers the decision as it stands: a maintainer who accepts a slowdown has not thereby
+    accepted the cases that were not decided."""
+    if any(each.is_slowdown for each in memory.standing):
+        return Accept(reason, is_for_slowdowns=True)
+    # GitHub's times are cut to the second.
+    came_later = memory.seen == head and memory.seen_at > event.at.timestamp() + 1
+    is_unknown = decision.decide(memory, head).state is decision.State.UNKNOWN
+    if is_unknown and memory.result_commit == head and not came_later:
+        return Accept(reason, is_for_slowdowns=False)
+    return Reply("nothing-to-accept")
 
 
 def _refusal(command: Command, facts: Facts) -> Reply | None:
@@ -154,7 +169,7 @@ def _on_run(command: Command, facts: Facts, settings: Settings, memory: Memory) 
         backends[hardware] = (*backends.get(hardware, ()), name)
     labels = [label for name, label in settings.bot.labels.items() if name in facts.labels]
     on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
-    on_gpu |= any(each.on_gpu for each in memory.standing)
+    on_gpu |= any(each.on_gpu for each in decision.decide(memory, facts.plain.commit).reasons)
     return _start(
         facts,
         hardware=tuple(sorted(backends)) or _hardware(on_gpu),

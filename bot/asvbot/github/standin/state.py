@@ -72,6 +72,7 @@ class State:
     # The repository's own set-up.
     labels: list[str] = field(default_factory=list)
     required_checks: list[str] = field(default_factory=list)
+    is_private: bool = False
     allowed_actions: str = "all"
     ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     requests_left: int = 5000

@@ -1,5 +1,6 @@
 """The bot's end of the process in which asv builds one commit."""
 
+import errno
 import hashlib
 import json
 import os
@@ -7,16 +8,18 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from asvbot.errors import AsvbotError, UsageError
+from asvbot.host import disk, seals
 from asvbot.measure.build import logs, patching, sharing
 from asvbot.measure.build.failures import BuildError, explained
 from asvbot.measure.build.orders import Built, Failure, Order, Result
 from asvbot.measure.build.project import Project
-from asvbot.measure.build.sandbox import confined
+from asvbot.measure.build.sandbox import confined, unconfined
 from asvbot.model import Side
 
 _NEWS_EVERY = 15
@@ -48,13 +51,18 @@ class Builder:
                 name: value for name, value in environ.items() if not name.startswith("XDG_")
             }
         inputs = repr((config.path.read_bytes(), sorted(environ.items()), order, sys.executable))
-        inputs += repr(list(Built.model_fields))  # An older release's result lacks some.
+        inputs += repr(list(Built.model_fields))  # Another release's result may lack some.
+        self._environ = environ
         self._inputs = hashlib.sha256(inputs.encode()).hexdigest()
+        if seals.remove_if_damaged(folder):
+            self._stamp.unlink(missing_ok=True)
         held = "" if config.plugins else self._held_commit()
         # An `existing` environment is the same for every commit.
-        if held == self._commit or (held and order.installs_nothing):
+        self._is_reused = held == self._commit or bool(held and order.installs_nothing)
+        if self._is_reused:
             return
         self._stamp.unlink(missing_ok=True)
+        seals.break_seal(folder)
         may_patch = side == "head" and project.is_uncommitted and not (sandbox or wheel)
         if held and may_patch and self._patch(held):
             return
@@ -64,18 +72,20 @@ class Builder:
         places = (config.path, project.repository.path, self._commit, folder, wheel or "")
         command = [sys.executable, "-Pm", "asvbot.measure.build.asv_process", *map(str, places)]
         command += [order.model_dump_json(), str(self._result)]
+        launch = unconfined(command, environ)
         if sandbox:
             readable = [*project.folders, *filter(None, [wheel])]
             writable = [folder, self._result]
-            command = confined(command, environ, config.folder, readable, writable, network=True)
-        with self._log.open("w+b") as log:
+            launch = confined(command, environ, config.folder, readable, writable, network=True)
+        # With no name, since it may hold a credential. The log is a copy without any.
+        self._output = tempfile.TemporaryFile(dir=slot)  # noqa: SIM115
+        with launch as how:
             self._process = subprocess.Popen(
-                command,
+                **how,
                 cwd=config.folder,
-                env={} if sandbox else environ,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=self._output,
+                stderr=self._output,
                 start_new_session=True,
             )
 
@@ -83,6 +93,7 @@ class Builder:
         if self._process:
             self._process.send_signal(signal.SIGINT)  # On this one, asv ends its own children.
             self._process.wait()
+            self._output.close()
 
     def result(self, tell: Callable[[str], None]) -> Result:
         """Waits, with news now and then."""
@@ -90,19 +101,26 @@ class Builder:
             try:
                 self._process.wait(_NEWS_EVERY)
             except subprocess.TimeoutExpired:
-                latest = logs.tail(self._log).rpartition(os.linesep)[2]
+                latest = logs.tail_of(self._output.fileno()).rpartition(os.linesep)[2]
                 tell(f"Still building {self._name}: {latest}")
         # In the sandbox, the installers' downloads. No other build may use them.
         shutil.rmtree(self._folder / ".cache", ignore_errors=True)
-        if self._process and self._process.returncode:
-            raise self.error(Failure(output=logs.tail(self._log)))
+        if self._process:
+            logs.save(self._output, self._log)
+            if self._process.returncode:
+                raise self.error(Failure(output=logs.tail_of(self._output.fileno())))
         result = self._read()
+        failures = [built.failure.output for built in result.builds if built.failure]
+        if failures and (disk.is_full(self._folder) or any(map(disk.says_full, failures))):
+            raise AsvbotError(f"The build of {self._name} failed. {os.strerror(errno.ENOSPC)}.")
+        if not self._is_reused:
+            seals.seal(self._folder)
         if result.config_error:
             raise UsageError(f"{self._project.config.path}: {result.config_error}")
         if not result.builds:
             reason = " ".join(result.unavailable) or "`exclude` leaves none of the matrix."
             raise AsvbotError(f"There is no environment to run in. {reason}")
-        if not (result.unavailable or any(built.failure for built in result.builds)):
+        if not (result.unavailable or failures):
             self._stamp.write_text(f"{self._inputs} {self._commit}")
         return result
 
@@ -122,12 +140,16 @@ class Builder:
 
     def _held_commit(self) -> str:
         """If it was built from the same inputs."""
-        stamp = self._stamp.read_text() if self._stamp.exists() else ""
-        inputs, _, commit = stamp.partition(" ")
-        return commit if inputs == self._inputs else ""
+        with suppress(OSError, ValueError):  # Either file may be missing or damaged.
+            inputs, commit = self._stamp.read_text().split(" ")
+            if inputs == self._inputs and self._read().builds:
+                return commit
+        return ""
 
     def _read(self) -> Result:
-        return Result.model_validate(json.loads(self._result.read_bytes()))
+        result = Result.model_validate(json.loads(self._result.read_bytes()))
+        builds = tuple(built.given(self._environ) for built in result.builds)
+        return result.model_copy(update={"builds": builds})
 
     def _patch(self, held: str) -> bool:
         result = json.loads(self._result.read_bytes())

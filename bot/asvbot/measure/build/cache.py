@@ -110,10 +110,15 @@ def claim_disposable(key: str) -> Slot:
                 mark.unlink()
                 return slot
             slot.lock.release()
-    return claim(uuid.uuid4().hex[: len(key)], "")
+    slot = claim(uuid.uuid4().hex[: len(key)], "")
+    _taint(slot.path).touch()
+    return slot
 
 
 def evict(keep: int = _SLOTS_KEPT) -> None:
+    for mark in (cache_dir() / "environments").glob("*.tainted"):
+        if slot := _try_lock(mark.with_suffix("")):  # Its run was killed.
+            slot.discard()
     slots = [path for path in (cache_dir() / "environments").iterdir() if path.is_dir()]
     for path in sorted(slots, key=_last_used)[: -keep or None]:
         if slot := _try_lock(path):
@@ -140,4 +145,4 @@ def _last_used(path: Path) -> float:
 
 
 def _read(path: Path) -> str:
-    return path.read_text() if path.exists() else ""
+    return path.read_text(errors="replace") if path.exists() else ""

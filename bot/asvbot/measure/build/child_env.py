@@ -1,8 +1,10 @@
 """The environment variables that a pull request's code gets to see."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+
+from asvbot.host.credentials import is_secret, without_logins
 
 _ALLOWED = """
     PATH HOME USER LOGNAME SHELL TERM NO_COLOR COLUMNS LANG LANGUAGE LC_* TZ TMPDIR XDG_* CI
@@ -16,7 +18,6 @@ _ALLOWED = """
 """.split()  # noqa: SIM905
 # The sandbox has no way to the screen.
 SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
-_SECRET = ("*TOKEN*", "*SECRET*", "*PASSWORD*", "*_KEY")
 _NEVER = ("GITHUB_TOKEN", "GH_TOKEN")
 _WITHHELD = "ASVBOT_WITHHELD"
 
@@ -26,7 +27,7 @@ def child_environment(extra: Iterable[str] = ()) -> dict[str, str]:
     extra = tuple(extra)
 
     def passes(name: str) -> bool:
-        if any(fnmatchcase(name.upper(), pattern) for pattern in _SECRET):
+        if is_secret(name):
             return name in extra and name not in _NEVER
         return any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *SCREEN, *extra))
 
@@ -38,7 +39,12 @@ def withheld_from(environ: Mapping[str, str]) -> set[str]:
     return {*os.environ, *os.environ.get(_WITHHELD, "").split()} - {*environ, _WITHHELD}
 
 
-def for_asvbot(extra: Iterable[str]) -> dict[str, str]:
-    """For an asvbot that is to measure, and so must hold no secret."""
+def for_asvbot(extra: Collection[str], for_a_stranger: bool = False) -> dict[str, str]:
+    """For an asvbot that is to measure, and so must hold no secret.
+
+    A stranger's build gets the login in an index's or a proxy's URL only if `extra` names it.
+    """
     environ = child_environment(extra)
+    if for_a_stranger:
+        environ = {k: v if k in extra else without_logins(v) for k, v in environ.items()}
     return {**environ, _WITHHELD: " ".join(withheld_from(environ))}

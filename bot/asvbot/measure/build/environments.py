@@ -12,6 +12,7 @@ from pathlib import Path
 from asvbot.config.options import Options
 from asvbot.config.settings import Pytest, Settings
 from asvbot.errors import AsvbotError
+from asvbot.host import seals
 from asvbot.measure.build import cache, requirements, sharing
 from asvbot.measure.build.builder import Builder
 from asvbot.measure.build.child_env import SCREEN, child_environment
@@ -135,6 +136,8 @@ def install(project: Project, recipe: Recipe, tell: Callable[[str], None]) -> It
                 for side in SIDES
             }
         unshared = _share(project, outcome.pairs, roots)
+        for root in roots.values():
+            held.callback(seals.seal, root)  # Again, for the bytecode that the run writes.
         yield Installs(
             environments,
             builds,
@@ -212,7 +215,8 @@ def _build(
         if failure := base.failure or head.failure:
             builder = builders["base" if base.failure else "head"]
             errors.append(builder.error(failure, head.entry.name, base_builds=not base.failure))
-            verdict = Verdict.NOT_RUN if base.failure else Verdict.BROKEN
+            on_base = Verdict.FAILED if head.failure else Verdict.NOT_RUN
+            verdict = on_base if base.failure else Verdict.BROKEN
             name = f"environment {head.entry.name}"
             failures.append(Case(name=name, verdict=verdict, detail=str(errors[-1])))
         else:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from filelock import FileLock
-
 from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.config.finding import find_config
 from asvbot.config.pytest_config import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
+from asvbot.config.toml import read_toml, require_within_limit
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import GitError, Repository
+from asvbot.host import seals
 from asvbot.measure.build.cache import cache_dir
 from asvbot.model import Revision
 
@@ -38,9 +38,7 @@ def locate(
         and not (config and not (start / config).resolve().is_relative_to(here.path))
     ):
         file = settings or here.path / SETTINGS_PATH
-        chosen = parse_suite(
-            file.read_text("utf-8", "replace") if file.is_file() else "", str(file)
-        )
+        chosen = parse_suite(read_toml(file) if file.is_file() else "", str(file))
         if chosen.suite:
             is_folder = (here.path / chosen.suite).is_dir()
             suite = str(here.path / chosen.suite) if is_folder else chosen.suite
@@ -62,6 +60,11 @@ def locate(
     return Location(load_config(path), here, revision)
 
 
+def committed_settings(repository: Repository, commit: str) -> str:
+    require_within_limit(repository.size(commit, SETTINGS_PATH), f"{SETTINGS_PATH} in {commit}")
+    return repository.read(commit, SETTINGS_PATH) or ""
+
+
 def _enclosing(folder: Path) -> Repository | None:
     is_inside = any((each / ".git").exists() for each in (folder, *folder.parents))
     return Repository.containing(folder) if is_inside else None
@@ -74,8 +77,8 @@ def _fetch(suite: str) -> tuple[Path, Revision]:
     if re.match(r"https?://[^/]*@", url):
         raise UsageError("The suite's URL would be posted with its login. Give git that instead.")
     clone = Repository(_cached("suites", suite))
-    clone.path.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{clone.path}.lock"):
+    with seals.kept(clone.path):
+        clone.path.mkdir(exist_ok=True)
         clone.run("init", "--quiet")
         try:
             clone.run("fetch", "--quiet", "--depth=1", "--", url, ref or "HEAD")
@@ -125,8 +128,7 @@ def _holds_project(clone: Repository, config: AsvConfig, has_no_remote: bool) ->
 
 def _mirror(url: str) -> Repository:
     mirror = Repository(_cached("mirrors", url))
-    mirror.path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{mirror.path}.lock"):
+    with seals.kept(mirror.path):
         try:
             if mirror.path.exists():
                 mirror.run("fetch", "--quiet", "--prune", "origin")

@@ -4,7 +4,9 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
+from asvbot.host.credentials import redacted
 from asvbot.measure.build.cache import cache_dir
 
 TAIL_SIZE = 3000
@@ -21,11 +23,13 @@ def new_log(kind: str = "") -> Path:
     return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}{kind}.log"
 
 
-def tail(log: Path) -> str:
-    with log.open("rb") as file:
-        return tail_of(file.fileno())
+def save(output: IO[bytes], log: Path) -> None:
+    output.seek(0)
+    with log.open("w", encoding="utf-8") as file:
+        while lines := output.readlines(1 << 20):
+            file.write(redacted(b"".join(lines).decode(errors="replace")))
 
 
 def tail_of(descriptor: int) -> str:
     start = max(0, os.fstat(descriptor).st_size - TAIL_SIZE)
-    return os.pread(descriptor, TAIL_SIZE, start).decode(errors="replace").strip()
+    return redacted(os.pread(descriptor, TAIL_SIZE, start).decode(errors="replace").strip())

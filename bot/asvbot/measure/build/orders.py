@@ -43,11 +43,16 @@ class Built(Frozen):
     failure: Failure | None = None
     executable: str = ""
     site_packages: str = ""
-    # Not `str`, which would refuse a byte that is not UTF-8.
+    # Not `str`, which would refuse a byte that is not UTF-8. The cache must hold no credential,
+    # so a variable that came with one is stored as None.
     environ: Mapping[Any, Any] = {}
     packages: Mapping[Text, Text] = {}
     installed: bool = False
     is_editable: bool = False
+
+    def given(self, environ: Mapping[str, str]) -> "Built":
+        whole = {k: environ.get(k, "") if v is None else v for k, v in self.environ.items()}
+        return self.model_copy(update={"environ": whole})
 
 
 class Result(Frozen):

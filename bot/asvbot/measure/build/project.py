@@ -3,18 +3,22 @@
 import hashlib
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from asvbot.config.asv_config import AsvConfig
+from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.errors import UsageError
 from asvbot.git import Repository
+from asvbot.host import seals
 from asvbot.measure.build import fetching
 from asvbot.measure.build.cache import cache_dir
 from asvbot.measure.build.locating import Location
 from asvbot.measure.build.pytest_files import TestFiles, find_tests
 from asvbot.model import Revision, Side
+
+_CODE = (".py", ".pyx", ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs")
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,18 @@ class Project:
             if (name := path.removeprefix(f"{folder}/")) != path
         }
 
+    def config_on_base(self) -> AsvConfig:
+        """As the base branch has it, if it does. The one in force is the working tree's."""
+        path = self.config.path
+        if self.config.is_pytest or not path.is_relative_to(self.root):
+            return self.config
+        text = self.repository.read(self.base_tip, path.relative_to(self.root).as_posix())
+        if text:
+            (copy := self.scratch / path.name).write_text(text, "utf-8")
+            with suppress(UsageError):
+                return load_config(copy)
+        return self.config
+
     @cached_property
     def test_files(self) -> Mapping[Side, TestFiles]:
         """For a suite of pytest's."""
@@ -98,15 +114,21 @@ class Project:
     def suite_on_disk(self) -> Path:
         return (self.config.folder / self.config.benchmark_dir).resolve()
 
-    def suite_id(self, side: Side) -> str | None:
-        """Of its content. None where the side's commit does not hold it."""
-        if self.config.is_pytest:
-            files = self.repository.files(self.commits[side]).items()
-            return repr([each for each in files if self.is_in_suite(each[0])])
-        if not self.suite_on_disk.is_relative_to(self.root):
-            return None
-        path = "/".join(self.suite_on_disk.relative_to(self.root).parts)
-        return self.repository.object_id(f"{self.commits[side]}:{path}")
+    def may_change_suite(self) -> bool:
+        """Whether head changes what base's own suite is or reads: all but the project's code."""
+        base, suite = self.base.commit, self.suite_on_disk
+        if not suite.is_relative_to(self.root):
+            return False
+        if not self.repository.object_id(f"{base}:{'/'.join(suite.relative_to(self.root).parts)}"):
+            return False
+        package = self.config.project.lower().replace("-", "_")
+
+        def is_projects_code(path: PurePosixPath) -> bool:
+            is_inside = not {package, "src"}.isdisjoint(path.with_suffix("").parts)
+            return is_inside and path.suffix in _CODE and not self.is_in_suite(str(path))
+
+        changed = self.repository.changed_paths(base, self.head.commit)
+        return not all(is_projects_code(PurePosixPath(path)) for path in changed)
 
 
 def open_project(
@@ -128,7 +150,8 @@ def open_project(
         if head != "HEAD":
             raise UsageError("--uncommitted measures the working tree, so it takes no HEAD.")
         copy = cache_dir() / "uncommitted" / hashlib.sha256(bytes(root)).hexdigest()[:16]
-        repository, head_commit = repository.commit_working_tree(copy, scratch / "index")
+        with seals.kept(copy):
+            repository, head_commit = repository.commit_working_tree(copy, scratch / "index")
     merge_base = base_tip if exact else repository.merge_base(base_tip, head_commit)
     if merge_base == head_commit != base_tip:
         raise UsageError(

@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from asvbot.errors import UsageError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.build.cache import tools_dir
 from asvbot.measure.build.cards import make_devices
 
@@ -25,6 +27,14 @@ _ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --cl
 _PACKAGE = Path(__file__).parents[2]
 
 
+@contextmanager
+def unconfined(
+    command: Sequence[str | Path], environ: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
+    yield {"args": command, "env": environ, "pass_fds": []}
+
+
+@contextmanager
 def confined(
     command: Sequence[str | Path],
     environ: Mapping[str, str],
@@ -32,10 +42,9 @@ def confined(
     readable: Iterable[Path] = (),
     writable: Iterable[Path] = (),
     network: bool = False,
-) -> list[str]:
-    """Run it with an empty environment, and in a new session so that it has no terminal."""
-    # `environ` may be the build's own work, so bubblewrap itself must not run under it.
-    words = [shutil.which("bwrap") or "bwrap", *_ISOLATION.split(), *["--share-net"] * network]
+) -> Iterator[dict[str, Any]]:
+    """Arguments for `Popen`. Run it in a new session, so that it has no terminal."""
+    words = [*_ISOLATION.split(), *["--share-net"] * network]
     words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     extra = filter(None, os.environ.get("ASVBOT_SANDBOX_PATHS", "").split(os.pathsep))
     own = (sys.prefix, sys.base_prefix, _PACKAGE, tools_dir(), py_spy(), *_site_folders())
@@ -46,15 +55,24 @@ def confined(
     ):
         words += [word for path in paths for word in (option, str(path), str(path))]
     words += [word for item in environ.items() for word in ("--setenv", *item)]
-    return [*words, "--chdir", str(folder), "--", *map(str, command)]
+    words += ["--chdir", str(folder)]
+    if any("\0" in word for word in words):  # It would end the word, and start an option.
+        raise AsvbotError("The build has left a variable or a path with a null byte in it.")
+    # Anyone can read a command line. And `environ` may be the build's own work, so bubblewrap
+    # itself must not run under it.
+    with open(os.memfd_create("options"), "w+b") as options:
+        options.write(b"".join(os.fsencode(word) + b"\0" for word in words))
+        options.seek(0)
+        start = [shutil.which("bwrap") or "bwrap", "--args", str(options.fileno()), "--"]
+        yield {"args": [*start, *command], "env": {}, "pass_fds": [options.fileno()]}
 
 
 def require_sandbox() -> None:
     if not shutil.which("bwrap"):
         raise UsageError("The sandbox needs bubblewrap, and `bwrap` is not on PATH.")
     make_devices()
-    trial = confined([sys.executable, "-Sc", ""], {}, Path("/"))
-    done = subprocess.run(trial, capture_output=True, text=True, env={})
+    with confined([sys.executable, "-Sc", ""], {}, Path("/")) as trial:
+        done = subprocess.run(**trial, capture_output=True, text=True)
     if done.returncode:
         raise UsageError(f"bubblewrap does not work on this machine: {done.stderr.strip()}")
 

@@ -10,12 +10,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-
 from asvbot.errors import AsvbotError
+from asvbot.host import seals
 from asvbot.measure.build import conda_packages
 from asvbot.measure.build.cache import tools_dir
-from asvbot.measure.build.sandbox import confined
+from asvbot.measure.build.sandbox import confined, unconfined
 
 OWN_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _FETCH = "ASVBOT_FETCH_TOOLS"
@@ -40,10 +39,10 @@ class Toolbox:
         found = shutil.which(program, path=self.path)
         if not found or os.path.samefile(found, sys.executable):
             return bool(found)
-        command, environ = [found, "--version"], self.environ
-        if self.sandbox:
-            command, environ = confined(command, environ, Path("/")), {}
-        trial = subprocess.run(command, capture_output=True, env=environ, cwd=self.folder)
+        command = [found, "--version"]
+        start = confined(command, self.environ, Path("/")) if self.sandbox else None
+        with start or unconfined(command, self.environ) as how:
+            trial = subprocess.run(**how, capture_output=True, cwd=self.folder)
         return not trial.returncode
 
     def provide(self, program: str) -> str:
@@ -55,10 +54,9 @@ class Toolbox:
         home = tools_dir() / (own_name if is_own else program)
         if not (is_own or (package := _package_of(program))):
             return f"no {program} on PATH runs"
-        home.parent.mkdir(parents=True, exist_ok=True)
         # Its other programs, such as its `python3`, must not hide the machine's.
         link = home / "only" / program
-        with FileLock(f"{home}.lock"):
+        with seals.kept(home, left_out=("pkgs", "conda-meta")):
             if not link.exists():
                 shutil.rmtree(home, ignore_errors=True)
                 if not is_own and (reason := self._fetch(package, home / "prefix")):

@@ -31,6 +31,8 @@ class Account(Frozen):
     error: str = ""
     # The bytes that it added to the process's peak.
     peak: int | None = None
+    # About how many objects the garbage collector has to look at for it.
+    collector_work: int | None = None
     # If it was traced: the functions of the changed files that it ran, and that its imports did.
     called: tuple[tuple[str, str], ...] | None = None
     at_import: tuple[tuple[str, str], ...] = ()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from asvbot.measure.inspection.account import Account
 from asvbot.measure.inspection.calls import Inspection
+from asvbot.measure.inspection.garbage import garbage_findings
 from asvbot.measure.inspection.outputs import difference
 from asvbot.model import SIDES, Case, Finding, FindingKind, Operation, Side, Verdict
 from asvbot.stats import dispatch
@@ -32,6 +33,7 @@ def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Cas
     facts = {"kernels": kernels, "work": head and head.work, "memory": memory}
     case = case.model_copy(update={**facts, "unchecked": _unchecked(case, inspection)})
     case = case.with_findings(*dispatch.findings(case), *_wrong_outputs(inspection, siblings))
+    case = case.with_findings(*garbage_findings(case, inspection))
     if case.verdict is Verdict.FASTER and case.has(FindingKind.OUTPUT_DIFFERS):
         return _undecided(case, "A time says nothing while the output is wrong.")
     is_unvisited = case.verdict is Verdict.INCONCLUSIVE and not (case.pairs or case.findings)
@@ -49,6 +51,11 @@ def _unchecked(case: Case, inspection: Inspection) -> tuple[str, ...]:
     is_compared = case.pairs or case.left_out or case.verdict is Verdict.INCONCLUSIVE
     if not (is_compared and inspection.candidate.entry.is_inspectable):
         return ()
+    sound = {side for side, account in inspection.accounts.items() if not account.error}
+    # A failure that the timed calls repeated has a finding of its own.
+    has_finding = case.has(FindingKind.FAILS_SOMETIMES) or case.has(FindingKind.FAILS_ON_HEAD)
+    if sound == {"base"} and case.pairs and not has_finding:
+        return ("head",)
     if len(inspection.accounts) < len(SIDES):
         return ("kernels",)
     return ("memory",) * any(each.peak is None for each in inspection.accounts.values())

@@ -11,7 +11,7 @@ from pathlib import Path
 import asv_runner
 
 from asvbot.measure.build.environments import Build
-from asvbot.measure.build.sandbox import confined
+from asvbot.measure.build.sandbox import confined, unconfined
 from asvbot.measure.build.workspace import Workspace
 from asvbot.measure.process.connection import Worker
 from asvbot.measure.process.deadline import Deadline
@@ -79,19 +79,19 @@ def start_interpreter(
         places = (site.build.executable, _LAUNCH, f"{channel:04}", _ASV_RUNNER)
         command = [*map(str, places), layout.as_argument(seed)]
         environ = {"PYTHONHASHSEED": str(seed), **site.environ(), **variables}
+        launch = unconfined(command, environ)
         if site.build.confined_to is not None:
             readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
             writable = [workspace.room, workspace.tree]
-            command, environ = confined(command, environ, workspace.room, readable, writable), {}
-        with layout.fixed():
+            launch = confined(command, environ, workspace.room, readable, writable)
+        with layout.fixed(), launch as how:
+            how["pass_fds"].append(channel)
             process = subprocess.Popen(
-                command,
+                **how,
                 cwd=workspace.room,
-                env=environ,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[channel],
                 start_new_session=True,
             )
 

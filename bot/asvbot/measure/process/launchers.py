@@ -25,7 +25,7 @@ _MOST_MODULES = 16
 
 @dataclass(frozen=True)
 class Launchers:
-    # By the name of the environment.
+    # By `Target.site`.
     sites: Mapping[str, Mapping[Side, Site]]
     origins: Mapping[str, Origins]
     launch_method: str | None
@@ -41,11 +41,11 @@ class Launchers:
         return replace(self, sites={name: {side: both[side]} for name, both in self.sites.items()})
 
     @contextmanager
-    def open(self, environment: str, deadline: Deadline) -> Iterator[Launcher]:
+    def open(self, name: str, deadline: Deadline) -> Iterator[Launcher]:
         """With new interpreters, and new copies of the suite."""
-        sites, deadline = self.sites[environment], deadline.share()
+        sites, deadline = self.sites[name], deadline.share()
         interpreters = ProcessPair(IMPORT_TIMEOUT)
-        origins = self.origins[environment]
+        origins = self.origins[name]
         launcher = Launcher(sites, interpreters, self.launch_method, origins, deadline, self.note)
         seed = random.randrange(1_000_000_000, 2_000_000_000)
         notes = {side: site.workspace.room / "unset" for side, site in sites.items()}
@@ -73,7 +73,7 @@ class Launchers:
         def imports(item: Item) -> Hashable:
             targets = targets_of(item)
             preloads = {(t.entry.preload, t.backend) for t in targets.values() if t.entry.preload}
-            return _any(targets).environment, frozenset(preloads)
+            return _any(targets).site, frozenset(preloads)
 
         def caches(item: Item) -> Hashable:
             return frozenset(
@@ -84,7 +84,7 @@ class Launchers:
             modules = _grouped(alike, lambda item: _any(targets_of(item)).module)
             for start in range(0, len(modules), _MOST_MODULES):
                 batch = set(map(id, itertools.chain(*modules[start : start + _MOST_MODULES])))
-                with self.open(_any(targets_of(alike[0])).environment, deadline) as launcher:
+                with self.open(_any(targets_of(alike[0])).site, deadline) as launcher:
                     # One `setup_cache` at a time, as in asv: two may write the same file.
                     for group in _grouped((item for item in alike if id(item) in batch), caches):
                         launcher.prepare([targets_of(item) for item in group])

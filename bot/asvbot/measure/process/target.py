@@ -17,7 +17,8 @@ class SetupCache:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    environment: str
+    # Which of the launchers' sites it runs at: its environment's name, for head's suite.
+    site: str
     entry: Entry
     choices: tuple[Choice, ...]
     backend: str

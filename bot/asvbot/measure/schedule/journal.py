@@ -2,8 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,9 +24,28 @@ class _Entry(Frozen):
     pair: Pair | None
 
 
+@dataclass(frozen=True)
+class Journal:
+    # None while the same run is under way elsewhere, and the journal is that one's.
+    path: Path | None
+
+    def note(self, state: CaseState) -> None:
+        """After each visit."""
+        pair = state.pairs[-1] if state.pairs and not state.failures else None
+        entry = _Entry(case=state.candidate.case.id, pair=pair)
+        if self.path:
+            with suppress(OSError), self.path.open("ab") as file:  # A full disk costs only this.
+                file.write(b"\n" + entry.model_dump_json().encode())
+
+    def discard(self) -> None:
+        """Once the run is finished."""
+        if self.path:
+            self.path.unlink(missing_ok=True)
+
+
 @contextmanager
-def journal(run: object, states: Sequence[CaseState]) -> Iterator[Callable[[CaseState], None]]:
-    """Gives the cases the pairs of an unfinished `run`. Yields what to call after each visit."""
+def open_journal(run: object, states: Sequence[CaseState]) -> Iterator[Journal]:
+    """Gives the cases the pairs of an unfinished `run`."""
     folder = cache_dir() / "unfinished"
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.iterdir():
@@ -36,21 +56,12 @@ def journal(run: object, states: Sequence[CaseState]) -> Iterator[Callable[[Case
     lock = FileLock(path.with_suffix(".lock"), timeout=0)
     try:
         lock.acquire()
-    except Timeout:  # The same run is under way, and the journal is its own.
-        yield lambda state: None
+    except Timeout:
+        yield Journal(None)
         return
     try:
         _restore(path, states)
-        with path.open("ab", buffering=0) as file:
-
-            def note(state: CaseState) -> None:
-                pair = state.pairs[-1] if state.pairs and not state.failures else None
-                entry = _Entry(case=state.candidate.case.id, pair=pair)
-                with suppress(OSError):  # A full disk costs only the journal.
-                    file.write(b"\n" + entry.model_dump_json().encode())
-
-            yield note
-        path.unlink(missing_ok=True)
+        yield Journal(path)
     finally:
         lock.release()
 

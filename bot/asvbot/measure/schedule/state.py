@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from asvbot import interruption
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.sampling.plan import Plan
 from asvbot.measure.sampling.slots import Effort
 from asvbot.measure.sampling.visit import Order, Visit
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case, Finding, FindingKind, Pair, Side, Verdict
+from asvbot.stats.failures import blames_head, is_as_on_base, pairs_to_tell
 from asvbot.stats.pairs import discounts_waits
 from asvbot.stats.sequential import FEWEST_PAIRS, MOST_PAIRS
 from asvbot.stats.verdicts import Judgement, apply
@@ -34,6 +36,8 @@ class CaseState:
     # What the last visit took. None before this run's first.
     visit_seconds: float | None = None
     needs_machine: bool = False
+    # A failure beside another case is not counted, and has to be looked for again.
+    fewest_pairs: int = 0
     # For each look at them, the sides that had left a thread running.
     threads_left: tuple[frozenset[Side], ...] = ()
 
@@ -48,7 +52,10 @@ class CaseState:
             return
         if visit.faults or visit.pair is None:
             # Beside another case, the fault may be that one's doing.
-            self.failures += [] if visit.order.shares_machine else [visit.faults]
+            if visit.order.shares_machine:
+                self.fewest_pairs = len(self.pairs) + 2 * FEWEST_PAIRS
+            else:
+                self.failures.append(visit.faults)
             self.needs_machine = True
             return
         self.pairs.append(visit.pair)
@@ -61,10 +68,14 @@ class CaseState:
             )
 
     def wants_visit(self, for_its_family: bool) -> bool:
-        timeouts = sum(any(f.timed_out for f in faults.values()) for faults in self.failures)
-        if self.cannot_run or len(self.failures) >= _MOST_FAILURES or timeouts >= _MOST_TIMEOUTS:
+        if self.cannot_run:
             return False
-        is_open = self.judgement.is_open or for_its_family
+        if self.failures and len(self.pairs) < min(MOST_PAIRS, pairs_to_tell(*self._lone_failures)):
+            return len(self.failures) < MOST_PAIRS
+        timeouts = sum(any(f.timed_out for f in faults.values()) for faults in self.failures)
+        if len(self.failures) >= _MOST_FAILURES or timeouts >= _MOST_TIMEOUTS:
+            return False
+        is_open = self.judgement.is_open or for_its_family or len(self.pairs) < self.fewest_pairs
         return self._checks_leftovers or (is_open and len(self.pairs) < MOST_PAIRS)
 
     def next_order(self) -> Order:
@@ -108,7 +119,8 @@ class CaseState:
         if case.verdict is not Verdict.INCONCLUSIVE:
             return case
         if self.wants_visit(for_its_family=False) and self.judgement.is_open:
-            return case.model_copy(update={"detail": "The budget ran out."})
+            why = "The run was stopped." if interruption.received() else "The budget ran out."
+            return case.model_copy(update={"detail": why})
         if self.failures and self.judgement.is_open:
             last = next(iter(self.failures[-1].values()))
             return case.model_copy(update={"detail": f"It fails too often:\n{last.detail}"})
@@ -125,12 +137,19 @@ class CaseState:
         sides = [s for s in SIDES if self.failures and all(s in each for each in self.failures)]
         return {side: self.failures[-1][side] for side in sides}
 
+    @property
+    def _lone_failures(self) -> tuple[int, int]:
+        """The visits in which only head failed, and those in which only base did."""
+        sides = [set(faults) for faults in self.failures]
+        return sides.count({"head"}), sides.count({"base"})
+
     def _fails_sometimes(self) -> Finding:
         counts = Counter(side for faults in self.failures for side in faults)
         side: Side = "head" if counts["head"] else "base"
         fault = next(faults[side] for faults in self.failures if side in faults)
         visits, cause = len(self.failures) + len(self.pairs), fault.detail.rpartition("\n")[2]
         detail = f"{counts[side]} of {visits} on {side}: {cause}"
-        return Finding(
-            kind=FindingKind.FAILS_SOMETIMES, detail=detail, on_base=bool(counts["base"])
-        )
+        if blames_head(*self._lone_failures):
+            return Finding(kind=FindingKind.FAILS_ON_HEAD, detail=detail)
+        on_base = bool(counts["base"]) and is_as_on_base(*self._lone_failures)
+        return Finding(kind=FindingKind.FAILS_SOMETIMES, detail=detail, on_base=on_base)

@@ -15,6 +15,7 @@ from asvbot.measure.suite.filtering import Filter
 from asvbot.measure.suite.identity import in_heads_words
 from asvbot.model import BACKEND_PARAM, Case, Side, Verdict
 
+NOT_ON_HEAD = "Base's version of the benchmark does not run on head:"
 # A benchmark's name, and its parameters' texts.
 _Key = tuple[str, tuple[str, ...]]
 
@@ -27,8 +28,12 @@ class Candidate:
     targets: Targets = field(default_factory=dict)
     # Set when base cannot even list the case.
     base_fault: Fault | None = None
-    # What it means if the case raises on base and runs on head.
-    if_only_base_fails: Verdict = Verdict.FIXED
+    # Base's own suite does not have it.
+    is_new: bool = False
+    # Base's own version of it, where that may fare otherwise than head's.
+    former: "Candidate | None" = None
+    # On such a version: why it cannot stand in for head's.
+    obstacle: str = ""
 
     @property
     def entry(self) -> Entry:
@@ -47,20 +52,20 @@ class Candidate:
         base, head = faults.get("base"), faults.get("head")
         if head is None:
             assert base
-            verdict = Verdict.ADDED if base.skipped else self.if_only_base_fails
+            verdict = Verdict.ADDED if base.skipped or self.is_new else Verdict.FIXED
             return _settled(self.case, verdict, base.detail)
         if head.skipped and not base:
             detail = f"It runs on base, but head skips it: {head.detail}"
             return _settled(self.case, Verdict.BROKEN, detail)
         if head.skipped:
             return _settled(self.case, Verdict.SKIPPED, head.detail)
-        verdict = Verdict.FAILED if base and not base.skipped else Verdict.BROKEN
-        return _settled(self.case, verdict, head.detail)
+        was_failing = base and not base.skipped and not self.is_new
+        return _settled(self.case, Verdict.FAILED if was_failing else Verdict.BROKEN, head.detail)
 
 
 @dataclass(frozen=True)
 class Suites:
-    """Of one environment: head's suite on each side, and base's own suite on base."""
+    """Of one environment: head's suite on each side, and base's own, the former one, on each."""
 
     environment: str
     default_timeout: float
@@ -68,7 +73,9 @@ class Suites:
     timeout: float | None
     base: Listing
     head: Listing
+    # These are `base` and `head` themselves where head leaves the suite alone.
     former: Listing
+    former_on_head: Listing
     # In another process, if that was needed to tell which parameters keep their text.
     head_again: Listing
 
@@ -77,6 +84,7 @@ class Suites:
         """One that both sides write when they import the suite."""
         return common_file({"base": self.base.remains, "head": self.head.remains})
 
+    @cached_property
     def edited(self) -> set[str]:
         before, after = self.former.entries, self.head.entries
         return {
@@ -85,6 +93,7 @@ class Suites:
             if (before[name].version, before[name].code) != (after[name].version, after[name].code)
         }
 
+    @cached_property
     def added(self) -> set[str]:
         names = self.head.entries.keys() - self.former.entries.keys()
         return {name for name in names if not self.former.error_of(name)}
@@ -93,7 +102,12 @@ class Suites:
         self, wanted: Filter, describe: Callable[[Case, Entry], Case]
     ) -> Iterator[Candidate]:
         base, head = self._targets(self.base, wanted), self._targets(self.head, wanted)
-        former = base if self.former is self.base else self._targets(self.former, wanted)
+        former, former_on_head = base, head
+        if self.former is not self.base:
+            former, former_on_head = (
+                self._targets(listing, wanted, is_former=True)
+                for listing in (self.former, self.former_on_head)
+            )
 
         def in_order(item: tuple[_Key, Target]) -> tuple[str, list[int]]:
             return item[0][0], [position for _, position, _ in item[1].choices]
@@ -101,7 +115,12 @@ class Suites:
         for key, target in sorted((former | base | head).items(), key=in_order):
             params = dict(zip(target.entry.param_names, key[1], strict=True))
             case = describe(Case(name=key[0], params=params, unit=target.entry.unit), target.entry)
-            yield self._candidate(case, base.get(key), head.get(key), former.get(key))
+            candidate = self._candidate(case, base.get(key), head.get(key), former.get(key))
+            is_removed = candidate.case.verdict is Verdict.REMOVED
+            if key in former and (is_removed or (candidate.targets and former is not base)):
+                own = self._former(case, former[key], former_on_head.get(key))
+                candidate = replace(candidate, former=own)
+            yield candidate
 
     def unlisted(self) -> Iterator[Case]:
         """One row for each module or benchmark whose cases nobody can list."""
@@ -122,11 +141,14 @@ class Suites:
     @cached_property
     def _new_names(self) -> dict[str, str]:
         """Of the added benchmarks, by their code."""
-        return {_nameless(self.head.entries[name]): name for name in self.added()}
+        return {_nameless(self.head.entries[name]): name for name in self.added}
 
-    def _targets(self, listing: Listing, wanted: Filter) -> dict[_Key, Target]:
+    def _targets(
+        self, listing: Listing, wanted: Filter, is_former: bool = False
+    ) -> dict[_Key, Target]:
         wanted.require_within_limit(listing.entries.values())
         caches, sides_meet, targets = self._caches(listing), bool(self.common_file), {}
+        site = former_site(self.environment) if is_former else self.environment
         for entry in listing.entries.values():
             timeout, cache = self._timeout_of(entry), caches.get(entry.cache_key)
             axes = [
@@ -138,9 +160,7 @@ class Suites:
                 choices = tuple(axis[at] for axis, at in zip(axes, positions, strict=True))
                 params = dict(zip(entry.param_names, texts, strict=True))
                 backend = params.get(BACKEND_PARAM, "").strip("'\"")
-                target = Target(
-                    self.environment, entry, choices, backend, timeout, cache, sides_meet
-                )
+                target = Target(site, entry, choices, backend, timeout, cache, sides_meet)
                 targets[entry.name, texts] = target
         return targets
 
@@ -165,26 +185,43 @@ class Suites:
         if head is None:
             if error := self.head.error_of(case.name):
                 return Candidate(_settled(case, Verdict.BROKEN, error))
-            if base and (reason := self.head.why_uncollected(case.name)):
+            if (base or former) and (reason := self.head.why_uncollected(case.name)):
                 detail = f"pytest collects it on base, but not on head: {reason}"
                 return Candidate(_settled(case, Verdict.BROKEN, detail))
             renamed = former and self._new_names.get(_nameless(former.entry))
             detail = f"It is now named {renamed}." if renamed else ""
             return Candidate(_settled(case, Verdict.REMOVED, detail))
-        if former is None:
-            excuse = Verdict.FIXED if self.former.error_of(case.name) else Verdict.ADDED
-        else:
-            # Base may be sound and only unable to run head's edits, which would hide a regression.
-            excuse = Verdict.FIXED if self.former is self.base else Verdict.NOT_RUN
+        for earlier in filter(None, (base, former)):
+            if detail := _changed_meaning(case, head.entry, earlier.entry):
+                return Candidate(_settled(case, Verdict.NOT_RUN, detail))
+        is_new = former is None and not self.former.error_of(case.name)
         if base is None:
             error = self.base.error_of(case.name)
             fault = Fault(error or "Base does not have this case.", skipped=not error)
-            return Candidate(case, {"head": head}, fault, excuse)
-        for earlier in filter(None, (base, former)):
-            if (unit := earlier.entry.unit) != case.unit:
-                detail = f"Its unit changed from {unit} to {case.unit}."
-                return Candidate(_settled(case, Verdict.NOT_RUN, detail))
-        return Candidate(case, {"base": base, "head": head}, None, excuse)
+            return Candidate(case, {"head": head}, fault, is_new)
+        return Candidate(case, {"base": base, "head": head}, None, is_new)
+
+    def _former(self, case: Case, base: Target, head: Target | None) -> Candidate:
+        obstacle = ""
+        if case.name in self.edited:
+            obstacle = "Head edits this benchmark, so base's version cannot stand in."
+        elif head is None:
+            error = self.former_on_head.error_of(case.name) or "Head does not have this case."
+            obstacle = f"{NOT_ON_HEAD} {error.strip().splitlines()[-1]}"
+        return Candidate(case, {"base": base, "head": head or base}, obstacle=obstacle)
+
+
+def former_site(environment: str) -> str:
+    """The name of the sites that have base's own suite."""
+    return f"{environment}, with base's suite"
+
+
+def _changed_meaning(case: Case, head: Entry, earlier: Entry) -> str:
+    if earlier.unit != case.unit:
+        return f"Its unit changed from {earlier.unit} to {case.unit}."
+    if not head.is_timed and head.higher_is_better != earlier.higher_is_better:
+        return "Head changes which way is better."
+    return ""
 
 
 def _settled(case: Case, verdict: Verdict, detail: str) -> Case:

@@ -62,5 +62,9 @@ def select(
 def _describe(criteria: Criteria, place: Mapping[str, str], case: Case, entry: Entry) -> Case:
     tracked = not entry.is_timed and entry.type not in ("memory", "peakmemory")
     upward = tracked and criteria.higher_is_better(case.label, case.unit, entry.higher_is_better)
-    rules = {"threshold": criteria.threshold(case.label), "higher_is_better": upward}
+    rules = {
+        "threshold": criteria.threshold(case.label),
+        "max_loss": criteria.settings.max_loss / 100,
+        "higher_is_better": upward,
+    }
     return case.model_copy(update={**place, **rules})

@@ -26,6 +26,7 @@ from asv.repo import get_repo
 from asv.util import TIMEOUT_RETCODE, ProcessError, UserError, check_call
 
 from asvbot.config.asv_config import environment_file, read_with_asv
+from asvbot.host.credentials import is_secret, redacted
 from asvbot.measure.build.asv_process import conda_types, with_uv
 from asvbot.measure.build.asv_process.commands import choose_commands
 from asvbot.measure.build.orders import Order, Selection
@@ -33,6 +34,10 @@ from asvbot.measure.build.orders import Order, Selection
 _PR_SET_PDEATHSIG = 1
 _DROPPED_BY_VIRTUALENV = ("3.8", "3.9")
 _MOST_OUTPUT = 200_000
+# Of our variables, those that may hold a credential.
+_GIVEN = {
+    name: value for name, value in os.environ.items() if redacted(value) != value or is_secret(name)
+}
 # Asking the environment itself works for every environment type, those of plugins too.
 _PROBE = """
 import json, os, sys, sysconfig
@@ -138,6 +143,7 @@ def _install(
     finally:
         logging.disable(logging.NOTSET)
     found = json.loads(probe.splitlines()[-1])
+    found["environ"] = {k: None if _GIVEN.get(k) == v else v for k, v in found["environ"].items()}
     version = found.pop("python")
     if isinstance(environment, conda_types.CondaEnvironment) and environment.keeps_files_python:
         entry["python"] = version
@@ -152,7 +158,7 @@ def _failure(error: Exception, environment: Any) -> dict[str, str]:
         command = shlex.join([os.path.basename(error.args[0]), *error.args[1:]])
         ending = "timed out" if error.retcode == TIMEOUT_RETCODE else ""
         output = f"{error.stdout}\n{error.stderr}\n{ending}".strip() or f"status {error.retcode}"
-    failure = {"command": command, "output": output[-_MOST_OUTPUT:]}
+    failure = {"command": redacted(command), "output": redacted(output)[-_MOST_OUTPUT:]}
     # As the config's own commands name them.
     cache = os.path.join(environment._path, "asv-build-cache")
     for pattern, name in (

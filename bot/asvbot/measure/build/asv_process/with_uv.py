@@ -17,8 +17,14 @@ import uv
 from asv.util import TIMEOUT_RETCODE, ProcessError
 from packaging.requirements import Requirement
 
-# pip's settings that uv has a flag for, and those that have no bearing on what is installed.
-_LISTS = ("index-url", "extra-index-url", "find-links", "constraint", "trusted-host")
+# pip's settings that uv has a variable or a flag for, and those with no bearing on what is
+# installed. An address may hold a password, and anyone can read a command line.
+_ADDRESSES = {
+    "index-url": ("UV_INDEX_URL", " "),
+    "extra-index-url": ("UV_EXTRA_INDEX_URL", " "),
+    "find-links": ("UV_FIND_LINKS", ","),
+    "constraint": ("UV_CONSTRAINT", " "),
+}
 _NO_BEARING = """
     cert timeout default-timeout retries cache-dir no-cache-dir compile no-compile progress-bar
     quiet verbose no-color no-input disable-pip-version-check root-user-action user
@@ -42,6 +48,7 @@ def speed_up(environment: Any, compiles: bool) -> None:
         if is_trusted and (words := translated([executable, *args], settings, compiles, cwd)):
             ours = {k: v for k, v in environ.items() if k[:3] != "UV_" or k in _KEPT_VARIABLES}
             ours |= {"SSL_CERT_FILE": settings["cert"]} if "cert" in settings else {}
+            ours |= _variables(settings, installs=words[0] == "pip")
             # Links would let a build write into uv's cache.
             ours |= {"UV_LINK_MODE": "copy", "UV_PYTHON": environment.find_executable("python")}
             try:
@@ -72,17 +79,21 @@ def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
     return {name.lower().replace("_", "-"): value for name, value in items}
 
 
+def _variables(settings: Mapping[str, str], installs: bool) -> dict[str, str]:
+    names = _ADDRESSES if installs else {**_ADDRESSES, "constraint": ("UV_BUILD_CONSTRAINT", " ")}
+    given = names.keys() & settings.keys()
+    return {names[name][0]: names[name][1].join(settings[name].split()) for name in given}
+
+
 def translated(
     command: Sequence[str], settings: Mapping[str, str], compiles: bool = False, cwd: Path = Path()
 ) -> list[str] | None:
     """uv's arguments for the same result."""
     words = re.sub(r"^python3?\0-m\0?|^(?=pip3?\0)", "\0", "\0".join(command)).split("\0")
-    if words[0] or not settings.keys() <= {*_LISTS, *_NO_BEARING}:
+    if words[0] or not settings.keys() <= {*_ADDRESSES, "trusted-host", *_NO_BEARING}:
         return None
     common = ["--no-config", "--no-sources", "--index-strategy=unsafe-best-match"]
-    for name in _LISTS:
-        flag = "build-constraint" if name == "constraint" and "install" not in words[:3] else name
-        common += [f"--{flag}={value}" for value in settings.get(name, "").split()]
+    common += [f"--trusted-host={host}" for host in settings.get("trusted-host", "").split()]
     compiles &= settings.get("compile", "1").lower() not in ("0", "false", "no", "off")
     with suppress(ValueError, OSError):
         match words[1:]:

@@ -8,26 +8,28 @@ import traceback
 from collections import Counter
 from typing import Any
 
-from . import kernel_logs, memory
+from . import garbage, kernel_logs, memory
 from .source import OpenCase
 
 _MOST_ELEMENTS = 1 << 22
 _MOST_KERNELS = 200
 
 
-def watch(case: OpenCase) -> tuple[Counter[str], int | None]:
-    """The kernels of a call, and the most bytes that one adds to the peak."""
+def watch(case: OpenCase) -> tuple[Counter[str], dict[str, int | None]]:
+    """The kernels of a call; the most bytes that one adds to the peak, and its garbage."""
     kernels: Counter[str] = Counter()
     peaks: list[int] = []
+    work: list[int] = []
     # The first call also lays out weights. Its kernels are left out, unless a second would be slow.
     for _ in range(2):
         started = time.monotonic()
         kernels.clear()
-        with case.set_up(), kernel_logs.recording(kernels), memory.noting_peak(peaks):
-            case.call()
+        with case.set_up(), kernel_logs.recording(kernels), memory.noting_peak(peaks):  # noqa: SIM117
+            with garbage.noting_work(work):
+                case.call()
         if time.monotonic() - started > 1:
             break
-    return kernels, max(peaks, default=None)
+    return kernels, {"peak": max(peaks, default=None), "collector_work": min(work, default=None)}
 
 
 def time_kernels(case: OpenCase, calls: int) -> dict[str, float]:

@@ -182,10 +182,10 @@ class Server:
             return slots.probe(self._case, calls)
 
     def inspect(self, outputs_folder: str) -> dict[str, Any]:
-        kernels, peak = inspecting.watch(self._case)
+        kernels, usage = inspecting.watch(self._case)
         traced = self._tracer.stop() if self._tracer else {}
         account = inspecting.account_of(self._case, kernels, outputs_folder)
-        return {**account, **traced, "peak": peak}
+        return {**account, **traced, **usage}
 
     def start_profile(self, calls: int, threaded: bool, by_cpu: bool, perf: bool) -> None:
         from .profiling import Profiler  # Its imports would slow the start of every process.

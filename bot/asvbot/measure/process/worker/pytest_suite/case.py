@@ -45,8 +45,14 @@ class PytestCase:
     """With `keeps_count`, it makes the calls that the test asks for and no more."""
 
     def __init__(
-        self, call: Call, timer: Callable[[], float], keeps_count: bool, asked: Mapping[str, Any]
+        self,
+        call: Call,
+        timer: Callable[[], float],
+        disables_gc: bool,
+        keeps_count: bool,
+        asked: Mapping[str, Any],
     ) -> None:
+        self._disables_gc = disables_gc
         self._call, self._timer, self._keeps_count, self._asked = call, timer, keeps_count, asked
         self._arguments: tuple[Sequence[Any], Mapping[str, Any]] = call.args, call.kwargs
         self._is_set_up = self._has_called = False
@@ -92,11 +98,11 @@ class PytestCase:
         return {}
 
     def measure(self, calls: int) -> float:
-        """With the collector off, as in asv and CodSpeed."""
         target, timer, (args, kwargs) = self._call.target, self._timer, self._arguments
-        loop, collects = itertools.repeat(None, calls - 1), gc.isenabled()
+        loop, pauses_gc = itertools.repeat(None, calls - 1), self._disables_gc and gc.isenabled()
         self._has_called = True
-        gc.disable()
+        if pauses_gc:
+            gc.disable()
         try:
             started = timer()
             # Any call may be the last, so its result is kept, and the one before is freed instead.
@@ -110,7 +116,7 @@ class PytestCase:
             self._result = target(*args, **kwargs)
             seconds = float(timer() - started)
         finally:
-            if collects:
+            if pauses_gc:
                 gc.enable()
         if inspect.iscoroutine(self._result):
             self._result.close()

@@ -51,6 +51,9 @@ class Test:
         plugins = getattr(getattr(item.config, "_benchmarksession", None), "options", {})
         timer = options.get("timer") or plugins.get("timer")
         self._timer = getattr(timer, "target", timer) or time.perf_counter
+        self._disables_gc = _is_codspeeds(item) or bool(
+            options.get("disable_gc", plugins.get("disable_gc"))
+        )
         self.benchmark = Benchmark(item, options.get("group"), self._measure)
 
     def run(self) -> Notes:
@@ -76,7 +79,8 @@ class Test:
         __tracebackhide__ = True
         self._why_untimed = "The benchmarked call raises, and the test expects that."
         try:
-            case = PytestCase(call, self._timer, keeps_count or self._keeps_count, self._attributes)
+            keeps_count |= self._keeps_count
+            case = PytestCase(call, self._timer, self._disables_gc, keeps_count, self._attributes)
             self._serve(case)
             result = case.result()
         except BaseException as error:
@@ -105,3 +109,11 @@ class Test:
             return self.benchmark(function, *args, **kwargs)
 
         setattr(item, name, timed)
+
+
+def _is_codspeeds(item: Any) -> bool:
+    """Whether that plugin would time it. It turns the collector off, unlike pytest-benchmark."""
+    if "codspeed_benchmark" in item.fixturenames or not listing.has_fixture(item):
+        return True
+    options = vars(item.config.option)
+    return "codspeed" in options and (options["codspeed"] or "benchmark_disable_gc" not in options)
