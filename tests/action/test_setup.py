@@ -20,6 +20,7 @@ ACTION = "--action=owner/asvbot@" + "a" * 40
 PATHS = (WORKFLOW_PATH, DOORBELL_PATH)
 
 
+@pytest.mark.slow
 def test_the_workflows_pass_actionlint_and_zizmor(project):
     assert project.asvbot("init", ACTION).returncode == 0
     files = [root / path for root in (project.path, ROOT) for path in PATHS]

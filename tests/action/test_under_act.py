@@ -9,7 +9,7 @@ from tests.support.act import Act
 from tests.support.pulls import SUITE, PullRequest
 from tests.support.tools import eventually
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 SLOWER, LABEL = {"lib.py": "COST = 2"}, "performance regression"
 

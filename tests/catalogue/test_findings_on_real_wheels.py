@@ -8,7 +8,7 @@ from asvbot.report.store import read_report
 from tests.support.projects import Project, run
 
 pytestmark = [
-    pytest.mark.installs,
+    pytest.mark.slow,
     pytest.mark.skipif(repository.why_not_mxnet() is not None, reason="MXNet does not run here"),
 ]
 

@@ -20,7 +20,7 @@ from asvbot_ops.harness.derived.from_mxnet.traits import NOT_TIMED
 from tests.support.projects import IDENTITY, ROOT, run_asv
 
 pytestmark = [
-    pytest.mark.installs,
+    pytest.mark.slow,
     pytest.mark.skipif(why_not_mxnet() is not None, reason="MXNet does not run here"),
 ]
 

@@ -11,7 +11,10 @@ from asvbot.measure.build.cards import make_devices
 from asvbot.report.markdown import render
 from tests.support.projects import ROOT
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="CUDA's libraries are Linux's")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="CUDA's libraries are Linux's"),
+]
 
 # CuPy's backend, with NumPy's arrays.
 ROWS = """

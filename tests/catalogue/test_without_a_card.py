@@ -11,6 +11,8 @@ import pytest
 from asvbot_ops.harness.backends.on_cupy import kernels_in
 from tests.support.environments import python_with, run_script
 
+pytestmark = pytest.mark.slow
+
 needs_cupy = pytest.mark.skipif(platform.system() != "Linux", reason="CuPy's wheels are for Linux")
 
 
@@ -26,7 +28,6 @@ def cupy_python(tmp_path_factory):
 
 
 @needs_cupy
-@pytest.mark.installs
 def test_both_cross_entropy_kernels_compile_in_every_type(cupy_python):
     script = """
         import json, pathlib, cupy
@@ -56,7 +57,6 @@ def test_both_cross_entropy_kernels_compile_in_every_type(cupy_python):
 
 
 @needs_cupy
-@pytest.mark.installs
 @pytest.mark.skipif(
     bool(shutil.which("nvidia-smi"))
     and not subprocess.call("nvidia-smi", stdout=subprocess.DEVNULL),
@@ -89,7 +89,6 @@ def test_every_gpu_case_skips_with_a_reason(cupy_python):
 
 
 @needs_cupy
-@pytest.mark.installs
 def test_every_cupy_row_runs_on_numpys_arrays(cupy_python):
     script = """
         import importlib, itertools, json, cupy, numpy as np

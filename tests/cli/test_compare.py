@@ -7,7 +7,9 @@ import typer
 from typer.testing import CliRunner
 
 from asvbot.cli import app
+from asvbot.report.store import write_report
 from tests.support.projects import assert_refused
+from tests.support.reports import case, report
 
 
 def test_a_regression_in_every_output(project, tmp_path):
@@ -83,6 +85,7 @@ def test_a_missing_or_broken_config(project, text, words):
     assert_refused(project.asvbot("compare"), 2, words)
 
 
+@pytest.mark.slow
 def test_calibrate_says_what_can_be_detected(project):
     project.suite(
         """
@@ -105,3 +108,42 @@ def test_calibrate_says_what_can_be_detected(project):
 def test_help_has_an_example(command):
     said = CliRunner().invoke(app, [command, "--help"]).output
     assert f"asvbot {command}" in " ".join(said.partition("Example")[2].split())
+
+
+def test_a_case_that_crashes_in_half_of_heads_processes_fails(project, tmp_path):
+    (runs := tmp_path / "runs").mkdir()
+    project.suite(
+        f"""
+        import os
+        def track_cost():
+            if lib.COST > 1:
+                os.mkdir(os.path.join({str(runs)!r}, str(os.getpid())))
+                if len(os.listdir({str(runs)!r})) % 2 == 0:
+                    os.abort()
+            return 1
+        """
+    )
+    project.branch({"lib.py": "COST = 2"})
+    done = project.compare()
+    assert done.returncode == 1 and "7 of 14 on head" in done.stdout
+
+
+def test_a_case_that_is_probably_slower_does_not_pass(project, tmp_path):
+    rows = [case(f"time_{n}") for n in range(20)]
+    rows += [case("a", "inconclusive", 2.3, interval=(1.48, 3.57))]
+    write_report(report(*rows), project.report_file)
+    done = project.asvbot("merge", project.report_file)
+    assert done.returncode == 3 and "Not all clear: 1 probably slower" in done.stdout
+
+
+@pytest.mark.parametrize("place", ["flag", "endless", "working tree", "base"])
+def test_huge_settings_are_refused_before_they_are_read(project, place):
+    (file := project.path / ".asvbot/settings.toml").parent.mkdir()
+    project.branch()
+    with file.open("wb") as settings:
+        settings.truncate(2_000_000 if place == "base" else 1 << 40)
+    if place == "base":
+        project.commit()
+        file.unlink()
+    flags = {"flag": [f"--settings={file}"], "endless": ["--settings=/dev/zero"], "base": ["HEAD"]}
+    assert_refused(project.asvbot("compare", *flags.get(place, ())), 2, "1,000,000 bytes")

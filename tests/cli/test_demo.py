@@ -17,7 +17,7 @@ def test_every_demo_makes_the_same_commits_so_that_builds_are_reused(tmp_path):
     assert first.commit("upgrade") == second.commit("upgrade") != first.commit("main")
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_the_wheel_holds_the_templates_the_worker_and_the_catalogue(tmp_path):
     assert run("build", "--outdir", tmp_path, cwd=ROOT).returncode == 0
     names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())

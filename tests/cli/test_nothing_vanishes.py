@@ -6,6 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from asvbot.judge.decision import decide_run
 from asvbot.report.store import read_report
 from tests.support.projects import assert_refused
 
@@ -46,14 +49,16 @@ def test_an_output_that_cannot_be_written_costs_no_other_and_no_sample(project, 
     assert len(case.pairs) == 6
 
 
+@pytest.mark.slow
 def test_messages_that_cannot_be_shown_cost_nothing(project):
     project.branch()
     command = [sys.executable, "-m", "asvbot", "compare", f"--json={project.report_file}"]
     with open("/dev/full", "w") as full:
         assert subprocess.run(command, cwd=project.path, stderr=full).returncode == 0
-    assert read_report(project.report_file).outcome == "clear"
+    assert decide_run(read_report(project.report_file)).state == "pass"
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_while_profiling_leaves_its_verdicts(project):
     project.suite(
         """
@@ -69,9 +74,10 @@ def test_a_run_that_is_killed_while_profiling_leaves_its_verdicts(project):
     project.branch({"lib.py": "COST = 2"})
     done = project.compare("--explain")
     assert (done.returncode, done.verdicts) == (143, {"time_it": "slower"})
-    assert "stopped after these verdicts" in done.report.warnings[0]
+    assert "stopped before its end" in done.report.warnings[0]
 
 
+@pytest.mark.slow
 def test_the_log_says_what_each_case_did_and_verbose_shows_it(project):
     project.branch({"lib.py": "COST = 2"})
     line = r"suite.track_cost in .*, pair 6: base 1, head 2, .*; slower"
@@ -79,3 +85,24 @@ def test_the_log_says_what_each_case_did_and_verbose_shows_it(project):
     assert re.search(line, Path(re.search("Log: (.*)", done.stderr)[1]).read_text())
     assert not re.search(line, done.stderr)
     assert re.search(line, project.compare("--verbose").stderr)
+
+
+def test_an_interrupted_run_reports_what_it_has_and_resumes(project, tmp_path):
+    (calls := tmp_path / "calls").mkdir()
+    project.suite(
+        f"""
+        import os, signal, time
+        def track_cost():
+            os.mkdir(os.path.join({str(calls)!r}, str(os.getpid())))
+            if len(os.listdir({str(calls)!r})) == 9:
+                with open(f"/proc/{{os.getsid(0)}}/stat") as stat:
+                    os.kill(int(stat.read().split()[3]), signal.SIGTERM)
+                time.sleep(600)
+            return lib.COST
+        """
+    )
+    project.branch({"lib.py": "COST = 2"})
+    done = project.compare()
+    assert done.returncode == 143 and len(done.cases["track_cost"].pairs) == 4
+    assert "Not all clear: 1 probably slower" in done.stdout and "was stopped" in done.stdout
+    assert "Resuming an interrupted run, with its 4 pairs" in project.compare().stderr

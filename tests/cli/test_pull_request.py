@@ -56,6 +56,7 @@ def test_the_pull_request_gets_no_token_and_no_say_in_the_rules(project, github)
     assert "From base: 1" in comment.body and "From head" not in comment.body
 
 
+@pytest.mark.slow
 def test_a_failed_post_keeps_the_report_and_says_how_to_post_it(project, github):
     project.branch({"lib.py": "COST = 2"})
     github.open_pull()
@@ -85,3 +86,40 @@ def test_bad_usage(project, github, token, repo, number, words):
     for command in (["publish", project.report_file, "--pr", number], ["pr", number]):
         assert_refused(project.asvbot(*command, "--repo", repo, env=github.env(token)), 2, words)
     assert github.state.comments == []
+
+
+@pytest.mark.slow
+def test_a_looser_threshold_or_a_mistyped_filter_changes_nothing_that_stands(project, github):
+    def run(*flags):
+        done = project.asvbot("pr", 1, "--repo", REPO, *flags, env=github.env())
+        return done.returncode, github.state.statuses[-1]["state"], github.state.comments[0].body
+
+    project.branch({"lib.py": "COST = 2"})
+    github.open_pull()
+    run()
+    *ends, comment = run("--threshold=900")
+    assert ends == [1, "failure"] and comment.startswith("**🔴") and "looser rules" in comment
+    project.commit({"lib.py": "COST = 1.0"})
+    *ends, comment = run()
+    assert ends == [0, "success"] and run("--bench=cots") == (2, "success", comment)
+
+
+@pytest.mark.slow
+def test_a_run_that_meets_its_time_limit_posts_what_it_has(project, github):
+    project.suite(
+        """
+        import os, time
+        def track_cost(): return lib.COST
+        def track_stalls():
+            time.sleep(600 * (len(os.listdir(os.environ["ASV_RUNS"])) > 15))
+            os.mkdir(os.path.join(os.environ["ASV_RUNS"], str(os.getpid())))
+            return 1 + os.getpid() % 7
+        """
+    )
+    project.write({".asvbot/settings.toml": "[bot]\ntime_limit = 20"})
+    project.branch({"lib.py": "COST = 2"})
+    github.open_pull()
+    (runs := project.path.with_name("runs")).mkdir()
+    done = project.asvbot("pr", 1, "--repo", REPO, env=github.env() | {"ASV_RUNS": str(runs)})
+    comment = github.state.comments[0].body
+    assert done.returncode == 1 and "1 slower" in comment and "time limit, 20 s" in comment

@@ -30,6 +30,7 @@ def merge(project, *reports):
     return done
 
 
+@pytest.mark.slow
 def test_the_shards_merge_into_the_whole_run_and_a_missing_one_is_said(project):
     project.suite(SUITE)
     project.branch({"lib.py": "COST = 2"})
@@ -46,9 +47,10 @@ def test_the_shards_merge_into_the_whole_run_and_a_missing_one_is_said(project):
     short = done.report
     assert done.returncode == 3 and "no report for shard 3/4" in done.stdout
     assert short.problems == tuple(f"There is no report for shard {n}/4." for n in (3, 4))
-    assert short.outcome == "incomplete"
+    assert "Not all clear: 2 jobs with no result" in done.stdout
 
 
+@pytest.mark.slow
 def test_each_shard_takes_its_part_of_the_false_alarm_allowance(project, monkeypatch):
     project.branch({"lib.py": "COST = 2"})
     risks, schedule = [], running.Schedule

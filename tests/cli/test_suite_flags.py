@@ -9,6 +9,7 @@ from asvbot.errors import UsageError
 from tests.support.projects import assert_refused
 
 
+@pytest.mark.slow
 def test_attributes_cores_and_the_launch_method(project):
     project.suite(
         """
@@ -39,6 +40,7 @@ def test_a_wrong_attribute_is_named(text):
         parse_attributes([text])
 
 
+@pytest.mark.slow
 def test_a_variable_that_the_suite_or_the_project_reads_in_vain_is_named(project):
     project.write({"lib.py": "import os\nCOST = 1 + len(os.getenv('LIB_' + 'FAST', ''))"})
     project.suite(
@@ -56,6 +58,7 @@ def test_a_variable_that_the_suite_or_the_project_reads_in_vain_is_named(project
     assert (report.cases[0].head, report.warnings) == (8, ())
 
 
+@pytest.mark.slow
 def test_list_prints_what_is_selected_and_only_that_counts_towards_the_limit(project):
     project.suite(
         """

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.support.github import REPO
 from tests.support.reports import Rendered
+
+pytestmark = pytest.mark.slow
 
 LIBRARY = """\
 def steady():

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
     def setup(): bytearray(b"x") * (12 << 20)
     def time_much(): bytearray(b"x") * (lib.SIZE << 20); spend(1)

@@ -4,6 +4,8 @@ import zipfile
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def wheel(folder, name, version, cost):
     info = f"{name}-{version}.dist-info"
@@ -20,7 +22,6 @@ def wheel(folder, name, version, cost):
         )
 
 
-@pytest.mark.installs
 def test_the_one_package_is_named_though_they_share_a_folder(project):
     names = ("alpha", "beta", "gamma")
     (project.path / "wheels").mkdir()

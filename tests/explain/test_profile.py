@@ -2,7 +2,11 @@
 
 import subprocess
 
+import pytest
+
 from tests.support import tools
+
+pytestmark = pytest.mark.slow
 
 KERNEL = """\
 #include <pthread.h>

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "ops/__init__.py": "",
     "ops/add.py": "SIZE = 1\ndef add(): return 1\ndef compiled(): return 1\n",

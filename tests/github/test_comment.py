@@ -62,8 +62,8 @@ def test_a_late_result_does_not_replace_the_current_one(project, github, head):
 
 
 def publish(project, github, *cases, head):
-    write_report(report(*cases, head=head), project.report_file)
-    return pull_request.publish(github.access(), REPO, 1, project.report_file)
+    write_report(report(*cases, head=head, base=project.git.commit("main")), project.report_file)
+    return pull_request.publish(github.access(), REPO, 1, project.report_file).remarks
 
 
 def test_a_result_for_an_older_commit_is_not_shown_as_green(project, github, head):
@@ -73,6 +73,7 @@ def test_a_result_for_an_older_commit_is_not_shown_as_green(project, github, hea
     assert "🟢" not in github.state.comments[0].body
 
 
+@pytest.mark.slow
 def test_ten_thousand_cases_are_accepted(project, github, head):
     publish(
         project, github, *(case(f"é.time_{n}", "slower", 1.5) for n in range(10_000)), head=head

@@ -19,6 +19,8 @@ from tests.support import tools
 from tests.support.github import REPO
 from tests.support.reports import case, report
 
+pytestmark = pytest.mark.slow
+
 COMMENTS = f"/repos/{REPO}/issues/1/comments"
 
 
@@ -63,7 +65,6 @@ def validate(description, holder, value):
     assert [(error.json_path, error.message) for error in validator.iter_errors(value)] == []
 
 
-@pytest.mark.installs
 def test_all_traffic_fits_the_description(description, project, github):
     project.write({".asvbot/templates/foot.md.j2": "Foot", ".asvbot/templates/more/x": ""})
     head = project.branch({"lib.py": ""})

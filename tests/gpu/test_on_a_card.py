@@ -19,6 +19,8 @@ from asvbot_ops.harness.derived.coverage import written_rows
 from asvbot_ops.harness.derived.from_torch import rows as from_torch
 from asvbot_ops.harness.stopwatch import Stopwatch
 
+pytestmark = pytest.mark.slow
+
 ON_A_CARD = ("cub", "cub-block", "cupy", "cudnn-torch", "cuda-torch")
 
 

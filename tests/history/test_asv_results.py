@@ -2,7 +2,19 @@ import json
 import re
 import shlex
 
-from tests.support.projects import run
+import pytest
+
+from asvbot.history.timelines import timelines
+from tests.support.projects import assert_refused, run
+
+pytestmark = pytest.mark.slow
+
+SUITE = """
+import lib
+def track_cost(n): return n * lib.COST
+track_cost.params = [1, 2]
+def track_other(): return 1
+"""
 
 
 def test_asv_reads_the_results(project, tmp_path):
@@ -56,3 +68,30 @@ def test_a_run_that_is_cut_short_keeps_what_was_measured(project):
         project.compare("--results-dir=results", f"--budget={budget}")
         shown.append(run("asv", "show", head, cwd=project.path).stdout)
     assert shown[0] == shown[1] and re.search(r"track_cost.*\n  1\b", shown[1])
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        {"lib.py": "COST = None"},
+        {"benchmarks/suite.py": SUITE.replace("[1, 2]", "[1]")},
+        {"benchmarks/suite.py": SUITE.replace("lib.COST", "lib.NEW"), "lib.py": "NEW = 5"},
+    ],
+    ids=["broken", "fewer parameters", "another version"],
+)
+def test_recording_a_commit_never_leaves_its_parent_with_less(project, head):
+    parent = project.commit({"benchmarks/suite.py": SUITE})
+    project.asvbot("history", "--record")
+    project.commit(head)
+    project.asvbot("history", "--record")
+    lines = timelines([project.path / "results"], [parent])
+    assert [line.values for line in lines if "cost" in line.label] == [(1,), (2,)]
+
+
+def test_a_damaged_result_in_the_users_folder_is_named_and_left(project):
+    project.branch()
+    project.compare("--results-dir=results")
+    file = next((project.path / "results").glob("*/*-*.json"))
+    file.write_text("{")
+    assert_refused(project.compare("--results-dir=results"), 3, file.name)
+    assert file.read_text() == "{"

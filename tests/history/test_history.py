@@ -77,6 +77,7 @@ def write_with_asv(folder, machine_name, environment, commit, values):
     results.save(str(folder))
 
 
+@pytest.mark.slow
 def test_history_from_a_projects_own_results(project, github, tmp_path):
     project.suite("def track_cost(): return lib.COST\ndef track_jumpy(): return lib.COST")
     commits = [project.commit() for _ in range(13)]

@@ -11,6 +11,8 @@ import pytest
 from tests.support.projects import run_asv
 from tests.support.suites import Generator
 
+pytestmark = pytest.mark.slow
+
 
 def calls_in(folder):
     """What each process called, in the order of its last cycle of set-up, call and teardown."""

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.projects import run
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_preload_can_skip_its_backend(project):
     project.suite(

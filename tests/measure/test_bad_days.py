@@ -1,6 +1,7 @@
 """Kills, floods, full disks and two runs at once."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from asvbot.report.store import read_report
 from tests.support.projects import activated, assert_refused
 from tests.support.tools import eventually, program
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 
 def start(project, *flags):
@@ -26,7 +27,7 @@ def is_alive(pid):
         return False
 
 
-def test_a_killed_run_leaves_no_process_and_resumes(project, tmp_path):
+def test_a_killed_run_leaves_no_process_and_resumes(project, tmp_path, monkeypatch):
     (pids := tmp_path / "pids").mkdir()
     project.suite(
         f"""
@@ -39,6 +40,8 @@ def test_a_killed_run_leaves_no_process_and_resumes(project, tmp_path):
         """
     )
     project.branch({"lib.py": "COST = 2"})
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
     with start(project, f"--json={project.report_file}") as bot:
         eventually(lambda: len(os.listdir(pids)) == 5)
         bot.kill()
@@ -46,6 +49,7 @@ def test_a_killed_run_leaves_no_process_and_resumes(project, tmp_path):
 
     done = project.compare()
     assert "Resuming an interrupted run, with its 2 pairs" in done.stderr
+    assert not list(scratch.glob("asvbot-*"))
     (case,) = done.report.cases
     assert case.verdict == "slower" and len(os.listdir(pids)) == 5 + 2 * (len(case.pairs) - 2)
     assert "Resuming" not in project.compare().stderr
@@ -112,4 +116,4 @@ def test_a_full_disk_is_one_message_and_costs_neither_the_result_nor_the_cache(p
         "status 3",
         "status 1",
     ]
-    assert "Traceback" not in done.stderr and "asvbot: " in done.stderr
+    assert "Traceback" not in done.stderr and re.search("asvbot: The disk .*is full", done.stderr)

@@ -10,6 +10,8 @@ from asvbot.measure.build.conda_packages import newest_solution
 from tests.measure.test_real_repositories import COPYING, INSTALL
 from tests.support.projects import assert_refused
 
+pytestmark = pytest.mark.slow
+
 OWN = f"3.{sys.version_info.minor}"
 ENVIRONMENT_FILE = """\ufeff
 name: lib
@@ -22,7 +24,6 @@ dependencies:
 """
 
 
-@pytest.mark.installs
 def test_an_environment_file_pip_entries_include_and_exclude(project):
     keys = {
         "environment_type": "mamba",

@@ -9,6 +9,8 @@ from asvbot.measure.build import cache
 from asvbot.measure.build.child_env import child_environment
 from tests.support.projects import assert_refused
 
+pytestmark = pytest.mark.slow
+
 PYPROJECT = """
     [build-system]
     requires = ["setuptools"]
@@ -22,7 +24,6 @@ PYPROJECT = """
     """
 
 
-@pytest.mark.installs
 def test_builds_with_asvs_default_commands(project):
     project.configure(environment_type="virtualenv", matrix={"env_nobuild": {"POWER": ["1"]}})
     project.write({"pyproject.toml": PYPROJECT.format(dependencies=["six"])})

@@ -26,7 +26,7 @@ def test_the_error_is_picked_from_the_output(error, advice):
     assert len(lines) < 10 and lines[2].endswith(error) and advice in lines[-2]
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_a_few_lines_and_the_rest_in_the_log(project):
     project.configure(environment_type="uv", build_command=["python lib.py"], install_command=[])
     project.branch({"lib.py": "for n in range(500): print('chatter', n)\nimport cython"})

@@ -12,6 +12,8 @@ import pytest
 
 from asvbot.measure.process.deadline import Deadline, OutOfTime, in_threads
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_fault_costs_only_its_case(project):
     project.suite(
@@ -82,8 +84,8 @@ def test_a_single_failure_on_head_keeps_the_verdict_and_is_no_all_clear(project,
     project.branch({"lib.py": "COST = 2"})
     done = project.compare()
     assert done.verdicts == {"track_fine": "unchanged", "track_flaky": "unchanged"}
-    assert "1 of 7 on head: OSError: once" in done.stdout
-    assert (done.returncode, done.report.outcome) == (0, "incomplete")
+    assert "1 of 13 on head: OSError: once" in done.stdout
+    assert done.returncode == 3 and "Not all clear: 1 failing now and then" in done.stdout
 
 
 SPINNER = """

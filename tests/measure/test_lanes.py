@@ -4,6 +4,8 @@ import pytest
 
 from asvbot.measure.sampling.cores import allowed_cores, lanes
 
+pytestmark = pytest.mark.slow
+
 # Each call notes its case, its process, and when it began and ended.
 SUITE = """
     import os, time

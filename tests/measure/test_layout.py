@@ -8,6 +8,8 @@ import pytest
 from asvbot.measure.process.worker import layout
 from tests.support.tools import program
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
     import ctypes, subprocess, sys
     def library():

@@ -8,6 +8,8 @@ from asvbot.errors import UsageError
 from tests.support.github import REPO
 from tests.support.projects import Project, assert_refused
 
+pytestmark = pytest.mark.slow
+
 DOUBLED = {"track_cost": (1, 2)}
 
 

@@ -30,6 +30,7 @@ SUITE = """
 """
 
 
+@pytest.mark.slow
 def test_what_is_the_same_is_shared_and_the_rest_is_drawn_for_each_pair(project):
     project.suite(SUITE)
     project.write({"same.py": ""})

@@ -72,6 +72,7 @@ def test_a_dead_shim_is_no_python(tmp_path):
     assert not toolbox.provide(f"python{OWN_PYTHON}") and toolbox.runs(f"python{OWN_PYTHON}")
 
 
+@pytest.mark.slow
 def test_a_flag_or_the_setting_stands_in_for_a_config_that_cannot_be_built(project):
     project.configure(environment_type="virtualenv", pythons=["2.6"])
     project.branch({"lib.py": "COST = 2"})

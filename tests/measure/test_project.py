@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.projects import Project
 
+pytestmark = pytest.mark.slow
+
 
 def snapshot(path):
     return {file: file.read_bytes() for file in path.rglob("*") if file.is_file()}

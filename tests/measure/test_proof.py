@@ -11,6 +11,8 @@ from asvbot.measure.process.worker.kernel_logs import kernels_in
 from tests.support.projects import ROOT, assert_refused
 from tests.support.reports import Rendered
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
     import ctypes, os
     def log(*kernels):

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from asvbot.measure.build import cache
-from asvbot.measure.build.asv_process.with_uv import pip_settings, translated
+from asvbot.measure.build.asv_process.with_uv import addresses, pip_settings, translated
 from tests.measure.test_environments import PYPROJECT
 
 
@@ -56,11 +56,11 @@ def test_pips_index_is_kept(tmp_path):
     (tmp_path / "pip.conf").write_text("[global]\nindex_url = http://a\nfind-links = /b\n  /c")
     settings = pip_settings({"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "PIP_INDEX_URL": "/d"})
     kept = {name: settings[name] for name in ("index-url", "find-links")}
-    words = translated(["pip", "install", "six"], kept)
-    assert {"--index-url=/d", "--find-links=/b", "--find-links=/c"} <= set(words)
+    assert not any("/d" in word for word in translated(["pip", "install", "six"], kept))
+    assert addresses(kept, installs=True) == {"UV_INDEX_URL": "/d", "UV_FIND_LINKS": "/b,/c"}
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_each_edit_is_what_gets_measured(project, tmp_path, monkeypatch):
     monkeypatch.setenv("ASVBOT_CACHE_DIR", str(tmp_path / "cache"))
     commands = {"build_command": [], "install_command": ["python -m pip install ."]}

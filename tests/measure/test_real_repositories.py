@@ -13,6 +13,8 @@ from asvbot.measure.build.asv_process.commands import choose_commands
 from tests.measure.test_project import snapshot
 from tests.support.projects import assert_refused, run_asv
 
+pytestmark = pytest.mark.slow
+
 DOUBLED = {"track_cost": (1, 2)}
 # The least that asv can install.
 COPYING = {
@@ -75,7 +77,6 @@ def test_a_suite_that_puts_the_checkout_on_its_path_is_refused(project):
     assert_refused(project.asvbot("compare"), 3, "Both sides import lib from")
 
 
-@pytest.mark.installs
 def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     part = type(project)(tmp_path / "part")
     part.commit()
@@ -100,7 +101,6 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     assert "pins six 1.15.0, but installing head left 1.16.0" in done.stdout
 
 
-@pytest.mark.installs
 def test_wheels_that_ci_has_built_are_not_built_again(project, tmp_path):
     project.configure(environment_type="uv", build_command=["python -c 'exit(1)'"])
     project.write({".gitmodules": f'[submodule "far"]\npath = far\nurl = {tmp_path}/absent'})
@@ -179,7 +179,6 @@ EVERY_FEATURE = """
 """
 
 
-@pytest.mark.installs
 def test_the_cases_are_those_of_asv_continuous(project):
     project.configure(**COPYING, branches=["main"], matrix={"env_nobuild": {"MODE": ["a", "b"]}})
     project.write({"install.py": INSTALL.format("lib.py"), ".gitignore": "env\nresults"})

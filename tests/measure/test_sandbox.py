@@ -27,7 +27,7 @@ def reached(secret, cache):
 """
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_the_code_is_confined_and_leaves_nothing_for_later_runs(project, tmp_path):
     program("bwrap")
     secret, cache = tmp_path / "secret", tmp_path / "cache"

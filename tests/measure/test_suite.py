@@ -48,7 +48,7 @@ def test_an_edit_that_base_cannot_run_is_no_all_clear(project):
     project.commit()
     done = project.compare()
     assert done.verdicts == {"track_cost": "unchanged", "edited.track_it": "not-run"}
-    assert done.report.outcome == "incomplete"
+    assert done.returncode == 3
 
 
 def test_a_module_that_does_not_import_is_named_and_the_rest_runs(project):
@@ -79,6 +79,7 @@ def test_a_suite_with_no_benchmarks(project):
     assert_refused(project.asvbot("compare"), 3, "no benchmarks")
 
 
+@pytest.mark.slow
 def test_a_refused_run_leaves_no_pairs_for_the_next(project, tmp_path):
     shadow = tmp_path / "shadow"
     first = f"import sys; sys.path.insert(0, {str(shadow)!r})"
@@ -92,6 +93,7 @@ def test_a_refused_run_leaves_no_pairs_for_the_next(project, tmp_path):
     assert [case.ratio for case in project.compare().report.cases] == [pytest.approx(2)]
 
 
+@pytest.mark.slow
 def test_the_matrixs_variables_that_an_existing_environment_lacks_are_named(project):
     project.configure(matrix={"env_nobuild": {"LIB_FAST": "1"}})
     project.suite("import os\ndef track_cost(): return lib.COST + len(os.getenv('LIB_FAST', ''))")
@@ -100,6 +102,7 @@ def test_the_matrixs_variables_that_an_existing_environment_lacks_are_named(proj
     assert report.cases[0].head == 1 and "--pass-env: LIB_FAST." in report.warnings[0]
 
 
+@pytest.mark.slow
 def test_exact_compares_with_a_base_that_has_moved_on(project):
     project.branch({"README": "words"})
     project.git.run("checkout", "--quiet", "main")

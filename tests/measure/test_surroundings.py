@@ -2,6 +2,10 @@
 
 import socket
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def _free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:

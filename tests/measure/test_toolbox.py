@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.tools import program
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 
 def test_a_missing_python_is_fetched_and_runs_in_the_sandbox(project, tmp_path):

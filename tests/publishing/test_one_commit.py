@@ -8,7 +8,7 @@ from tests.support.direct import Direct
 from tests.support.pulls import PullRequest
 from tests.support.reports import case
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 SLOWER = case("a", "slower", 1.5)
 

@@ -11,7 +11,7 @@ from tests.support.github import REPO
 from tests.support.pulls import PullRequest
 from tests.support.reports import case, report
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 SLOWER, LABEL = case("a", "slower", 1.5), "performance regression"
 
@@ -108,7 +108,10 @@ def test_a_report_on_another_branch_blames_nobody(pull, project, github):
     for head in (project.commit({"other": ""}), "c" * 40):
         ends = {"head": head, "base": project.git.commit("main")}
         write_report(report(SLOWER, **ends), project.report_file)
-        assert "neither pass nor fail" in publish(github.access(), REPO, 1, project.report_file)
+        assert (
+            "neither pass nor fail"
+            in publish(github.access(), REPO, 1, project.report_file).remarks
+        )
         assert (pull.checks, pull.remote.labels) == ([], [])
 
 

@@ -56,7 +56,7 @@ async def test_async(costs):
 """
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_each_side_imports_its_own_build_under_heads_tests(project):
     project.write({"lib.py": None, "tests/clock.py": None, ".asvbot/settings.toml": None})
     project.write({"pyproject.toml": _PYPROJECT, "src/pkg/__init__.py": f"{_PACKAGE}COST = 1"})

@@ -4,6 +4,8 @@ import socket
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def by_function(done):
     return {label.partition(".")[2]: case for label, case in done.cases.items()}

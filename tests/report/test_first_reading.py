@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from asvbot.model import Case, Verdict, percent_change
 from asvbot.report.markdown import render
 from asvbot.report.names import Names
-from asvbot.report.next_steps import for_a_shell, next_steps
+from asvbot.report.next_steps import for_a_shell
 from asvbot.report.terminal import print_report
+from asvbot.report.view import view_of
 from tests.support import runs
 from tests.support.projects import activated
 from tests.support.reports import Rendered, case, report
@@ -49,7 +50,8 @@ def test_the_comment_says_whether_then_where_then_why_then_what_now():
 
 def test_a_case_that_leans_worse_comes_first_and_skipped_checks_are_named():
     text = render(runs.cut_short()).text
-    assert "Not all clear: 1 probably slower, 3 inconclusive." in text
+    assert "Not all clear: 1 probably slower, 1 inconclusive." in text
+    assert "2 inconclusive with a large loss ruled out" in text
     rows = [row for row in Rendered(text.partition("Every case")[0]).rows if row[0] != "case"]
     assert [row[3] for row in rows] == ["+29.5%", "+4.0%", "-", "-3.0%"]
     assert [row[5].startswith("probably slower") for row in rows] == [True, False, False, False]
@@ -108,16 +110,17 @@ def test_many_undecided_cases_still_get_a_short_command():
             for name in names
             for n in range(each)
         )
-        steps = next_steps(report(*cases, command="asvbot compare a b --budget=9"))
+        steps = view_of(report(*cases, command="asvbot compare a b --budget=9")).next_steps
         return steps.finish_scope, as_a_shell_reads(steps.finish)[3:]
 
     assert finish(1, 2) == ("cases", ["--bench", r"^suite.time_0\(1\)"])
     assert finish(1, 500) == ("benchmarks", ["--bench", r"^suite.time_0\b"])
     assert finish(500, 2) == ("run", [])
     everything = report(case(verdict="inconclusive"), command="asvbot compare a b --budget=9")
-    assert next_steps(everything).finish == "asvbot compare a b"
+    assert view_of(everything).next_steps.finish == "asvbot compare a b"
 
 
+@pytest.mark.slow
 def test_the_commands_work_when_pasted(project, tmp_path):
     project.suite(
         """

@@ -62,12 +62,12 @@ def test_foreign_text_is_shown_as_it_is(text):
 def test_the_headline_never_contradicts_the_rows(verdicts):
     line = headline(*(case(f"time_{n}", verdict) for n, verdict in enumerate(verdicts)))
     worse = {"slower", "broken"} & set(verdicts)
-    undecided = {"inconclusive", "failed", "not-run"} & set(verdicts)
-    compared = {"unchanged", "faster"} & set(verdicts)
+    compared = {"unchanged", "faster", "inconclusive"} & set(verdicts)
     assert ("🔴" in line) == bool(worse)
-    assert ("🟢" in line) == bool(compared and not worse and not undecided)
-    for verdict in set(verdicts) - {"failed", "not-run"}:
-        assert f"{verdicts.count(verdict)} {verdict}" in line
+    assert ("🟢" in line) == bool(compared and not worse and "not-run" not in verdicts)
+    words = {"failed": "already failing", "not-run": "not compared"}
+    for verdict in verdicts:
+        assert f"{verdicts.count(verdict)} {words.get(verdict, verdict)}" in line
 
 
 def test_the_headline_says_why_renamed_cases_were_not_compared():

@@ -9,6 +9,8 @@ from asvbot.report.pages import comment_page
 from tests.support import runs
 from tests.support.tools import eventually
 
+pytestmark = pytest.mark.slow
+
 FIRST_ROWS = {
     "all_clear": "faster",
     "broken": "broken",

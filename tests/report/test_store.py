@@ -42,9 +42,10 @@ def test_a_report_comes_back_whole(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
 
 
-def test_a_stored_report_of_format_1_opens_whole():
-    """The file is from a real run. It must never be edited to make this pass."""
-    file = Path(__file__).with_name("format-1.json")
+@pytest.mark.parametrize("name", ["format-1.json", "format-1-second-release.json"])
+def test_a_stored_report_of_format_1_opens_whole(name):
+    """Each file is from a real run. It must never be edited to make this pass."""
+    file = Path(__file__).with_name(name)
     stored = store.read_report(file).model_dump(mode="json", exclude_unset=True)
     assert stored == json.loads(file.read_text())
 

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import re
 import sqlite3
 import urllib.parse
 from pathlib import Path
@@ -20,7 +21,7 @@ from tests.support.pulls import SUITE, PullRequest
 from tests.support.service import Service
 from tests.support.tools import eventually
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 
 def test_a_server_needs_its_secret(project):
@@ -137,3 +138,26 @@ def test_a_stored_database_of_format_1_opens_and_its_work_is_done(project, githu
         # With no sandbox it refuses this fork, which shows that it took the jobs.
         service.start_worker("cpu,gpu", PATH=str(tmp_path))
         eventually(lambda: requests.get(f"{service.url}/reports/queued").text.count("refuses") == 2)
+
+
+def test_a_private_repositorys_pages_need_a_password(project, github, examples, tmp_path):
+    project.commit()
+    with Service(github, tmp_path) as service:
+        service.start_server()
+        service.start_worker("cpu")
+        pull = PullRequest(project, github, examples, service, {"lib.py": "COST = 2"})
+        pull.send("opened")
+        service.settle()
+        report = re.search(r"https://bot.example(/reports/\w+)", pull.comment)[1]
+
+        def answers(**options):
+            paths = ("/", report, f"{report}.json")
+            return {requests.get(service.url + path, **options).status_code for path in paths}
+
+        assert answers() == {200}
+        github.state.is_private = True
+        assert answers() == {403}
+        service.server.kill()
+        service.credentials["ASVBOT_STATUS_PASSWORD"] = "word"
+        service.start_server()
+        assert (answers(), answers(auth=("me", "word"))) == ({401}, {200})

@@ -11,7 +11,7 @@ from tests.support.reports import Rendered
 from tests.support.service import Service
 from tests.support.tools import eventually, program
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 SLOWER, SAME = {"lib.py": "COST = 2"}, {"lib.py": "COST = 1.0"}
 RED, GREEN = "**🔴 Got worse: 1 slower", "**🟢 Nothing got worse: 1 unchanged"

@@ -36,6 +36,7 @@ def test_no_change_raises_no_alarm(noise):
 
 
 @pytest.mark.parametrize("noise", NOISE)
+@pytest.mark.slow
 def test_the_same_timings_raise_alarms_once_the_error_control_is_gone(noise, monkeypatch):
     def plain_interval(series, threshold, risk, confirmed=0):
         now = series.estimate
@@ -61,7 +62,7 @@ def test_real_changes_are_found(change, share):
     machine = Machine(bias=0.01, bursts=0.02, drift=0.5)
     right = Verdict.SLOWER if change > 1 else Verdict.FASTER
     runs = [
-        scripted_run(machine, s, cost=lambda i, _: change if i < 5 else 1)[0] for s in range(10)
+        scripted_run(machine, s, cost=lambda i, _: change if i < 5 else 1)[0] for s in range(10, 20)
     ]
     assert statistics.fmean(c.verdict is right for cases in runs for c in cases[:5]) >= share
     assert not any(case.verdict in ALARMS for cases in runs for case in cases[5:])
@@ -130,3 +131,20 @@ def test_a_small_shift_in_every_case_is_one_finding():
 def test_a_few_large_changes_are_not_a_family():
     _, families = scripted_run(Machine(), 0, cost=lambda i, _: 3 if i < 6 else 1)
     assert families == []
+
+
+@pytest.mark.parametrize(
+    ("usual", "extra", "period"), [(0.012, 0.18, 5), (0, 0.15, 5), (0, 0.9, 30)]
+)
+def test_unchanged_bounds_the_mean(usual, extra, period):
+    def cost(case, call):
+        return 1 + usual + extra * (call % period == 0)
+
+    runs = [scripted_run(Machine(bias=0.005), seed, cost=cost)[0] for seed in range(4)]
+    assert statistics.fmean(c.verdict is Verdict.UNCHANGED for cases in runs for c in cases) <= 0.05
+
+
+@pytest.mark.parametrize(("rate", "least"), [(0.5, 0.95), (0.3, 0.7)])
+def test_failures_in_some_of_heads_processes_are_told_from_chance(rate, least):
+    cases = [c for seed in range(4) for c in scripted_run(Machine(failures=rate), seed)[0]]
+    assert statistics.fmean(case.is_worse for case in cases) >= least

@@ -11,6 +11,8 @@ from asvbot.stats import sequential, verdicts
 from asvbot.stats.resolution import WRONG_ALL_CLEAR_RATE, resolution_of
 from tests.support.scripted import Machine, scripted_run
 
+pytestmark = pytest.mark.slow
+
 
 def share(verdict, machine, runs=5, cases=30, of=slice(None), **script):
     results = [scripted_run(machine, seed, cases, **script)[0][of] for seed in range(runs)]
@@ -60,6 +62,7 @@ def a_short_budget_goes_to_the_cases_that_lean_worse():
 
 def no_margin(patch):
     patch.setattr(sequential, "_WORSE_MARGIN", math.inf)
+    patch.setattr(sequential, "MEAN_MARGIN", math.inf)
 
 
 def three_pairs(patch):
@@ -75,7 +78,7 @@ def odd_processes_trimmed(patch):
 
 
 def no_totals(patch):
-    patch.setattr(verdicts, "_rare_costs", lambda readings: 0)
+    patch.setattr(verdicts, "_is_mean_in_doubt", lambda *_: False)
 
 
 def any_direction(patch):

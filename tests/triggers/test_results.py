@@ -3,13 +3,14 @@
 import pytest
 
 from asvbot.errors import UsageError
-from asvbot.model import Finding
+from asvbot.model import Finding, Hardware
+from asvbot.triggers import results
 from tests.support.direct import Direct
 from tests.support.github import REPO
 from tests.support.pulls import PullRequest
 from tests.support.reports import case
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -22,7 +23,8 @@ def pull(project, github, examples):
 def test_a_report_for_something_else_is_refused(pull, fields):
     pull.send("opened")
     pull.way.end(case(), **fields)
-    assert "about another pull request or commit" in pull.comment and pull.checks == ["failure"]
+    assert "about another pull request or commit" in pull.comment
+    assert pull.checks == ["action_required"]
 
 
 def test_a_missing_gpu_job_is_never_green(pull):
@@ -70,7 +72,7 @@ def test_ten_thousand_slowdowns_fit_with_their_acceptance(pull):
 def test_a_personal_token_sets_a_status(pull, github):
     pull.way.token = "user-token"
     pull.send("opened")
-    pull.way.end(case(), case("b", "inconclusive"))
+    pull.way.end(case(), case("b", "inconclusive", 1.5))
     assert [status["state"] for status in github.state.statuses] == ["pending", "error"]
 
 
@@ -105,3 +107,31 @@ def test_bad_settings_are_said_once_on_the_pull_request(pull, project):
             pull.send("opened")
     (reply,) = pull.replies
     assert "'bot.automatc'. The nearest valid one is 'bot.automatic'" in reply
+
+
+def test_a_maintainer_accepts_an_unknown_with_a_reason_for_one_commit(pull):
+    cases = case("a", "slower", 1.5), case("b", "inconclusive", None)
+    pull.send("opened")
+    pull.way.end(*cases)
+    pull.say("@asvbot accept It is worth it")
+    assert pull.checks == ["action_required"] and "Not known: `b`" in pull.comment
+    pull.say("@asvbot accept It is always noisy", by="triager")
+    assert pull.checks == ["action_required"]
+    pull.say("@asvbot accept It is always noisy")
+    assert pull.checks == ["success"] and "`It is always noisy`" in pull.comment
+    pull.push({"lib.py": "COST = 3"})
+    pull.say("@asvbot accept Whatever comes")
+    assert "nothing to accept" in pull.replies[-1]
+    pull.way.end(*cases)
+    assert pull.checks == ["action_required"]
+
+
+def test_a_mistyped_filter_gets_a_reply_and_leaves_the_check_as_it_was(pull, github):
+    pull.send("opened")
+    pull.way.end(case("a"))
+    pull.say("@asvbot run bench=cots")
+    request = pull.way.request
+    result = results.combine(request, {Hardware.CPU: request.measure(Hardware.CPU, {}, False)})
+    results.finish(github.access(), request, result, pull.way.caller)
+    assert "No case matches" in pull.replies[-1] and pull.checks[-1] == "success"
+    assert pull.comment.startswith("**🟢") and "Every case" in pull.comment

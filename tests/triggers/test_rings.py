@@ -10,7 +10,7 @@ from tests.support.direct import Direct
 from tests.support.pulls import PullRequest
 from tests.support.reports import case
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 LONG_AGO = "2020-01-01T00:00:00Z"
 

@@ -122,10 +122,11 @@ class Post:
             text = markdown.render_announcement(self.headline, commit, pull.author)
             self._attempt(lambda: comment.reply(pull, text, f"worse-{key}"))  # An edit is silent.
 
-        # Against another base it says nothing new, unless a queued check has to be ended.
-        if after.standing or (is_current and is_last and (after.run or not scope.has_other_base)):
+        # Against another base it says nothing new, but a queued check has to be ended.
+        has_news = after.run or not scope.has_other_base
+        if after.standing or (is_current and is_last and has_news):
             self.check_by_decision(self.headline)
-        elif is_current:
+        elif is_current and not is_last:
             self.check("queued", "queued")
 
     def send(self, with_comment: bool = True, insist: bool = True) -> str:

@@ -54,20 +54,21 @@ def judge(
     is_alarming = series.is_alarming(threshold, risk, alike(series))
     # Users pay the mean. Until that is settled, a typical call that is no slower proves nothing.
     means = Series([sign * total for total in _totals(readings)], [0.0] * len(readings))
-    looks_clear = series.rules_out_loss(threshold)
-    suspicious = _rare_costs(readings) > math.log1p(2 * threshold) or (
-        looks_clear and not means.rules_out_loss(threshold, sequential.MEAN_MARGIN)
-    )
+    suspicious = _is_mean_in_doubt(readings, series, means, threshold)
+    is_over = series.plain.mean + _rare_costs(readings) > math.log1p(threshold)
     by_totals = suspicious and not (is_alarming and series.estimate.mean > 0)
     if by_totals:
-        series = Series([sign * r.total for r in readings], [0.0] * len(readings))
+        # Pairs with far fewer calls than are now made would water a rare cost down.
+        fewest = min(readings[-1].calls, CALLS_FOR_RARE_COSTS) / 4
+        totals = [sign * r.total for r in readings if r.calls > fewest]
+        series = Series(totals, [0.0] * len(totals))
         risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
         is_alarming = series.is_alarming(threshold, risk, alike(series))
 
     verdict, estimate, to_go = Verdict.INCONCLUSIVE, series.plain, 0
     if is_alarming and (series.estimate.mean > 0 or series.rules_out_loss(threshold)):
         verdict, estimate = _direction(series), series.estimate
-    elif series.is_unchanged(threshold):
+    elif series.is_unchanged(threshold) and not (by_totals and is_over):
         verdict = Verdict.UNCHANGED
     elif not series.is_hopeless(threshold, risk, alike(series)) or any(
         each.may_yet_rule_out(case.loss_bound) for each in (series, means)
@@ -104,7 +105,7 @@ def apply(case: Case, judgement: Judgement) -> Case:
     if estimate := judgement.estimate:
         # Head's own median would carry drift that the paired ratio has cancelled.
         update |= {"ratio": estimate.ratio, "head": base * estimate.ratio}
-        update |= {"interval": estimate.interval} if len(case.pairs) > 1 else {}
+        update |= {"interval": estimate.interval} if estimate.degrees_of_freedom else {}
     if judgement.by_totals and judgement.verdict is Verdict.SLOWER:
         update |= {"findings": (Finding(kind=FindingKind.RARE_SLOW_CALLS),)}
     return case.model_copy(update=update)
@@ -118,11 +119,25 @@ def _direction(losses: Series) -> Verdict:
     return Verdict.SLOWER if losses.estimate.mean > 0 else Verdict.FASTER
 
 
+def _is_mean_in_doubt(
+    readings: Sequence[Reading], typical: Series, means: Series, threshold: float
+) -> bool:
+    rare_costs, margin = _rare_costs(readings), sequential.MEAN_MARGIN
+    if rare_costs > math.log1p(2 * threshold):
+        return True
+    return typical.rules_out_loss(threshold) and (
+        typical.plain.mean + rare_costs > math.log1p(threshold)
+        or typical.plain.most + rare_costs > math.log1p(margin * threshold)
+        or not means.rules_out_loss(threshold, margin)
+    )
+
+
 def _rare_costs(readings: Sequence[Reading]) -> float:
     """How far the totals run ahead of the typical call."""
     chance = _interrupted(readings, 1)
     readings = [reading for reading in readings if reading is not chance]
-    weights = [min(r.calls, CALLS_FOR_RARE_COSTS) for r in readings]
+    # A pair of few calls may have had no chance to meet one.
+    weights = [min(r.calls, CALLS_FOR_RARE_COSTS) ** 2 for r in readings]
     return statistics.fmean([r.total - r.typical for r in readings], weights)
 
 

@@ -48,7 +48,7 @@ def speed_up(environment: Any, compiles: bool) -> None:
         if is_trusted and (words := translated([executable, *args], settings, compiles, cwd)):
             ours = {k: v for k, v in environ.items() if k[:3] != "UV_" or k in _KEPT_VARIABLES}
             ours |= {"SSL_CERT_FILE": settings["cert"]} if "cert" in settings else {}
-            ours |= _variables(settings, installs=words[0] == "pip")
+            ours |= addresses(settings, installs=words[0] == "pip")
             # Links would let a build write into uv's cache.
             ours |= {"UV_LINK_MODE": "copy", "UV_PYTHON": environment.find_executable("python")}
             try:
@@ -79,7 +79,8 @@ def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
     return {name.lower().replace("_", "-"): value for name, value in items}
 
 
-def _variables(settings: Mapping[str, str], installs: bool) -> dict[str, str]:
+def addresses(settings: Mapping[str, str], installs: bool) -> dict[str, str]:
+    """As uv's variables."""
     names = _ADDRESSES if installs else {**_ADDRESSES, "constraint": ("UV_BUILD_CONSTRAINT", " ")}
     given = names.keys() & settings.keys()
     return {names[name][0]: names[name][1].join(settings[name].split()) for name in given}
