@@ -56,7 +56,7 @@ def test_what_is_left_out_is_never_unchanged(project):
         "time_read": "not-run",
         "time_pool": "not-run",
     }
-    assert done.returncode == 0 and "Not all clear: 2 left out" in done.stdout
+    assert done.returncode == 0 and "1 unchanged, 2 left out" in done.stdout
     assert set(project.compare().verdicts.values()) == {"unchanged"}
 
 

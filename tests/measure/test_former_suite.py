@@ -79,7 +79,7 @@ def test_a_case_that_heads_library_no_longer_offers_is_not_passed(project):
     suite = "def track_it(kind): return 1\ntrack_it.params = lib.KINDS"
     project.write({"lib.py": "KINDS = ['a', 'b']"})
     done = change(project, suite, "KINDS = ['a', 'c']", suite)
-    assert list(done.verdicts.values()) == ["unchanged", "removed", "added"]
+    assert list(done.verdicts.values()) == ["unchanged", "added", "removed"]
     assert done.returncode == 3
 
 

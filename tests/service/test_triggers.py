@@ -141,7 +141,7 @@ def test_a_mistyped_command_gets_a_hint_and_its_edit_one_run(bot):
     pull.say(f"{command}\nThanks", editing=comment)
     bot.way.settle()
     assert comment.reactions == ["confused", "eyes"] and len(pull.replies) == 2
-    assert "In this run: Nothing got worse" in pull.comment and "--backend cub" in pull.comment
+    assert "In this run: 1 unchanged" in pull.comment and "--backend cub" in pull.comment
     assert "--size full" in pull.comment and pull.checks == ["action_required"]
 
 
@@ -155,7 +155,7 @@ def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot):
     bot.state.comments[:] = [c for c in bot.state.comments if c.pull != pull.number or c is copied]
     bot.fail("POST .*/comments", 504, after_effect=True)
     bot.way.settle()
-    assert pull.comment.startswith("**🟡 No result") and pull.checks[-1] == "failure"
+    assert pull.comment.startswith("**🟡 No result") and pull.checks[-1] == "action_required"
     assert "@someone" in str(Rendered(pull.comment).code) and copied.body.startswith("Mine")
 
 
