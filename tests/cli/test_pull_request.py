@@ -32,6 +32,7 @@ def test_one_comment_follows_the_pull_request(project, github):
     assert github.state.comments == [comment]
 
 
+@pytest.mark.slow
 def test_the_pull_request_gets_no_token_and_no_say_in_the_rules(project, github):
     project.suite(
         """

@@ -67,6 +67,7 @@ def track_new_and_failing(): raise ValueError
     assert "Also: 3 not compared, 1 removed, 1 already failing on base." in done.stdout
 
 
+@pytest.mark.slow
 def test_what_already_fails_on_base_does_not_block_unless_it_is_all(project):
     suite = "def track_cost(): return lib.COST\ndef track_fails(): raise ValueError"
     done = change(project, f"{suite}\n# Edited.", "COST = 1.0", suite)

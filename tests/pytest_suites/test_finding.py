@@ -151,6 +151,7 @@ def test_finds_the_one_project_below(project):
     assert list(map(str, found.test_files["head"].to_collect)) == ["py/lib"]
 
 
+@pytest.mark.slow
 def test_says_what_is_missing(project):
     project.commit()
     for command in ("list", "init"):
@@ -162,6 +163,7 @@ def test_says_what_is_missing(project):
     assert_refused(project.asvbot("list", "--pytest-args=--nope"), 3, "unrecognized arguments")
 
 
+@pytest.mark.slow
 def test_init_and_doctor_know_the_suite(project):
     project.suite("def test_a(benchmark): ...\ndef test_b(benchmark): ...")
     project.commit({".asvbot/settings.toml": None})
