@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from asvbot.github.board import Board
 from asvbot.report.store import write_report
 from tests.support.github import REPO
 from tests.support.projects import assert_refused
@@ -27,9 +28,9 @@ def test_one_comment_follows_the_pull_request(project, github):
     assert comment.body.startswith("**🟢 Nothing got worse: 1 unchanged")
 
     project.commit({"lib.py": "import gone"})
-    assert_refused(pr(project, github), 3, "No module named 'gone'")
-    assert comment.body.startswith("**🟡 No result") and "gone" in comment.body
-    assert github.state.comments == [comment]
+    assert pr(project, github).returncode == 1
+    assert comment.body.startswith("**🔴 Got worse: 1 broken") and "gone" in comment.body
+    assert [each for each in github.state.comments if Board.read(each.body)] == [comment]
 
 
 @pytest.mark.slow
@@ -124,3 +125,13 @@ def test_a_run_that_meets_its_time_limit_posts_what_it_has(project, github):
     done = project.asvbot("pr", 1, "--repo", REPO, env=github.env() | {"ASV_RUNS": str(runs)})
     comment = github.state.comments[0].body
     assert done.returncode == 1 and "1 slower" in comment and "time limit, 20 s" in comment
+
+
+@pytest.mark.slow
+def test_a_run_that_gives_no_result_says_why(project, github):
+    project.write({"lib.py": "import gone"})
+    project.branch()
+    github.open_pull()
+    assert_refused(pr(project, github), 3, "No module named 'gone'")
+    (comment,) = github.state.comments
+    assert comment.body.startswith("**🟡 No result") and "gone" in comment.body

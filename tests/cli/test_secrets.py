@@ -1,8 +1,11 @@
 """With no flag, a stranger's code and a log get none of the user's secrets."""
 
+import base64
+import http.server
 import os
 import re
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -84,13 +87,13 @@ def test_what_a_case_prints_of_a_secret_is_masked(project, tmp_path):
         import os, urllib.parse
         def track_cost(): return lib.COST
         def track_tells():
-            url = os.environ["PIP_INDEX_URL"]
+            url = os.environ["UV_INDEX_URL"]
             password = urllib.parse.unquote(urllib.parse.urlsplit(url).password)
             raise ValueError(url, password, os.environ["MY_TOKEN"])
         """
     )
     project.branch()
-    env = {"PIP_INDEX_URL": INDEX, "MY_TOKEN": "hunter-token", "ASVBOT_CACHE_DIR": f"{tmp_path}/c"}
+    env = {"UV_INDEX_URL": INDEX, "MY_TOKEN": "hunter-token", "ASVBOT_CACHE_DIR": f"{tmp_path}/c"}
     done = project.compare("--pass-env=MY_TOKEN", "--verbose", env=env)
     assert "'http://****@127.0.0.1:9/simple', '****', '****'" in done.cases["track_tells"].detail
     assert_unwritten(tmp_path / "c", done.stdout, done.stderr, project.report_file.read_text())
@@ -115,3 +118,28 @@ def test_a_failed_build_has_the_password_in_no_command_line_or_log(project, tmp_
     commands = re.findall(r"Running '.*", log)
     assert commands and not any("@127.0.0.1" in each for each in commands)
     assert_unwritten(tmp_path / "c", done.stderr, (tmp_path / "commands").read_text())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("option", ["", "--no-cache-dir"], ids=["through uv", "pip itself"])
+def test_an_index_gets_its_login_though_no_address_has_it(project, option):
+    logins = []
+
+    class Index(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.append(self.headers["Authorization"])
+            self.send_response(404 if logins[-1] else 401)
+            self.end_headers()
+
+    commands = [f"python -m pip install {option} six", "python install.py"]
+    project.configure(environment_type="uv", build_command=[], install_command=commands)
+    install = "import os, shutil, sysconfig; shutil.copy('lib.py', sysconfig.get_path('purelib'))"
+    project.write({"install.py": f"{install}\nassert 'hunter' not in str(os.environ)"})
+    project.branch()
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Index) as server:
+        threading.Thread(target=server.serve_forever).start()
+        index = INDEX.replace(":9/", f":{server.server_port}/")
+        done = project.asvbot("list", env={"PIP_EXTRA_INDEX_URL": index})
+        server.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert "Basic " + base64.b64encode(b"me:hunter@2x").decode() in logins

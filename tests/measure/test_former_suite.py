@@ -21,6 +21,9 @@ def change(project, head_suite, library="COST = 2\nNEW = 1", base_suite=BASE, fi
 
 def test_a_new_import_does_not_cost_the_modules_old_cases(project):
     edited = BASE.replace("track_edited(): return 1", "track_edited(): return NEW")
+    edited = edited.replace(
+        "track_steady(): return 1", 'track_steady(): "Said."; return (1)  # So.'
+    )
     done = change(project, f"    from lib import NEW{edited}    def track_new(): return NEW")
     assert done.verdicts == {
         "track_cost": "slower",
@@ -104,3 +107,26 @@ def test_cost(benchmark): benchmark(spend, lib.COST)
     )
     done = project.compare("main", "-E", "existing")
     assert done.verdicts == {f"tests/test_{name}.test_cost": "slower" for name in "ab"}
+
+
+@pytest.mark.slow
+def test_shrinking_a_cases_work_hides_no_slowdown_and_blocks_nothing(project):
+    suite = """
+        from .sizes import SIZE
+        def time_hidden(): spend(SIZE * (lib.COST if SIZE > 10 else 1))
+        def time_harmless(): spend(SIZE)
+    """
+    project.suite(suite, clock=True)
+    project.write({"benchmarks/sizes.py": "SIZE = 100"})
+    project.branch({"lib.py": "COST = 2", "benchmarks/sizes.py": "SIZE = 1"})
+    done = project.compare()
+    assert done.verdicts == {"time_hidden": "slower", "time_harmless": "unchanged"}
+    assert done.values == {"time_hidden": pytest.approx((100, 200)), "time_harmless": (1, 1)}
+
+
+@pytest.mark.slow
+def test_heads_own_thresholds_do_not_count(project):
+    project.branch({"lib.py": "COST = 2"})
+    project.configure(regressions_thresholds={".*": 9})
+    project.commit()
+    assert project.compare().verdicts == {"track_cost": "slower"}

@@ -68,7 +68,9 @@ def test_a_module_that_does_not_import_is_named_and_the_rest_runs(project):
 
 def test_a_suite_that_does_not_import(project):
     project.branch({"lib.py": "raise ImportError('the library is broken')"})
-    done = project.asvbot("compare")
+    on_head = project.compare()
+    assert (on_head.returncode, on_head.verdicts) == (1, {"track_cost": "broken"})
+    done = project.asvbot("compare", "HEAD")
     assert_refused(done, 3, "does not import", "the library is broken")
     assert "suite.py" in done.stderr and "importlib" not in done.stderr
 

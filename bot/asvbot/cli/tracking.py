@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from asvbot import interruption
 from asvbot.cli import flags
 from asvbot.cli.measuring import measure
 from asvbot.config.options import Options
@@ -66,7 +67,8 @@ def bisect(
     if json:
         write_whole(json, [jsonlib.dumps(summary, indent=2), "\n"])
     if not found:
-        typer.echo("No case is confirmed slower, so there is nothing to bisect.", err=True)
+        why = "No case is confirmed slower, so there is nothing to bisect."
+        typer.echo("It was stopped before bisecting." if interruption.received() else why, err=True)
     is_settled = found or decide_run(report).state is State.PASS
     raise typer.Exit(ExitStatus.OK if is_settled else ExitStatus.UNKNOWN)
 

@@ -37,6 +37,8 @@ def survey(commit: str, options: Options, observer: Observer) -> Matrix:
             inspection = inspections[candidate]
             case = timed.get(candidate) or candidate.failing(inspection.faults)
             cases.append(with_findings(case, inspection, siblings[case.operation]))
+    if interruption.received():
+        observer.warn("The run was stopped before its end. This is what it had by then.")
     if not any(case.head for case in cases):
         raise AsvbotError(f"No case was timed. The first says: {cases[0].detail}")
     pairings = {

@@ -12,9 +12,11 @@ from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github import issues
 from asvbot.github.client import Access
+from asvbot.history import asv_results
 from asvbot.history.timelines import timelines
 from asvbot.host.scratch import scratch_folder
 from asvbot.judge.decision import decide_run
+from asvbot.measure.build.cache import cache_dir
 from asvbot.measure.build.child_env import for_asvbot
 from asvbot.measure.build.locating import locate
 from asvbot.measure.build.project import open_project
@@ -51,6 +53,7 @@ def history(
         project = open_project(location, branch, None, scratch)
     settings = settings_for(project, options, observer)
     folders = [results_dir] if results_dir else history_folders(project, settings)
+    asv_results.remove_damaged(asv_results.home_for(project.config, cache_dir()))
     commits = project.repository.first_parents(project.base_tip)
     if record:
         _record(commits, folders[-1], options, for_asvbot([*settings.pass_env, *options.pass_env]))

@@ -34,14 +34,16 @@ _FAILS_ON = {
 
 
 def home_for(config: AsvConfig, cache: Path) -> Path:
-    """Its damaged files are gone, to be made again."""
-    home = cache / "results" / hashlib.sha256(bytes(config.path)).hexdigest()[:16]
-    for file in home.glob("results/**/*.json"):
+    return cache / "results" / hashlib.sha256(bytes(config.path)).hexdigest()[:16]
+
+
+def remove_damaged(home: Path, pattern: str = "*.json") -> None:
+    """From the cache's own results, so that they are made again. Never from a user's."""
+    for file in (home / "results").rglob(pattern):
         try:
             json.loads(file.read_bytes())
         except ValueError:
             file.unlink(missing_ok=True)
-    return home
 
 
 def save(
@@ -61,6 +63,8 @@ def save(
     )
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"), _drafts_for(folder) as drafts:
+        for name in ("benchmarks", report.base.commit[:8], report.head.commit[:8]):
+            remove_damaged(home, f"{name}*.json")
         machine.save(str(drafts))
         _save_benchmarks(report.benchmarks, folder, drafts)
         for environment, side in itertools.product(report.environments, SIDES):

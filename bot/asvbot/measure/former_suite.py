@@ -1,9 +1,10 @@
-"""A second look, with base's own suite, at the cases that head's suite could not compare.
+"""A second look, with base's own suite, at the cases that head's edits may have cost.
 
-Otherwise a pull request could hide a slowdown by an edit that breaks, skips or removes its case,
-and an innocent new import would cost a module all its cases.
+Otherwise a pull request could hide a slowdown by breaking, skipping, removing or shrinking its
+case, and an innocent new import would cost a module all its cases.
 """
 
+import statistics
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -13,12 +14,18 @@ from asvbot.measure.run import Run
 from asvbot.measure.sampling.slots import Effort
 from asvbot.measure.sampling.visit import Order, Visit, visit
 from asvbot.measure.suite.matching import NOT_ON_HEAD, Candidate
-from asvbot.model import Case, Family, Verdict
+from asvbot.model import Case, Family, Pair, Verdict
 
 Results = tuple[dict[Candidate, Case], list[Family]]
 
 _RUNS_ON_HEAD_ONLY = (Verdict.FIXED, Verdict.ADDED)
 _RUNS_NOWHERE = (Verdict.FAILED, Verdict.SKIPPED)
+_PASSING = (Verdict.UNCHANGED, Verdict.FASTER, Verdict.INCONCLUSIVE)
+_OTHER_WORK = 2
+_CHANGED_WORK = (
+    "Head changes the work that this benchmark does. These figures are of base's version."
+)
+_EDITED = "Head edits this benchmark, so base's version cannot stand in."
 _STANDS_IN = "Head's version does not run on base, so both sides ran base's."
 _NO_TIME = "There was no time left to try base's own version."
 
@@ -36,35 +43,55 @@ def second_look(
 ) -> Results:
     """All the run's cases, each under the candidate that gave its figures."""
     cases = {**first, **{each: each.case for each in run.removed}}
-    uncompared = (*_RUNS_ON_HEAD_ONLY, *_RUNS_NOWHERE, Verdict.REMOVED)
-    doubtful = {c: c.former for c, case in cases.items() if c.former and case.verdict in uncompared}
+    wanted = [*_RUNS_ON_HEAD_ONLY, *_RUNS_NOWHERE, Verdict.REMOVED]
+    wanted += _PASSING if any(c.former for c in cases) and run.session.project.edits_suite() else ()
+    doubtful = {c: c.former for c, case in cases.items() if c.former and case.verdict in wanted}
     if not doubtful:
         return cases, []
 
-    run.session.observer.stage("Trying base's own suite on the cases that were not compared")
+    run.session.observer.stage("Trying base's own suite")
     own = replace(run, candidates=list(doubtful.values()), removed=(), references=()).rehearsed()
     visits, served = _on_base(own), {}
     for candidate, former in zip(doubtful, own.candidates, strict=True):
-        case = cases[candidate]
-        if former not in visits:
-            cases[candidate] = _not_compared(case, _NO_TIME)
-        elif visits[former].faults:
-            continue  # Base did no better with its own.
-        elif case.verdict in _RUNS_NOWHERE:
-            verb = "skips" if case.verdict is Verdict.SKIPPED else "fails"
-            said = f"It runs on base with base's own suite, and {verb} with head's"
-            cases[candidate] = _with(case, Verdict.BROKEN, f"{said}:\n{case.detail}")
-        elif former.obstacle:
-            cases[candidate] = _not_compared(case, former.obstacle)
+        if settled := _settled(cases[candidate], former, visits.get(former)):
+            cases[candidate] = settled
         else:
-            served[former] = cases.pop(candidate)
+            served[former] = candidate
     if not served:
         return cases, []
 
-    # The first look left their part of the risk unused.
-    risk = run.share_of_risk * len(served) / (len(cases) + len(served))
+    risk = run.share_of_risk * len(served) / len(cases)
     results, families = compare(replace(own, candidates=list(served), share_of_risk=risk))
-    return cases | {each: _joined(served[each], results[each]) for each in served}, families
+    for former, candidate in served.items():
+        if joined := _joined(cases[candidate], results[former]):
+            del cases[candidate]
+            cases[former] = joined
+    return cases, families
+
+
+def _settled(case: Case, former: Candidate, on_base: Visit | None) -> Case | None:
+    """None if base's version has to be timed."""
+    if case.verdict in _PASSING:
+        is_other = on_base and on_base.pair and _is_other_work(case, on_base.pair)
+        return None if is_other and not former.obstacle else case
+    if on_base is None:
+        return _not_compared(case, _NO_TIME)
+    if on_base.faults:  # Base does no better with its own.
+        return case
+    if case.verdict in _RUNS_NOWHERE:
+        verb = "skips" if case.verdict is Verdict.SKIPPED else "fails"
+        said = f"It runs on base with base's own suite, and {verb} with head's"
+        return _with(case, Verdict.BROKEN, f"{said}:\n{case.detail}")
+    if former.is_edited and case.verdict is not Verdict.REMOVED:
+        return _not_compared(case, _EDITED)
+    return _not_compared(case, former.obstacle) if former.obstacle else None
+
+
+def _is_other_work(case: Case, on_base: Pair) -> bool:
+    """On either side. The figures were taken apart, so only a large difference tells."""
+    figures = (case.base, case.head, statistics.median(on_base.base))
+    sizes = [abs(each) for each in figures if each is not None]
+    return max(sizes) > _OTHER_WORK * min(sizes)
 
 
 def _on_base(run: Run) -> dict[Candidate, Visit]:
@@ -78,7 +105,11 @@ def _on_base(run: Run) -> dict[Candidate, Visit]:
     return visits
 
 
-def _joined(first: Case, second: Case) -> Case:
+def _joined(first: Case, second: Case) -> Case | None:
+    """None where the first stands."""
+    if first.verdict in _PASSING:
+        is_loss = second.verdict is Verdict.SLOWER or second.is_probably_slower
+        return _with(second, second.verdict, _CHANGED_WORK) if is_loss else None
     if second.verdict in (*_RUNS_ON_HEAD_ONLY, *_RUNS_NOWHERE, Verdict.BROKEN):
         cause = second.detail.rpartition("\n")[2]
         return _not_compared(first, f"{NOT_ON_HEAD} {cause}")

@@ -163,13 +163,14 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
         suites = [
             Suites(name, usual, timeout, *_listings(launchers, name)) for name in environments
         ]
-        if not any(suite.head.entries for suite in suites):
+        if not any(suite.head.entries or suite.former.entries for suite in suites):
             skips = suites[0].head.lookalikes if project.config.is_pytest else {}
             error = next(iter((suites[0].head.errors or skips).values()), None)
             raise AsvbotError(_why_empty(session, error))
         for file in filter(None, (suite.common_file for suite in suites)):
             observer.note(f"The sides run one after the other, since the imports write {file}.")
-        criteria = Criteria(session.settings, project.config, session.options.threshold)
+        config = project.config_for_thresholds()
+        criteria = Criteria(session.settings, config, session.options.threshold)
         selected, references = select(suites, session.options, criteria, session.machine.name)
         if session.takes_turns_on_card:
             selected, references = (

@@ -111,7 +111,7 @@ class Post:
         self.board = replace(self.board, memory=after.shortened(), commit=commit, status="")
 
         # Where more than this run bears on the decision, that goes in the status line.
-        is_held = _keys(decision) != _keys(own)
+        is_held = _keys(decision) != _keys(own) or (scope.is_filtered and not own.reasons)
         self.headline = markdown.headline_of(decision, None if is_held else result)
         self.board = replace(self.board, result=self._text(result, commit, own, is_held))
         if not is_last:

@@ -54,8 +54,6 @@ class Builder:
         inputs += repr(list(Built.model_fields))  # Another release's result may lack some.
         self._environ = environ
         self._inputs = hashlib.sha256(inputs.encode()).hexdigest()
-        if seals.remove_if_damaged(folder):
-            self._stamp.unlink(missing_ok=True)
         held = "" if config.plugins else self._held_commit()
         # An `existing` environment is the same for every commit.
         self._is_reused = held == self._commit or bool(held and order.installs_nothing)

@@ -204,6 +204,8 @@ def _build(
     with ExitStack() as running:
         builders = {}
         for side, slot in slots.items():
+            if seals.remove_if_damaged(slot.path / "asv"):
+                slot.empty()
             slot.record(project.commits[side], run)
             wheel = recipe.wheels.get(side)
             own = order.model_copy(update={"install_command": recipe.install_commands.get(side)})

@@ -114,6 +114,18 @@ class Project:
     def suite_on_disk(self) -> Path:
         return (self.config.folder / self.config.benchmark_dir).resolve()
 
+    @cached_property
+    def changed_paths(self) -> list[str]:
+        return self.repository.changed_paths(self.base.commit, self.head.commit)
+
+    def edits_suite(self) -> bool:
+        return any(map(self.is_in_suite, self.changed_paths))
+
+    def config_for_thresholds(self) -> AsvConfig:
+        """Head's commits have no say in them."""
+        is_edited = any(self.root / path == self.config.path for path in self.changed_paths)
+        return self.config_on_base() if is_edited else self.config
+
     def may_change_suite(self) -> bool:
         """Whether head changes what base's own suite is or reads: all but the project's code."""
         base, suite = self.base.commit, self.suite_on_disk
@@ -127,8 +139,7 @@ class Project:
             is_inside = not {package, "src"}.isdisjoint(path.with_suffix("").parts)
             return is_inside and path.suffix in _CODE and not self.is_in_suite(str(path))
 
-        changed = self.repository.changed_paths(base, self.head.commit)
-        return not all(is_projects_code(PurePosixPath(path)) for path in changed)
+        return not all(is_projects_code(PurePosixPath(path)) for path in self.changed_paths)
 
 
 def open_project(

@@ -56,7 +56,7 @@ class Toolbox:
             return f"no {program} on PATH runs"
         # Its other programs, such as its `python3`, must not hide the machine's.
         link = home / "only" / program
-        with seals.kept(home, left_out=("pkgs", "conda-meta")):
+        with seals.kept(home, left_out=("pkgs", "conda-meta", "__pycache__")):
             if not link.exists():
                 shutil.rmtree(home, ignore_errors=True)
                 if not is_own and (reason := self._fetch(package, home / "prefix")):

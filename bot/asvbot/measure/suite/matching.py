@@ -11,6 +11,7 @@ from asvbot.measure.process.pair import common_file
 from asvbot.measure.process.target import SetupCache, Target, Targets
 from asvbot.measure.process.worker.messages import Entry
 from asvbot.measure.suite.discovery import Listing, is_within
+from asvbot.measure.suite.edits import is_edited
 from asvbot.measure.suite.filtering import Filter
 from asvbot.measure.suite.identity import in_heads_words
 from asvbot.model import BACKEND_PARAM, Case, Side, Verdict
@@ -32,7 +33,8 @@ class Candidate:
     is_new: bool = False
     # Base's own version of it, where that may fare otherwise than head's.
     former: "Candidate | None" = None
-    # On such a version: why it cannot stand in for head's.
+    # On such a version: whether head edits its code, and why it cannot run on head.
+    is_edited: bool = False
     obstacle: str = ""
 
     @property
@@ -88,9 +90,7 @@ class Suites:
     def edited(self) -> set[str]:
         before, after = self.former.entries, self.head.entries
         return {
-            name
-            for name in before.keys() & after.keys()
-            if (before[name].version, before[name].code) != (after[name].version, after[name].code)
+            name for name in before.keys() & after.keys() if is_edited(before[name], after[name])
         }
 
     @cached_property
@@ -203,12 +203,11 @@ class Suites:
 
     def _former(self, case: Case, base: Target, head: Target | None) -> Candidate:
         obstacle = ""
-        if case.name in self.edited:
-            obstacle = "Head edits this benchmark, so base's version cannot stand in."
-        elif head is None:
+        if head is None:
             error = self.former_on_head.error_of(case.name) or "Head does not have this case."
             obstacle = f"{NOT_ON_HEAD} {error.strip().splitlines()[-1]}"
-        return Candidate(case, {"base": base, "head": head or base}, obstacle=obstacle)
+        targets: Targets = {"base": base, "head": head or base}
+        return Candidate(case, targets, is_edited=case.name in self.edited, obstacle=obstacle)
 
 
 def former_site(environment: str) -> str:

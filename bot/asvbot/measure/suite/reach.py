@@ -61,7 +61,7 @@ class Reach:
 
 def reach_of(project: Project, settings: Settings) -> Reach | None:
     """None where the diff may affect every case."""
-    paths = project.repository.changed_paths(project.base.commit, project.head.commit)
+    paths = project.changed_paths
     if len(paths) > _MOST_PATHS:
         return None
     reach = Reach()

@@ -27,7 +27,7 @@ from asv.util import TIMEOUT_RETCODE, ProcessError, UserError, check_call
 
 from asvbot.config.asv_config import environment_file, read_with_asv
 from asvbot.host.credentials import is_secret, redacted
-from asvbot.measure.build.asv_process import conda_types, with_uv
+from asvbot.measure.build.asv_process import conda_types, logins, with_uv
 from asvbot.measure.build.asv_process.commands import choose_commands
 from asvbot.measure.build.orders import Order, Selection
 
@@ -143,6 +143,7 @@ def _install(
     finally:
         logging.disable(logging.NOTSET)
     found = json.loads(probe.splitlines()[-1])
+    found["environ"].pop("NETRC", None)  # That file ends with this process.
     found["environ"] = {k: None if _GIVEN.get(k) == v else v for k, v in found["environ"].items()}
     version = found.pop("python")
     if isinstance(environment, conda_types.CondaEnvironment) and environment.keeps_files_python:
@@ -183,7 +184,8 @@ def main() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
     log.enable(verbose=True)  # Or a compiler's output would come only at its end.
-    Path(result_file).write_text(json.dumps(build(*arguments)), encoding="utf-8")
+    with logins.in_netrc():
+        Path(result_file).write_text(json.dumps(build(*arguments)), encoding="utf-8")
 
 
 if __name__ == "__main__":
