@@ -15,6 +15,7 @@ def config(tmp_path, keys="", encoding="utf-8", newline="\n"):
 
 def test_files_saved_on_windows_read_the_same(tmp_path):
     assert config(tmp_path, encoding="utf-8-sig", newline="\r\n") == config(tmp_path)
+    assert config(tmp_path, newline="\r") == config(tmp_path)
     assert parse_settings("\ufeffthreshold = 5\r\n", "s") == parse_settings("threshold = 5", "s")
 
 

@@ -1,5 +1,6 @@
 """Reads the TOML that a project gives us: our settings, and its pyproject.toml."""
 
+import io
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ def read_toml(path: Path) -> str:
     with path.open("rb") as file:
         content = file.read(_MOST_BYTES + 1)  # A pipe tells no size.
     require_within_limit(len(content), path)
-    return content.decode("utf-8", "replace").replace("\r\n", "\n")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace").read()
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
