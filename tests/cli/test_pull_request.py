@@ -113,9 +113,10 @@ def test_a_run_that_meets_its_time_limit_posts_what_it_has(project, github):
         import os, time
         def track_cost(): return lib.COST
         def track_stalls():
-            time.sleep(600 * (len(os.listdir(os.environ["ASV_RUNS"])) > 15))
+            runs = len(os.listdir(os.environ["ASV_RUNS"]))
+            time.sleep(600 * (runs > 11))
             os.mkdir(os.path.join(os.environ["ASV_RUNS"], str(os.getpid())))
-            return 1 + os.getpid() % 7
+            return 1 / min(runs, 1)  # Its first visit fails, so it needs one more than the other.
         """
     )
     project.write({".asvbot/settings.toml": "[bot]\ntime_limit = 20"})

@@ -29,6 +29,7 @@ def bot(tmp_path_factory, examples):
         github.way.start_worker("numpy,cub")
         github.way.start_server()
         github.open = functools.partial(PullRequest, project, github, examples, github.way)
+        github.project = project
         yield github
 
 
@@ -145,8 +146,17 @@ def test_a_mistyped_command_gets_a_hint_and_its_edit_one_run(bot):
     assert "--size full" in pull.comment and pull.checks == ["action_required"]
 
 
-def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot):
-    pull = bot.open({"lib.py": "raise SystemExit('<b>@someone</b>')"})
+@pytest.fixture
+def broken_main(bot):
+    git = bot.project.git
+    git.run("checkout", "--quiet", "main")
+    bot.project.commit({"lib.py": "raise SystemExit('<b>@someone</b>')"})
+    yield
+    git.run("update-ref", "refs/heads/main", "main~")
+
+
+def test_a_failed_run_says_why_through_errors_and_the_loss_of_its_comment(bot, broken_main):
+    pull = bot.open({"other.py": ""})
     copied = bot.state.add_comment(pull.number, "stranger", f"Mine\n<!-- asvbot {pull.head} -->")
     bot.fail("GET", 502, times=2)
     bot.fail("POST .*/comments", None, after_effect=True)

@@ -163,7 +163,8 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
         suites = [
             Suites(name, usual, timeout, *_listings(launchers, name)) for name in environments
         ]
-        if not any(suite.head.entries or suite.former.entries for suite in suites):
+        has_former = with_former_suite and any(suite.former.entries for suite in suites)
+        if not (has_former or any(suite.head.entries for suite in suites)):
             skips = suites[0].head.lookalikes if project.config.is_pytest else {}
             error = next(iter((suites[0].head.errors or skips).values()), None)
             raise AsvbotError(_why_empty(session, error))
