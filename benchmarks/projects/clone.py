@@ -9,8 +9,8 @@ from pathlib import Path
 
 from asvbot.config.asv_config import load_config
 from asvbot.git import Repository
-from asvbot.measure.build.locating import locate
 from asvbot.model import SIDES, Frozen, Report, Verdict
+from asvbot.project.locating import locate
 from asvbot.report.store import read_report
 
 _LIMIT = 1800

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from asvbot.measure.build.machine import this_machine
+from asvbot.host.machine import this_machine
 from asvbot.report.store import read_report
 from verdicts import resampling, scaling, summary, tools
 from verdicts.as_tests import as_tests

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from asvbot.measure.build.cards import make_devices
+from asvbot.host.cards import make_devices
 from asvbot.report.markdown import render
 from tests.support.projects import ROOT
 

@@ -24,6 +24,6 @@ def test_the_wheel_holds_the_templates_the_worker_and_the_catalogue(tmp_path):
     templates = {f"asvbot/templates/{path.name}" for path in (ROOT / "templates").iterdir()}
     assert names >= templates | {
         "asvbot/measure/process/worker/launch.py",
-        "asvbot/measure/build/sharing.py",
+        "asvbot/host/sharing.py",
         "asvbot_ops/harness/cases.py",
     }

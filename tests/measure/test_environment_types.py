@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from asvbot.measure.build.conda_packages import newest_solution
+from asvbot.host.conda_packages import newest_solution
 from tests.measure.test_real_repositories import COPYING, INSTALL
 from tests.support.projects import assert_refused
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from asvbot.measure.build import cache
-from asvbot.measure.build.child_env import child_environment
+from asvbot.host import cache
+from asvbot.host.child_env import child_environment
 from tests.support.projects import assert_refused
 
 pytestmark = pytest.mark.slow

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from asvbot.measure.build.failures import explained
-from asvbot.measure.build.orders import Failure
+from asvbot.install.failures import explained
+from asvbot.install.orders import Failure
 from tests.support.projects import assert_refused
 
 CHATTER = "".join(f"copying file {n}\n" for n in range(300))

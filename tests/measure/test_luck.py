@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from asvbot.measure.build import sharing
+from asvbot.host import sharing
 
 # A value of 1 or 1.5, as a file's inode decides.
 SUITE = """

@@ -7,8 +7,8 @@ import pytest
 
 from asvbot.config.asv_config import load_config
 from asvbot.errors import UsageError
-from asvbot.measure.build.matrix import choose
-from asvbot.measure.build.toolbox import OWN_PYTHON, Toolbox
+from asvbot.host.toolbox import OWN_PYTHON, Toolbox
+from asvbot.install.matrix import choose
 from tests.support.projects import assert_refused
 
 OLDER, NEWER, NEWEST = (f"3.{sys.version_info.minor + step}" for step in (-1, 1, 2))

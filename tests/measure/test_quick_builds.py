@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
-from asvbot.measure.build import cache
-from asvbot.measure.build.asv_process.with_uv import addresses, pip_settings, translated
+from asvbot.host import cache
+from asvbot.install.asv_process.with_uv import addresses, pip_settings, translated
 from tests.measure.test_environments import PYPROJECT
 
 

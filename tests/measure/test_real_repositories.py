@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from asvbot.git import Repository
-from asvbot.measure.build.asv_process.commands import choose_commands
+from asvbot.install.asv_process.commands import choose_commands
 from tests.measure.test_project import snapshot
 from tests.support.projects import assert_refused, run_asv
 

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from asvbot.measure.build import cache as caches
+from asvbot.host import cache as caches
 from tests.support.tools import program
 
 ATTEMPTS = """

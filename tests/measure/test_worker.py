@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from asvbot.measure.build.environments import Build
-from asvbot.measure.build.workspace import Workspace
+from asvbot.install.environments import Build
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.interpreter import Site, start_interpreter
 from asvbot.measure.process.worker import requests
+from asvbot.project.workspace import Workspace
 from tests.support.projects import CLOCK
 
 SUITE = """

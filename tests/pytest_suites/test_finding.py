@@ -7,11 +7,11 @@ import pytest
 
 from asvbot.config.settings import Pytest
 from asvbot.errors import UsageError
-from asvbot.measure.build import requirements
-from asvbot.measure.build.locating import locate
-from asvbot.measure.build.project import open_project
-from asvbot.measure.build.pytest_files import split_arguments
+from asvbot.install import requirements
 from asvbot.measure.process.worker.pytest_suite.grafting import Graft
+from asvbot.project.commits import open_project
+from asvbot.project.locating import locate
+from asvbot.project.pytest_files import split_arguments
 from tests.support.projects import assert_refused
 
 _TEST = "def test_a(\n    tmp_path: Path,\n    benchmark: Fixture,\n): ..."

@@ -11,12 +11,12 @@ from pathlib import Path
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, parse_settings
 from asvbot.git import Repository
+from asvbot.host import cache
+from asvbot.host.sandbox import require_sandbox
 from asvbot.host.scratch import scratch_folder
-from asvbot.measure.build import cache
-from asvbot.measure.build.environments import Recipe, stock
-from asvbot.measure.build.locating import committed_settings, locate
-from asvbot.measure.build.project import open_project
-from asvbot.measure.build.sandbox import require_sandbox
+from asvbot.install.environments import Recipe, stock
+from asvbot.project.commits import open_project
+from asvbot.project.locating import committed_settings, locate
 
 
 def folder() -> Path:

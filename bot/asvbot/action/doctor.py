@@ -18,11 +18,11 @@ from asvbot.git import Repository
 from asvbot.github import checks
 from asvbot.github.client import Access
 from asvbot.github.repository import Setup, setup_of
-from asvbot.measure.build.locating import locate
-from asvbot.measure.build.matrix import choose
-from asvbot.measure.build.pytest_files import find_tests, no_benchmarks
-from asvbot.measure.build.sandbox import require_sandbox
-from asvbot.measure.build.toolbox import OWN_PYTHON, Toolbox
+from asvbot.host.sandbox import require_sandbox
+from asvbot.host.toolbox import OWN_PYTHON, Toolbox
+from asvbot.install.matrix import choose
+from asvbot.project.locating import locate
+from asvbot.project.pytest_files import find_tests, no_benchmarks
 from asvbot.report import templating
 from asvbot.report.escaping import printable
 

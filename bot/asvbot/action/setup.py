@@ -15,8 +15,8 @@ from asvbot.config.toml import read_toml
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
 from asvbot.host.files import write_whole
-from asvbot.measure.build.locating import locate
-from asvbot.measure.build.pytest_files import find_tests, no_benchmarks
+from asvbot.project.locating import locate
+from asvbot.project.pytest_files import find_tests, no_benchmarks
 from asvbot.report import templating
 
 WORKFLOW_PATH = ".github/workflows/asvbot.yml"

@@ -15,7 +15,7 @@ from asvbot.cli.log import Log
 from asvbot.errors import UsageError
 from asvbot.host.credentials import redacted
 from asvbot.host.files import write_whole
-from asvbot.measure.build.failures import BuildError
+from asvbot.install.failures import BuildError
 from asvbot.measure.schedule.progress import Progress
 from asvbot.report.escaping import one_line
 

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from asvbot.host.credentials import redacted
-from asvbot.measure.build.logs import new_log
+from asvbot.host.logs import new_log
 from asvbot.report.escaping import printable
 
 

@@ -8,8 +8,8 @@ import typer
 
 from asvbot.commands.compare import Comparison
 from asvbot.errors import AsvbotError
+from asvbot.host.cache import cache_dir
 from asvbot.host.files import is_replaceable, write_whole
-from asvbot.measure.build.cache import cache_dir
 from asvbot.model import Report
 from asvbot.report.escaping import one_line
 from asvbot.report.full_page import full_page

@@ -159,7 +159,7 @@ def worker(
         raise UsageError("A worker needs a backend, and a name other than 'server'.")
     with _service():
         from asvbot.github.client import Access
-        from asvbot.measure.build.sandbox import require_sandbox
+        from asvbot.host.sandbox import require_sandbox
         from asvbot.service.queues import Queues, database_url
         from asvbot.service.worker import Worker, log
 

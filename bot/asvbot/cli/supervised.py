@@ -13,7 +13,7 @@ from asvbot.errors import AsvbotError
 from asvbot.host import disk
 from asvbot.host.credentials import redacted
 from asvbot.host.files import write_whole
-from asvbot.measure.build.failures import BuildError
+from asvbot.install.failures import BuildError
 from asvbot.report.escaping import printable
 
 _MOST_LINES = 300

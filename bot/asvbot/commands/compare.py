@@ -14,15 +14,15 @@ from asvbot.explain.causes import Inquiry
 from asvbot.explain.references import with_reference
 from asvbot.history import asv_results, notes
 from asvbot.host import disk
+from asvbot.host.cache import cache_dir
+from asvbot.host.cards import visible_cards
 from asvbot.host.credentials import redacted
-from asvbot.measure.build.cache import cache_dir
-from asvbot.measure.build.cards import visible_cards
-from asvbot.measure.build.project import Project
 from asvbot.measure.comparison import compare_cases
 from asvbot.measure.run import Run, open_run
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
 from asvbot.model import Benchmark, Case, Family, Report, Revision, Verdict
+from asvbot.project.commits import Project
 from asvbot.report.next_steps import for_a_shell
 from asvbot.report.templating import OVERRIDES_FOLDER
 

@@ -14,14 +14,14 @@ from asvbot.github import issues
 from asvbot.github.client import Access
 from asvbot.history import asv_results
 from asvbot.history.timelines import timelines
+from asvbot.host.cache import cache_dir
+from asvbot.host.child_env import for_asvbot
 from asvbot.host.scratch import scratch_folder
 from asvbot.judge.decision import decide_run
-from asvbot.measure.build.cache import cache_dir
-from asvbot.measure.build.child_env import for_asvbot
-from asvbot.measure.build.locating import locate
-from asvbot.measure.build.project import open_project
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import settings_for
+from asvbot.project.commits import open_project
+from asvbot.project.locating import locate
 from asvbot.report import templating
 from asvbot.report.history import Commit, History, Series
 from asvbot.report.names import Names

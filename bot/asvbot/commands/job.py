@@ -14,10 +14,10 @@ from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.git import Repository
 from asvbot.host import disk
+from asvbot.host.child_env import for_asvbot
 from asvbot.host.scratch import scratch_folder
-from asvbot.measure.build.child_env import for_asvbot
-from asvbot.measure.build.locating import committed_settings
 from asvbot.model import Hardware, Report
+from asvbot.project.locating import committed_settings
 from asvbot.report.store import read_report
 
 # Told the seconds left, where they are known, about once a second. It may raise to stop the job.

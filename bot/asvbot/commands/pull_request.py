@@ -13,10 +13,10 @@ from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access
 from asvbot.github.lock import locked
 from asvbot.github.pulls import Pull
+from asvbot.host.cache import cache_dir
+from asvbot.host.sandbox import require_sandbox
 from asvbot.judge.decision import Decision
 from asvbot.judge.reasons import Scope
-from asvbot.measure.build.cache import cache_dir
-from asvbot.measure.build.sandbox import require_sandbox
 from asvbot.model import Report, Size
 from asvbot.publishing.post import Post, settings_of
 from asvbot.report import markdown

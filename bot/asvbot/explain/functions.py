@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from asvbot.explain.attribution import Function, Role, Stack
 from asvbot.explain.sources import NATIVE, Definition, definitions, short_name, without_arguments
-from asvbot.measure.build.project import Project
 from asvbot.measure.process.worker.messages import Call
 from asvbot.measure.process.worker.tracing import ends_with
 from asvbot.model import SIDES, Side, storable
+from asvbot.project.commits import Project
 
 # Python's own machinery, the C library, and ours.
 _GLUE_FILES = re.compile(

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from asvbot.errors import AsvbotError
 from asvbot.explain.attribution import Function, Pairs, Sampled, Stack
 from asvbot.explain.functions import Functions
-from asvbot.measure.build.sandbox import py_spy
+from asvbot.host.sandbox import py_spy
 from asvbot.measure.inspection.calls import with_logs
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.pair import PairFailed, ProcessPair

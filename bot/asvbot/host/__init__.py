@@ -1,1 +1,1 @@
-"""This machine's files and secrets: what is kept safe from a kill, a full disk or a log."""
+"""This machine: its cache, logs, cards, tools and sandbox, and the variables of a child process."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from asvbot.config.attributes import TIMING
 from asvbot.config.criteria import Criteria
 from asvbot.errors import AsvbotError
-from asvbot.measure.build.environments import Installs, install
+from asvbot.install.environments import Installs, install
 from asvbot.measure.inspection.calls import Inspection, inspect_all
 from asvbot.measure.inspection.rehearsal import rehearse
 from asvbot.measure.process.deadline import Deadline

@@ -14,19 +14,19 @@ from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.config.toml import read_toml
 from asvbot.errors import UsageError
 from asvbot.host import disk
+from asvbot.host.cache import cache_dir
+from asvbot.host.child_env import withheld_from
+from asvbot.host.machine import this_machine
+from asvbot.host.sandbox import require_sandbox
 from asvbot.host.scratch import scratch_folder
-from asvbot.measure.build.cache import cache_dir
-from asvbot.measure.build.child_env import withheld_from
-from asvbot.measure.build.environments import Recipe
-from asvbot.measure.build.locating import committed_settings, locate
-from asvbot.measure.build.machine import this_machine
-from asvbot.measure.build.project import Project, open_project
-from asvbot.measure.build.sandbox import require_sandbox
-from asvbot.measure.build.workspace import Workspace, lay_out
+from asvbot.install.environments import Recipe
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.sampling.cores import require_cores
 from asvbot.measure.schedule.progress import Observer
 from asvbot.model import SIDES, Machine, Side
+from asvbot.project.commits import Project, open_project
+from asvbot.project.locating import committed_settings, locate
+from asvbot.project.workspace import Workspace, lay_out
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from asvbot.config.settings import GPU_BACKENDS
 from asvbot.errors import AsvbotError
-from asvbot.measure.build.cache import cache_dir
+from asvbot.host.cache import cache_dir
 from asvbot.model import Hardware, Report
 from asvbot.service.queues import Queues
 from asvbot.triggers.request import Request

@@ -21,7 +21,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from asvbot.errors import first_problem
-from asvbot.measure.build import logs
+from asvbot.host import logs
 from asvbot.measure.process.deadline import Deadline, OutOfTime
 from asvbot.measure.process.worker.requests import Fork, Reap, Request
 

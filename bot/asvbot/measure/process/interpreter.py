@@ -10,13 +10,13 @@ from pathlib import Path
 
 import asv_runner
 
-from asvbot.measure.build.environments import Build
-from asvbot.measure.build.sandbox import confined, unconfined
-from asvbot.measure.build.workspace import Workspace
+from asvbot.host.sandbox import confined, unconfined
+from asvbot.install.environments import Build
 from asvbot.measure.process.connection import Worker
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.worker import layout
 from asvbot.measure.process.worker.requests import UseSuite, UseTests
+from asvbot.project.workspace import Workspace
 
 _LAUNCH = Path(__file__).with_name("worker") / "launch.py"
 _ASV_RUNNER = Path(asv_runner.__file__).parent

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from asvbot.measure.build.cache import cache_dir
+from asvbot.host.cache import cache_dir
 from asvbot.measure.schedule.state import CaseState
 from asvbot.model import CaseId, Frozen, Pair
 

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from typing import Protocol
 
 from asvbot.config.settings import Settings
-from asvbot.measure.build.project import Project
 from asvbot.measure.suite.matching import Candidate
+from asvbot.project.commits import Project
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

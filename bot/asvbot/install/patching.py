@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from asvbot.errors import UsageError
-from asvbot.measure.build.project import Project
+from asvbot.project.commits import Project
 
 # Outside the installed packages, no build reads these.
 _NO_INPUT = ("test*/*", "doc*/*", "examples/*", "*.md", "*.rst", "*.json", "*.html", "*.log")

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.measure.build.cache import tools_dir
-from asvbot.measure.build.cards import make_devices
+from asvbot.host.cache import tools_dir
+from asvbot.host.cards import make_devices
 
 # Not all of /etc, where services keep their secrets.
 _SYSTEM = """
@@ -24,7 +24,7 @@ _SYSTEM = """
     /etc/conda /etc/uv /etc/xdg/pip
 """.split()  # noqa: SIM905
 _ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --clearenv"
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from asvbot.config.asv_config import AsvConfig, load_config
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.host import seals
-from asvbot.measure.build import fetching
-from asvbot.measure.build.cache import cache_dir
-from asvbot.measure.build.locating import Location
-from asvbot.measure.build.pytest_files import TestFiles, find_tests
+from asvbot.host.cache import cache_dir
 from asvbot.model import Revision, Side
+from asvbot.project import fetching
+from asvbot.project.locating import Location
+from asvbot.project.pytest_files import TestFiles, find_tests
 
 _CODE = (".py", ".pyx", ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs")
 

@@ -14,7 +14,7 @@ from asvbot.config.toml import read_toml, require_within_limit
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import GitError, Repository
 from asvbot.host import seals
-from asvbot.measure.build.cache import cache_dir
+from asvbot.host.cache import cache_dir
 from asvbot.model import Revision
 
 

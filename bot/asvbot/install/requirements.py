@@ -17,8 +17,8 @@ from asvbot.config.settings import Pytest
 from asvbot.config.toml import parse_toml
 from asvbot.errors import UsageError
 from asvbot.git import Repository
-from asvbot.measure.build.project import Project
 from asvbot.model import Side
+from asvbot.project.commits import Project
 
 _INSTALL = "python -m pip install"
 _TIMES_TESTS = re.compile(r"^\s*pytest[-_.](benchmark|codspeed)\b", re.IGNORECASE | re.MULTILINE)

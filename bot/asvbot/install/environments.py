@@ -12,15 +12,15 @@ from pathlib import Path
 from asvbot.config.options import Options
 from asvbot.config.settings import Pytest, Settings
 from asvbot.errors import AsvbotError
-from asvbot.host import seals
-from asvbot.measure.build import cache, requirements, sharing
-from asvbot.measure.build.builder import Builder
-from asvbot.measure.build.child_env import SCREEN, child_environment
-from asvbot.measure.build.matrix import choose
-from asvbot.measure.build.orders import Built, Order
-from asvbot.measure.build.project import Project
-from asvbot.measure.build.toolbox import Toolbox
+from asvbot.host import cache, seals, sharing
+from asvbot.host.child_env import SCREEN, child_environment
+from asvbot.host.toolbox import Toolbox
+from asvbot.install import requirements
+from asvbot.install.builder import Builder
+from asvbot.install.matrix import choose
+from asvbot.install.orders import Built, Order
 from asvbot.model import SIDES, Case, Environment, Side, Verdict
+from asvbot.project.commits import Project
 
 # asv installs these for its own use; their versions say nothing about the project.
 _TOOLING = {"pip", "wheel", "build", "asv_runner", "pympler", "pyproject_hooks"}

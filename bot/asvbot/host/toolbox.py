@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from asvbot.errors import AsvbotError
-from asvbot.host import seals
-from asvbot.measure.build import conda_packages
-from asvbot.measure.build.cache import tools_dir
-from asvbot.measure.build.sandbox import confined, unconfined
+from asvbot.host import conda_packages, seals
+from asvbot.host.cache import tools_dir
+from asvbot.host.sandbox import confined, unconfined
 
 OWN_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _FETCH = "ASVBOT_FETCH_TOOLS"

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 from asvbot.config.asv_config import AsvConfig
 from asvbot.errors import UsageError
-from asvbot.measure.build.orders import CONDA_TYPES, Selection
-from asvbot.measure.build.toolbox import OWN_PYTHON
+from asvbot.host.toolbox import OWN_PYTHON
+from asvbot.install.orders import CONDA_TYPES, Selection
 
 TYPES = (*CONDA_TYPES, "existing", "uv", "virtualenv")
 _HOW = "Choose with --python, or with `environments` in the settings."

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from asvbot.host.cache import cache_dir
 from asvbot.host.credentials import redacted
-from asvbot.measure.build.cache import cache_dir
 
 TAIL_SIZE = 3000
 _LOGS_KEPT = 20

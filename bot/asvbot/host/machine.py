@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from asvbot.measure.build.cards import visible_cards
+from asvbot.host.cards import visible_cards
 from asvbot.model import Machine
 
 

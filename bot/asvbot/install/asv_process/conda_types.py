@@ -12,8 +12,8 @@ import yaml
 from asv import environment, util
 
 from asvbot.errors import AsvbotError
-from asvbot.measure.build import conda_packages
-from asvbot.measure.build.orders import CONDA_TYPES
+from asvbot.host import conda_packages
+from asvbot.install.orders import CONDA_TYPES
 
 _PYTHON = re.compile(r"python(\s|[=<>!~]|$)")
 

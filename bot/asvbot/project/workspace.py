@@ -17,10 +17,10 @@ from pathlib import Path
 
 from asvbot.errors import UsageError
 from asvbot.git import Repository
-from asvbot.measure.build import sharing
-from asvbot.measure.build.project import Project
-from asvbot.measure.build.pytest_files import Tests, no_benchmarks, split_arguments
+from asvbot.host import sharing
 from asvbot.model import Side
+from asvbot.project.commits import Project
+from asvbot.project.pytest_files import Tests, no_benchmarks, split_arguments
 
 # An untracked path outside the suite is linked to, and not copied, if it holds more than this.
 _MOST_BYTES, _MOST_FILES = 64 << 20, 1000

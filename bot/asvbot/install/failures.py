@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from asvbot.errors import AsvbotError
-from asvbot.measure.build.orders import Failure
+from asvbot.install.orders import Failure
 
 _MOST_LINES, _WIDEST = 6, 300
 _TELLING = re.compile(r"(error|exception|fatal)\b.*:|not found|no such file|cannot|conflict", re.I)

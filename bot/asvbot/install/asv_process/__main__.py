@@ -27,9 +27,9 @@ from asv.util import TIMEOUT_RETCODE, ProcessError, UserError, check_call
 
 from asvbot.config.asv_config import environment_file, read_with_asv
 from asvbot.host.credentials import is_secret, redacted
-from asvbot.measure.build.asv_process import conda_types, logins, with_uv
-from asvbot.measure.build.asv_process.commands import choose_commands
-from asvbot.measure.build.orders import Order, Selection
+from asvbot.install.asv_process import conda_types, logins, with_uv
+from asvbot.install.asv_process.commands import choose_commands
+from asvbot.install.orders import Order, Selection
 
 _PR_SET_PDEATHSIG = 1
 _DROPPED_BY_VIRTUALENV = ("3.8", "3.9")

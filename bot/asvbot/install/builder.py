@@ -14,13 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.host import disk, seals
-from asvbot.measure.build import logs, patching, sharing
-from asvbot.measure.build.failures import BuildError, explained
-from asvbot.measure.build.orders import Built, Failure, Order, Result
-from asvbot.measure.build.project import Project
-from asvbot.measure.build.sandbox import confined, unconfined
+from asvbot.host import disk, logs, seals, sharing
+from asvbot.host.sandbox import confined, unconfined
+from asvbot.install import patching
+from asvbot.install.failures import BuildError, explained
+from asvbot.install.orders import Built, Failure, Order, Result
 from asvbot.model import Side
+from asvbot.project.commits import Project
 
 _NEWS_EVERY = 15
 
@@ -68,7 +68,7 @@ class Builder:
         folder.mkdir(exist_ok=True)
         sharing.unshare(folder)
         places = (config.path, project.repository.path, self._commit, folder, wheel or "")
-        command = [sys.executable, "-Pm", "asvbot.measure.build.asv_process", *map(str, places)]
+        command = [sys.executable, "-Pm", "asvbot.install.asv_process", *map(str, places)]
         command += [order.model_dump_json(), str(self._result)]
         launch = unconfined(command, environ)
         if sandbox:

@@ -1,1 +1,0 @@
-"""Takes a project and two commits, and gives each side its builds and its copy of the suite."""

@@ -1,0 +1,1 @@
+"""What is measured: the repository, its two commits, their checkouts and the suite."""
