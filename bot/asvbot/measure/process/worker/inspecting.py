@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import time
 import traceback
 from collections import Counter
 from typing import Any
 
 from . import garbage, kernel_logs, memory
+from .clocks import Real
 from .source import OpenCase
 
 _MOST_ELEMENTS = 1 << 22
@@ -22,12 +22,12 @@ def watch(case: OpenCase) -> tuple[Counter[str], dict[str, int | None]]:
     work: list[int] = []
     # The first call also lays out weights. Its kernels are left out, unless a second would be slow.
     for _ in range(2):
-        started = time.monotonic()
+        started = Real.wall()
         kernels.clear()
         with case.set_up(), kernel_logs.recording(kernels), memory.noting_peak(peaks):  # noqa: SIM117
             with garbage.noting_work(work):
                 case.call()
-        if time.monotonic() - started > 1:
+        if Real.wall() - started > 1:
             break
     return kernels, {"peak": max(peaks, default=None), "collector_work": min(work, default=None)}
 

@@ -12,11 +12,11 @@ import contextlib
 import itertools
 import os
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from . import samplers, threads
+from .clocks import Real
 from .messages import Placement, Shares, Stacks
 from .samplers import Counts, Sample, Stack
 from .source import OpenCase
@@ -42,7 +42,7 @@ class Profiler:
     ) -> None:
         self._case, self._calls, self._threaded = case, calls, threaded
         # The CPU's clock leaves out the time that a neighbour takes.
-        self._clock = time.thread_time if by_cpu else time.perf_counter
+        self._clock = Real.thread_time if by_cpu else Real.wall
         self._timed: Counts = defaultdict(float)
         self._helpers: Counts = defaultdict(float)
         self._timers_samples: list[Sample] = []
@@ -60,19 +60,19 @@ class Profiler:
         helpers = self._helpers if self._threaded else None
         timer = samplers.timer(self._timed, helpers, self._timers_samples, self._clock)
         with threads.placed(placement), timer:
-            self._helpers_cpu -= time.process_time() - time.thread_time()
+            self._helpers_cpu -= Real.process_time() - Real.thread_time()
             self._call_for(seconds)
-            self._helpers_cpu += time.process_time() - time.thread_time()
+            self._helpers_cpu += Real.process_time() - Real.thread_time()
 
     def finish(self, seconds: float, py_spy: str, of_helpers: float) -> Stacks:
         self._perf.close()
-        spied, ends_at = samplers.by_thread(), time.monotonic() + 2 + seconds
+        spied, ends_at = samplers.by_thread(), Real.wall() + 2 + seconds
         try:
             with samplers.py_spy(spied, py_spy):
                 # It holds the process for a long while as it reads a library's symbols.
                 for _ in range(_SPY_TURNS):
                     self._call_for(seconds / _SPY_TURNS)
-                    if time.monotonic() > ends_at:
+                    if Real.wall() > ends_at:
                         break
         except samplers.Refused as refusal:
             self._refusals["py-spy"] = str(refusal)
@@ -101,11 +101,11 @@ class Profiler:
         )
 
     def _call_for(self, seconds: float) -> None:
-        ends_at = time.monotonic() + seconds
+        ends_at = Real.wall() + seconds
         while True:
             with self._case.set_up():
                 _timed_calls(self._case, 1 if self._case.sets_up_each_call else self._calls)
-            if time.monotonic() > ends_at:
+            if Real.wall() > ends_at:
                 return
 
     def _without_waits(self, counts: Counts) -> Counts:

@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Dict, Tuple
 
+from .clocks import Real
 from .messages import Call
 
 # Outermost call first.
@@ -100,7 +101,7 @@ def timer(
         nonlocal last
         # Native code makes the signal wait, and then it stands for all that time.
         passed = clock() - last
-        samples.append((time.monotonic(), _stack_of(frame)))
+        samples.append((Real.wall(), _stack_of(frame)))
         seconds[samples[-1][1]] += passed
         if helpers is not None:
             for thread, frame in sys._current_frames().items():
@@ -142,7 +143,7 @@ def _stack_of(frame: FrameType | None) -> Stack:
 
 def _cpu_of(thread: int) -> float:
     try:
-        return time.clock_gettime(time.pthread_getcpuclockid(thread))
+        return Real.clock_gettime(time.pthread_getcpuclockid(thread))
     except (AttributeError, OSError):  # Another system, or it has just ended.
         return 0.0
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 import math
 import resource
-import time
 from collections.abc import Callable
 
 from . import holdings, threads
+from .clocks import Real
 from .messages import Attributes, Slot, Usage
 from .source import OpenCase
 
@@ -17,16 +17,16 @@ _MOST_SETUP_SECONDS = 0.05
 
 
 def warm_up(case: OpenCase) -> Attributes:
-    started = time.monotonic()
+    started = Real.wall()
     with case.set_up():
-        setup_seconds = time.monotonic() - started
+        setup_seconds = Real.wall() - started
         attributes = case.attributes()
         if not attributes.wants_first_call:
             case.call()
     if attributes.number and case.sets_up_each_call:
         most = math.ceil(_MOST_SETUP_SECONDS / max(setup_seconds, 1e-9))
         attributes = dataclasses.replace(attributes, number=min(attributes.number, most))
-    while time.monotonic() - started - setup_seconds < (attributes.warmup_time or 0):
+    while Real.wall() - started - setup_seconds < (attributes.warmup_time or 0):
         with case.set_up():
             case.call()
     return attributes
@@ -34,7 +34,7 @@ def warm_up(case: OpenCase) -> Attributes:
 
 def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks | None) -> Slot:
     """`lead_in` untimed calls refill the caches first."""
-    started, helpers = time.perf_counter(), _helpers_cpu_at_most()
+    started, helpers = Real.wall(), _helpers_cpu_at_most()
     _time(case, lead_in)
     waited = -clocks.read().waiting if clocks else 0.0
     seconds, wall, cpu = _time(case, calls)
@@ -44,7 +44,7 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
     # Our threads also wait for each other; only time with none of them running is lost.
     waited = max(0.0, min(waited, seconds - cpu)) if case.is_on_wall_clock else 0.0
     return Slot(
-        seconds, waited, wall, cpu, time.perf_counter() - started, _helpers_cpu_at_least() - helpers
+        seconds, waited, wall, cpu, Real.wall() - started, _helpers_cpu_at_least() - helpers
     )
 
 
@@ -54,9 +54,9 @@ def probe(case: OpenCase, calls: int) -> Usage:
     with threads.Clocks() as clocks:
         written, reaped = holdings.bytes_written(), _children_cpu()
         before, helpers = clocks.read(), -_helpers_cpu_at_most()
-        started = time.perf_counter()
+        started = Real.wall()
         seconds, wall, cpu = _time(case, calls, lambda: children.append(holdings.has_children()))
-        elapsed = time.perf_counter() - started if case.sets_up_each_call else wall
+        elapsed = Real.wall() - started if case.sets_up_each_call else wall
         helpers += _helpers_cpu_at_least()
         after = clocks.read()
     lasting = after.helpers_running - before.helpers_running
@@ -78,22 +78,22 @@ def _time(
     for batch in [1] * calls if case.sets_up_each_call or not calls else [calls]:
         with case.set_up():
             instrument = case.instrument
-            cpu -= _children_cpu() + time.process_time()
-            started = time.perf_counter()
+            cpu -= _children_cpu() + Real.process_time()
+            started = Real.wall()
             seconds += instrument.measure(batch)
-            wall += time.perf_counter() - started
-            cpu += time.process_time() + _children_cpu()
+            wall += Real.wall() - started
+            cpu += Real.process_time() + _children_cpu()
             after_calls()
     return seconds, wall, cpu
 
 
 def _helpers_cpu_at_least() -> float:
     """An interrupt can come between the two readings, so their order matters."""
-    return _children_cpu() + time.process_time() - time.thread_time()
+    return _children_cpu() + Real.process_time() - Real.thread_time()
 
 
 def _helpers_cpu_at_most() -> float:
-    return _children_cpu() - time.thread_time() + time.process_time()
+    return _children_cpu() - Real.thread_time() + Real.process_time()
 
 
 def _children_cpu() -> float:

@@ -8,10 +8,10 @@ from __future__ import annotations
 import contextlib
 import os
 import threading
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .clocks import Real
 from .messages import Placement
 
 _TASKS = "/proc/self/task"
@@ -97,12 +97,12 @@ class Clocks:
 def keeps_running() -> bool:
     """Waits for the other threads to go idle, and says whether one would not."""
     others = [thread for thread in thread_ids() if thread != threading.get_native_id()]
-    deadline = time.monotonic() + _SPIN_ALLOWANCE
-    while others and time.monotonic() < deadline:
-        used = time.process_time()
-        time.sleep(0.001)
+    deadline = Real.wall() + _SPIN_ALLOWANCE
+    while others and Real.wall() < deadline:
+        used = Real.process_time()
+        Real.sleep(0.001)
         # On a busy machine a spinning thread may get no CPU in so short a time, yet is runnable.
         states = [_read(thread, "stat").rpartition(b")")[2].split()[:1] for thread in others]
-        if time.process_time() - used < 0.0005 + 0.0001 * len(others) and [b"R"] not in states:
+        if Real.process_time() - used < 0.0005 + 0.0001 * len(others) and [b"R"] not in states:
             return False
     return bool(others)

@@ -12,11 +12,11 @@ from typing import Any
 from asv_runner._aux import update_sys_path
 from asv_runner.discovery import disc_modules
 
+from ..coroutines import finished
 from ..messages import Choice, Location, ModuleListing, Notes
 from ..source import OpenCase
 from . import listing, loading
 from .case import CACHE_FILE, AsvCase
-from .coroutines import finished
 from .parameters import Parameters
 
 

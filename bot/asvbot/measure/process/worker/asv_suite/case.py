@@ -6,17 +6,17 @@ import contextlib
 import inspect
 import pickle
 import sys
-import timeit
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from asv_runner.benchmarks.mark import SkipNotImplemented
 from asv_runner.benchmarks.time import TimeBenchmark
 
+from ..clocks import Real, unfrozen
+from ..coroutines import finished, finishing
 from ..messages import Attributes
 from ..source import Instrument, Skipped, repeat_of
 from . import loading
-from .coroutines import finished, finishing
 from .instruments import AwaitedTime, RawTime, Time, Value
 
 CACHE_FILE = "cache.pickle"
@@ -47,7 +47,7 @@ class AsvCase:
     @property
     def is_on_wall_clock(self) -> bool:
         has_asvs_timer = type(self._benchmark)._get_timer is TimeBenchmark._get_timer
-        return has_asvs_timer and self._benchmark.timer is timeit.default_timer
+        return has_asvs_timer and unfrozen(self._benchmark.timer) is Real.wall
 
     @contextlib.contextmanager
     def set_up(self) -> Iterator[None]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 from typing import Any
 
-from .coroutines import finished, finishing
+from ..clocks import unfrozen
+from ..coroutines import finished, finishing
 from .loading import Benchmark
 
 # asv reads the time from standard output, so whatever else the code prints has to go elsewhere.
@@ -28,8 +29,9 @@ class Time:
 
     def measure(self, calls: int) -> float:
         benchmark = self._benchmark
-        if self._timer is None or self._clock != benchmark.timer:  # `setup` may replace it.
-            self._clock = benchmark.timer
+        # `setup` may replace the timer.
+        if self._timer is None or self._clock != unfrozen(benchmark.timer):
+            self._clock = benchmark.timer = unfrozen(benchmark.timer)
             self._timer = benchmark._get_timer(*benchmark._build_params())
         benchmark._redo_setup_next = False  # It is set up already.
         return float(self._timer.timeit(calls))
@@ -51,7 +53,7 @@ class AwaitedTime:
                 gc.enable()
 
     async def _time(self, calls: int) -> Any:
-        function, clock = self._benchmark.func, self._benchmark.timer
+        function, clock = self._benchmark.func, unfrozen(self._benchmark.timer)
         arguments = self._benchmark._build_params()
         started = clock()
         for _ in range(calls):

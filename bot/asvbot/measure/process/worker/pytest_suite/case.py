@@ -8,11 +8,11 @@ import gc
 import inspect
 import itertools
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..clocks import Real
 from ..messages import Attributes
 from ..source import repeat_of
 
@@ -59,7 +59,7 @@ class PytestCase:
         self._result: Any = None
         self.instrument = self
         self.sets_up_each_call = bool(call.setup or call.teardown) and not keeps_count
-        self.is_on_wall_clock = timer is time.perf_counter
+        self.is_on_wall_clock = timer is Real.wall
         # For each slot, the seconds of one call.
         self.times: list[float] = []
         if inspect.iscoroutinefunction(call.target):

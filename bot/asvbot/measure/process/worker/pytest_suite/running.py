@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
-import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pytest
 
+from ..clocks import Real, unfrozen
 from ..messages import Notes
 from ..source import Failed, OpenCase, Skipped, from_the_suite
 from . import listing
@@ -50,7 +50,7 @@ class Test:
         options = marker.kwargs if marker else {}
         plugins = getattr(getattr(item.config, "_benchmarksession", None), "options", {})
         timer = options.get("timer") or plugins.get("timer")
-        self._timer = getattr(timer, "target", timer) or time.perf_counter
+        self._timer = unfrozen(getattr(timer, "target", timer) or Real.wall)
         self._disables_gc = _is_codspeeds(item) or bool(
             options.get("disable_gc", plugins.get("disable_gc"))
         )
