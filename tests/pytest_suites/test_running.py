@@ -125,10 +125,6 @@ def test_pytest_decides_each_outcome(project):
         def test_expects_an_error(benchmark):
             with pytest.raises(KeyError):
                 benchmark({}.pop, 1)
-
-        def test_coroutine(benchmark):
-            async def work(): ...
-            benchmark(lambda: work())
         """
     )
     project.suite(
@@ -147,7 +143,6 @@ def test_pytest_decides_each_outcome(project):
         "test_a": ("broken", "ast': No module named 'fast'"),
         "test_xfail": ("skipped", "d as expected to fail. known"),
         "test_expects_an_error": ("skipped", ", and the test expects that."),
-        "test_coroutine": ("failed", "n that runs that to its end."),
     }
     assert "worker" not in cases["test_call_raises"].detail
 

@@ -9,7 +9,7 @@ from typing import IO
 from asvbot.host.cache import cache_dir
 from asvbot.host.credentials import redacted
 
-TAIL_SIZE = 3000
+_TAIL_SIZE, _READ_SIZE = 3000, 1 << 16
 _LOGS_KEPT = 20
 
 
@@ -31,5 +31,17 @@ def save(output: IO[bytes], log: Path) -> None:
 
 
 def tail_of(descriptor: int) -> str:
-    start = max(0, os.fstat(descriptor).st_size - TAIL_SIZE)
-    return redacted(os.pread(descriptor, TAIL_SIZE, start).decode(errors="replace").strip())
+    start = max(0, os.fstat(descriptor).st_size - _READ_SIZE)
+    text = os.pread(descriptor, _READ_SIZE, start).decode(errors="replace").strip()
+    return last_lines(redacted(text))
+
+
+def last_lines(text: str, most: int = _TAIL_SIZE) -> str:
+    """Whole lines, of about `most` characters in all. A longer last line loses its end."""
+    if len(text) <= most:
+        return text
+    text = text.rstrip()
+    if kept := f"\n{text}"[-most - 1 :].partition("\n")[2]:
+        return kept if kept == text else f"…\n{kept}"
+    before, _, last = text.rpartition("\n")
+    return "…\n" * bool(before) + last[:most] + "…"

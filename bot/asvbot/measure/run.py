@@ -1,5 +1,6 @@
 """The way in: two commits are built and their cases listed, ready to be inspected and sampled."""
 
+import re
 import shlex
 import statistics
 import tempfile
@@ -31,6 +32,7 @@ from asvbot.measure.suite.selection import select
 from asvbot.measure.suite.shards import share_of
 from asvbot.model import SIDES, Case, Family, Revision, Shard
 
+_TIMING_OPTIONS = ("--codspeed", "--benchmark-")
 _TAKING_TURNS = (
     "The GPU is in exclusive-process mode, so base and head took turns, and only larger changes "
     "get a verdict. To pair them: nvidia-smi --compute-mode=DEFAULT, or for a suite that needs "
@@ -208,12 +210,16 @@ def _why_empty(session: Session, error: str | None) -> str:
         problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
         return f"The suite in {session.project.config.benchmark_dir} {problem}".strip()
     command = shlex.join(["pytest", *tests.paths, *tests.arguments])
-    if error:
-        return (
-            f"`{command}` collects no benchmark on head:\n\n{error}\n\n"
-            "If it lacks a package, name that with --extra, --group or --requirements."
-        )
-    return f"`{command}` collects no benchmark on head. Give it other arguments: --pytest-args"
+    if not error:
+        return f"`{command}` collects no benchmark on head. Give it other arguments: --pytest-args"
+    text = f"`{command}` collects no benchmark on head:\n\n{error}"
+    # A dotted name is missing from a package that is there. An option of the user's may be a typo.
+    modules = set(re.findall(r"No module named '(\w+)'", error)) - {*session.project.packages}
+    unknown = "".join(re.findall(r"unrecognized arguments:(.*)", error)).split()
+    options = [o for o in unknown if o not in tests.arguments or o.startswith(_TIMING_OPTIONS)]
+    if modules or options or re.search("Missing required plugins|Unknown config option", error):
+        text += "\n\nA package is missing. Name it with --extra, --group or --requirements."
+    return text
 
 
 def _apart_on_card(candidates: Sequence[Candidate], session: Session) -> list[Candidate]:

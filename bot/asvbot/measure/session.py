@@ -69,6 +69,7 @@ class Session:
     def withheld(self, unset: Collection[str] = ()) -> list[str]:
         """A line for each one kept from the suite, which names it or has found it `unset`."""
         names = withheld_from(self.recipe.environ)
+        names -= {"PWD"} if self.workspaces["head"].tests else set()  # The worker sets pytest's.
         wanted = {*self.workspaces["head"].mentioned(names), *names.intersection(unset)}
         return [
             f"The suite reads {name}, and runs without it. To hand it on: --pass-env {name}, "

@@ -2,6 +2,8 @@
 
 import re
 
+from asvbot.host.logs import last_lines
+
 _LONGEST_LINE = 300
 _LONGEST_BLOCK = 1500
 # Control characters, and those that reorder or break a line unseen.
@@ -19,8 +21,7 @@ def one_line(text: object) -> str:
 
 def ending(text: object) -> str:
     """The last lines of a log or traceback, where its cause is."""
-    lines = printable(text)
-    return lines if len(lines) <= _LONGEST_BLOCK else "…" + lines[-_LONGEST_BLOCK:]
+    return last_lines(printable(text), _LONGEST_BLOCK)
 
 
 def code(text: object) -> str:

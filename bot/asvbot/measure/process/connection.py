@@ -94,7 +94,7 @@ class Worker:
             raise self._lose(f"Its reply is not valid: {first_problem(error)}") from error
         except (ValueError, TypeError) as error:
             raise self._lose("It wrote to asvbot's own socket.") from error
-        said = str(value)[-logs.TAIL_SIZE :].strip()
+        said = logs.last_lines(str(value).strip())
         if status == "skipped":
             raise Fault(said, skipped=True)
         raise Fault(f"{logs.tail_of(self._log.fileno())}\n{said}".strip())

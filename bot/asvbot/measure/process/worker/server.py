@@ -11,7 +11,6 @@ import os
 import random
 import re
 import sys
-import traceback
 from typing import Any, NoReturn
 
 from . import holdings, inspecting, kernel_logs, messages, slots, threads, variables
@@ -19,7 +18,7 @@ from .asv_suite import AsvSuite
 from .channel import Channel, encode
 from .forking import Forks
 from .remains import Watch
-from .source import Failed, OpenCase, Skipped, Source, from_the_suite
+from .source import Failed, OpenCase, Skipped, Source, traceback_of
 from .tracing import Tracer
 
 
@@ -30,14 +29,19 @@ class Server:
         self._channel, self._pid = Channel(descriptor), os.getpid()
         self._forks = Forks()
         self._descriptors: list[int] = []
+        self._request: tuple[str, dict[str, Any]]
         self._source: Source
         self._case: OpenCase
         self._clocks: threads.Clocks | None = None
         self._tracer: Tracer | None = None
 
-    def serve(self) -> None:
-        while True:
-            self._send(self._answer(*self._receive()))
+    def serve(self, pending: tuple[str, dict[str, Any]] | None = None) -> NoReturn:
+        try:
+            while True:
+                self._request, pending = pending or self._receive(), None
+                self._send(self._answer(*self._request))
+        finally:
+            self.end()
 
     def _serve_case(self, case: OpenCase) -> None:
         """From within `open`, since a test has to stay at its benchmark while that is timed.
@@ -80,7 +84,7 @@ class Server:
         except BaseException as error:
             kernel_logs.flush()
             return encode(
-                "failed", str(error) if isinstance(error, Failed) else _traceback_of(error)
+                "failed", str(error) if isinstance(error, Failed) else traceback_of(error)
             )
 
     def use_suite(self, folder: str, aliases: dict[str, str], attributes: dict[str, Any]) -> None:
@@ -91,7 +95,8 @@ class Server:
         from .requests import UseTests
 
         tests = UseTests(**fields)
-        self._suite, self._source = tests.folder, PytestSuite(tests)
+        self._suite = tests.folder
+        self._source = PytestSuite(tests, lambda: self.serve(self._request))
 
     def watch_variables(self, folder: str, packages: list[str]) -> None:
         variables.watch(folder, [*packages, os.path.basename(self._suite)])
@@ -215,14 +220,6 @@ def _method_for(request: str) -> str:
     return re.sub("(?<!^)(?=[A-Z])", "_", request).lower()
 
 
-def _traceback_of(error: BaseException) -> str:
-    """From the suite's first frame, where it has one."""
-    start = from_the_suite(error)
-    if start is None and not isinstance(error, SyntaxError):
-        start = error.__traceback__
-    return "".join(traceback.format_exception(type(error), error, start))
-
-
 def _show_each_line(at_once: bool) -> None:
     """A crash would lose what is buffered, but timed calls should print as cheaply as in asv."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -231,8 +228,4 @@ def _show_each_line(at_once: bool) -> None:
 
 
 def serve(descriptor: int) -> None:
-    server = Server(descriptor)
-    try:
-        server.serve()
-    finally:
-        server.end()
+    Server(descriptor).serve()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, ContextManager, Protocol
@@ -12,8 +13,11 @@ from .messages import Attributes, Choice, Location, ModuleListing, Notes
 
 # In the text of an object, it differs from one process to the next.
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-_MACHINERY = re.compile(
-    rf"^{re.escape(os.path.dirname(__file__))}|/(asv_runner|_pytest|pluggy)/|\b(import|context)lib\b"
+_WORKER = os.path.dirname(__file__)
+# The files whose frames tell a suite's author nothing.
+MACHINERY = re.compile(
+    r"/(measure/process/worker|asv_runner|_pytest|pluggy|importlib)/"
+    r"|/contextlib\.py$|^<frozen importlib"
 )
 
 
@@ -77,9 +81,20 @@ class Source(Protocol):
 def from_the_suite(error: BaseException) -> TracebackType | None:
     """Its traceback from the suite's first frame, if it has one."""
     start = error.__traceback__
-    while start and _MACHINERY.search(start.tb_frame.f_code.co_filename):
+    while start and MACHINERY.search(start.tb_frame.f_code.co_filename):
         start = start.tb_next
     return start
+
+
+def traceback_of(error: BaseException) -> str:
+    """With the suite's frames alone, unless the fault is the worker's own."""
+    whole = traceback.TracebackException.from_exception(error)
+    is_ours = not from_the_suite(error) and whole.stack[-1].filename.startswith(_WORKER)
+    each: traceback.TracebackException | None = whole
+    while each and not is_ours:
+        each.stack[:] = [frame for frame in each.stack if not MACHINERY.search(frame.filename)]
+        each = each.__cause__ or each.__context__
+    return "".join(whole.format())
 
 
 def aliased(text: str, aliases: Mapping[str, str]) -> str:

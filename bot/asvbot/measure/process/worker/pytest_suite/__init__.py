@@ -6,7 +6,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from ..messages import Choice, Location, ModuleListing, Notes
 from ..requests import UseTests
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class PytestSuite:
-    def __init__(self, tests: UseTests) -> None:
+    """`answer_again` answers the current request anew, and all later ones, without returning."""
+
+    def __init__(self, tests: UseTests, answer_again: Callable[[], NoReturn]) -> None:
+        self._answer_again = answer_again
         self._tests, self._folder = tests, tests.folder
         self._session: Session | None = None
         graft = Graft(tests.tree, tests.own_paths, tests.site_packages)
@@ -58,13 +61,22 @@ class PytestSuite:
     def _in_session(self) -> Iterator[Session]:
         """In the project's folder. The launcher expects to find a process where it left it."""
         before = os.getcwd()
+
+        def leave() -> None:
+            self._folder = os.getcwd()
+            os.chdir(before)
+
+        def on_start(session: Session) -> NoReturn:
+            self._session = session
+            leave()
+            self._answer_again()
+
         os.chdir(self._folder)
         try:
             if self._session is None:
                 from .session import Session  # Not before the graft: pytest may import the project.
 
-                self._session = Session(self._tests)
+                Session(self._tests, on_start).start()
             yield self._session
         finally:
-            self._folder = os.getcwd()
-            os.chdir(before)
+            leave()

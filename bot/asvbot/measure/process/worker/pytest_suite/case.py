@@ -13,13 +13,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..clocks import Real
+from ..coroutines import finished
 from ..messages import Attributes
 from ..source import repeat_of
-
-_ONLY_CREATED = (
-    "`benchmark` was given an async function, and would time only the making of its coroutine. "
-    "Give it a function that runs that to its end."
-)
 
 
 @dataclass(frozen=True)
@@ -62,8 +58,8 @@ class PytestCase:
         self.is_on_wall_clock = timer is Real.wall
         # For each slot, the seconds of one call.
         self.times: list[float] = []
-        if inspect.iscoroutinefunction(call.target):
-            raise TypeError(_ONLY_CREATED)
+        # Only the first call shows whether it gives a coroutine.
+        self.is_async: bool | None = None
         if keeps_count:
             self._make_rounds(call.warmup_rounds)
             self.times.clear()
@@ -79,7 +75,7 @@ class PytestCase:
         if self._has_called:
             self._is_set_up, (args, kwargs) = False, self._arguments
             if self._call.teardown:
-                self._call.teardown(*args, **kwargs)
+                finished(self._call.teardown(*args, **kwargs))
 
     def attributes(self) -> Attributes:
         if self._keeps_count:
@@ -98,29 +94,15 @@ class PytestCase:
         return {}
 
     def measure(self, calls: int) -> float:
-        target, timer, (args, kwargs) = self._call.target, self._timer, self._arguments
-        loop, pauses_gc = itertools.repeat(None, calls - 1), self._disables_gc and gc.isenabled()
+        pauses_gc = self._disables_gc and gc.isenabled()
         self._has_called = True
         if pauses_gc:
             gc.disable()
         try:
-            started = timer()
-            # Any call may be the last, so its result is kept, and the one before is freed instead.
-            self._result = None
-            if args or kwargs:
-                for _ in loop:
-                    target(*args, **kwargs)
-            else:
-                for _ in loop:
-                    target()
-            self._result = target(*args, **kwargs)
-            seconds = float(timer() - started)
+            seconds = self._time_first(calls) if self.is_async is None else self._time(calls)
         finally:
             if pauses_gc:
                 gc.enable()
-        if inspect.iscoroutine(self._result):
-            self._result.close()
-            raise TypeError(_ONLY_CREATED)
         self.times.append(seconds / calls)
         return seconds
 
@@ -128,6 +110,40 @@ class PytestCase:
         """Of the last call."""
         self._make_rounds((self._call.rounds if self._keeps_count else 1) - len(self.times))
         return self._result
+
+    def _time_first(self, calls: int) -> float:
+        seconds = self._time(1)
+        self.is_async = inspect.iscoroutine(first := self._result)
+        if self.is_async:
+            seconds += finished(self._time_awaited(lambda *_, **__: first, 1))
+        return seconds + self._time(calls - 1) if calls > 1 else seconds
+
+    def _time(self, calls: int) -> float:
+        target, timer, (args, kwargs) = self._call.target, self._timer, self._arguments
+        if self.is_async:
+            return float(finished(self._time_awaited(target, calls)))
+        loop = itertools.repeat(None, calls - 1)
+        started = timer()
+        # Any call may be the last, so its result is kept, and the one before is freed instead.
+        self._result = None
+        if args or kwargs:
+            for _ in loop:
+                target(*args, **kwargs)
+        else:
+            for _ in loop:
+                target()
+        self._result = target(*args, **kwargs)
+        return float(timer() - started)
+
+    async def _time_awaited(self, target: Callable[..., Any], calls: int) -> float:
+        """The clock runs inside the event loop, and leaves out its start."""
+        timer, (args, kwargs) = self._timer, self._arguments
+        started = timer()
+        self._result = None
+        for _ in range(calls - 1):
+            await target(*args, **kwargs)
+        self._result = await target(*args, **kwargs)
+        return float(timer() - started)
 
     def _make_rounds(self, rounds: int) -> None:
         for _ in range(rounds):
@@ -140,6 +156,7 @@ class PytestCase:
             return args, kwargs
         # CodSpeed hands it the call's arguments, and pytest-benchmark does not.
         made = setup(*args, **kwargs) if (args or kwargs) and _needs_arguments(setup) else setup()
+        made = finished(made)
         if made and (args or kwargs):
             raise TypeError("`pedantic` got `args` or `kwargs`, and its `setup` returns them too.")
         return made or (args, kwargs)

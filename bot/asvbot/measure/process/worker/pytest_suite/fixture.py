@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import importlib
 import math
+import random
 import statistics
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
+from ..clocks import Real, unfrozen
 from ..messages import Notes
+from . import listing
 from .case import Call
 
 _MOST_NOTES, _LONGEST_NOTE = 50, 500
@@ -19,15 +23,32 @@ Measure = Callable[[Call, bool], "tuple[Any, Sequence[float]]"]
 
 
 class Benchmark:
-    enabled, disabled = True, False
+    enabled, disabled, skipped, has_error, cprofile_stats = True, False, False, False, None
 
-    def __init__(self, item: Any, group: object, measure: Measure) -> None:
-        callspec = getattr(item, "callspec", None)
-        self.name, self.fullname, self.group = item.name, item.nodeid, group
+    def __init__(self, item: Any, measure: Measure) -> None:
+        callspec, marker = getattr(item, "callspec", None), listing.marker_of(item)
+        self._session = getattr(item.config, "_benchmarksession", None)
+        self._options = {**getattr(self._session, "options", {}), **getattr(marker, "kwargs", {})}
+        # Under pytest-benchmark's names. Tests set `_timer`, above all to wait for a GPU.
+        for name, value in self._options.items():
+            setattr(self, name if name.startswith("cprofile") else f"_{name}", value)
+        timer = self._options.get("timer") or Real.wall
+        self._timer = self._options["timer"] = unfrozen(getattr(timer, "target", timer))
+        self._is_codspeeds = _is_codspeeds(item)
+        self._disable_gc = self._is_codspeeds or self._options.get("disable_gc", False)
+        self.name, self.fullname, self.group = item.name, item.nodeid, self._options.get("group")
         self.param, self.params = (getattr(callspec, key, None) for key in ("id", "params"))
         self.extra_info: dict[Any, Any] = {}
-        self.stats: Stats | None = None
+        self.stats: Any = None
         self._item, self._measure, self._is_used = item, measure, False
+
+    @classmethod
+    def of(cls, item: Any, measure: Measure) -> Benchmark:
+        """It is an instance of each loaded plugin's own class too."""
+        modules = map(sys.modules.get, ("pytest_benchmark.fixture", "pytest_codspeed.plugin"))
+        theirs = filter(None, (getattr(module, "BenchmarkFixture", None) for module in modules))
+        benchmark: Benchmark = type("BenchmarkFixture", (cls, *theirs), {})(item, measure)
+        return benchmark
 
     def __call__(self, target: Any = None, /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
@@ -73,13 +94,21 @@ class Benchmark:
         if self._is_used:
             raise RuntimeError("A test can use the benchmark fixture only once.")
         self._is_used = True
+        if self._is_codspeeds:
+            random.seed(0)  # As that plugin does.
         result, times = self._measure(call, keeps_count)
-        self.stats = Stats(times, call.iterations)
+        if self._session is None:
+            self.stats = Stats(times, call.iterations)
+        else:
+            metadata = importlib.import_module("pytest_benchmark.stats").Metadata
+            self.stats = metadata(self, call.iterations, self._options)
+            self.stats.stats.data.extend(times)
+            self._session.benchmarks.append(self.stats)
         return result
 
 
 class Stats:
-    """This process's own times, for a test that reads `benchmark.stats`."""
+    """`benchmark.stats`, where pytest-benchmark's own class is not there."""
 
     def __init__(self, times: Sequence[float], iterations: int) -> None:
         self.stats, self.iterations, self.rounds = self, iterations, len(times)
@@ -95,6 +124,13 @@ class Stats:
 
     def get(self, name: str, default: Any = None) -> Any:
         return getattr(self, name, default)
+
+
+def _is_codspeeds(item: Any) -> bool:
+    """Whether that plugin would time it. It turns the collector off, unlike pytest-benchmark."""
+    if "codspeed_benchmark" in item.fixturenames or not listing.has_fixture(item):
+        return True
+    return bool(item.config.getoption("codspeed", False))
 
 
 def _text(value: object) -> str:

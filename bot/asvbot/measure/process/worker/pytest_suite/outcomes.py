@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
+
+from ..source import MACHINERY
+
+# As `--tb=short` shows one, with its lines of source.
+_FRAME = re.compile(r"^(\S.*):\d+: in \S+\n(?:    .*\n)*", re.MULTILINE)
 
 
 def text_of(report: Any) -> str:
     """With the cause in its last line."""
-    lines = report.longreprtext.strip().splitlines()
+    text = _FRAME.sub(lambda f: "" if MACHINERY.search(f[1]) else f[0], report.longreprtext)
+    lines = text.strip().splitlines()
     crash = getattr(report.longrepr, "reprcrash", None)
     marked = [line[1:].strip() for line in lines if line.startswith("E  ")]
     cause = crash.message.partition("\n")[0] if crash else "".join(marked[-1:])

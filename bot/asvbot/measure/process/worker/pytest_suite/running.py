@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from ..clocks import Real, unfrozen
+from ..clocks import unfrozen
 from ..messages import Notes
 from ..source import Failed, OpenCase, Skipped, from_the_suite
 from . import listing
@@ -46,22 +46,16 @@ class Test:
         self._attributes, self._serve = attributes, serve
         self._reports: list[Any] = []
         self._why_untimed = "The test does not call the benchmark fixture."
-        marker = listing.marker_of(item)
-        options = marker.kwargs if marker else {}
-        plugins = getattr(getattr(item.config, "_benchmarksession", None), "options", {})
-        timer = options.get("timer") or plugins.get("timer")
-        self._timer = unfrozen(getattr(timer, "target", timer) or Real.wall)
-        self._disables_gc = _is_codspeeds(item) or bool(
-            options.get("disable_gc", plugins.get("disable_gc"))
-        )
-        self.benchmark = Benchmark(item, options.get("group"), self._measure)
+        self.benchmark = Benchmark.of(item, self._measure)
 
     def run(self) -> Notes:
-        item = self._item
+        item, session = self._item, self._item.session
         if not listing.has_fixture(item):
             self._time_the_whole_test()
         item.config.pluginmanager.register(self)
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        # Another module's failure to import would stop the loop.
+        session.items[:], session.testsfailed = [item], 0
+        item.config.hook.pytest_runtestloop(session=session)
         for report in (each for each in self._reports if each.failed):
             raise Failed(text_of(report))
         # A subtest's skip is not the test's.
@@ -80,13 +74,18 @@ class Test:
         self._why_untimed = "The benchmarked call raises, and the test expects that."
         try:
             keeps_count |= self._keeps_count
-            case = PytestCase(call, self._timer, self._disables_gc, keeps_count, self._attributes)
+            timer, disables_gc = unfrozen(self.benchmark._timer), bool(self.benchmark._disable_gc)
+            case = PytestCase(call, timer, disables_gc, keeps_count, self._attributes)
             self._serve(case)
             result = case.result()
         except BaseException as error:
             error.__traceback__ = from_the_suite(error)
             raise
         self._why_untimed = ""
+        if case.is_async:
+            # Neither plugin awaits, so a test that wants the result awaits what it gets.
+            result = _giving(result)
+            self._item.addfinalizer(result.close)
         return result, case.times
 
     def _time_the_whole_test(self) -> None:
@@ -111,9 +110,5 @@ class Test:
         setattr(item, name, timed)
 
 
-def _is_codspeeds(item: Any) -> bool:
-    """Whether that plugin would time it. It turns the collector off, unlike pytest-benchmark."""
-    if "codspeed_benchmark" in item.fixturenames or not listing.has_fixture(item):
-        return True
-    options = vars(item.config.option)
-    return "codspeed" in options and (options["codspeed"] or "benchmark_disable_gc" not in options)
+async def _giving(result: Any) -> Any:
+    return result

@@ -6,58 +6,42 @@ import faulthandler
 import io
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
-from _pytest.config import ConftestImportFailure, _prepareconfig
 
 from ..messages import Choice, Location, ModuleListing, Notes
 from ..requests import UseTests
 from ..source import Failed, OpenCase, Skipped
-from . import listing
+from . import command_line, listing
 from .outcomes import reason_of, text_of
 from .running import Fixtures, Test
 
-_ARGUMENTS = ("--capture=no", "--color=no", "--tb=short", "-o", "faulthandler_timeout=0")
-# Whatever the project's `addopts` say: benchmarks run, here, and on the same data on both sides.
-_OPTIONS = {
-    "benchmark_only": True,
-    "benchmark_skip": False,
-    "benchmark_disable": False,
-    "benchmark_enable": True,
-    "forked": False,
-    "reruns": 0,
-    "showlocals": False,
-    "usepdb": False,
-    "lf": False,
-    "stepwise": False,
-    "maxfail": 0,
-}
 _TIMING_PLUGINS = ("pytest_benchmark.plugin", "pytest_codspeed.plugin")
-_LEAVES_THEM_OUT = re.compile(r"\bnot ((?:codspeed_)?benchmark)\b")
 
 
 class Session:
     """It is also the plugin through which we see what pytest collects."""
 
-    def __init__(self, tests: UseTests) -> None:
+    def __init__(self, tests: UseTests, on_start: Callable[[Session], NoReturn]) -> None:
         self._tests, self._pid, self._fixtures = tests, os.getpid(), Fixtures()
+        self._on_start = on_start
         self._argnames: dict[str, list[Sequence[str]]] = defaultdict(list)
         self._uncollected: list[tuple[Any, Any]] = []
         self._functions: dict[str, listing.Function] | None = None
         self._files: dict[str, str] = {}
-        try:
-            self._config = _prepareconfig([*tests.paths, *tests.arguments, *_ARGUMENTS], [self])
-            self._configure(self._config)
-        except ConftestImportFailure as error:
-            raise (error.__cause__ or error) from None
-        except pytest.UsageError as error:
-            raise Failed(f"pytest: {error}") from None
-        self._session = pytest.Session.from_config(self._config)
-        self._config.hook.pytest_sessionstart(session=self._session)
+
+    def start(self) -> NoReturn:
+        """`on_start` is called from within pytest, so that plugins' wrappers are still in force."""
+        status = pytest.main(command_line.begin(self._tests), [self])
+        sys.stdout.flush()
+        sys.stderr.flush()
+        has_said_why = status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR)
+        raise Failed("" if has_said_why else f"pytest exited at once, with status {int(status)}.")
 
     def collect(self, file: str | None) -> None:
         """Only that file, if one is given."""
@@ -119,11 +103,22 @@ class Session:
             self._finish()
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
+        # The plugins' before any conftest is imported, and then the conftests' own.
+        command_line.add_switches(early_config, args, self._tests.arguments)
         early_config.known_args_namespace.cov_source = []  # pytest-cov would trace every call.
         # After the installed plugins and before the conftests, as the later fixture wins.
         early_config.pluginmanager.register(self._fixtures)
         yield
+        command_line.add_switches(early_config, args, self._tests.arguments)
+
+    def pytest_cmdline_main(self, config: Any) -> NoReturn:
+        """In place of pytest's own, after those of the plugins and the conftests."""
+        self._config, self._session = config, pytest.Session.from_config(config)
+        self._session.exitstatus = pytest.ExitCode.OK
+        self._configure(config)
+        config.hook.pytest_sessionstart(session=self._session)
+        self._on_start(self)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_generate_tests(self, metafunc: Any) -> Iterator[None]:
@@ -149,18 +144,17 @@ class Session:
         return True
 
     def _configure(self, config: Any) -> None:
-        options = vars(config.option)
-        options.update({name: value for name, value in _OPTIONS.items() if name in options})
-        options["markexpr"] = _LEAVES_THEM_OUT.sub(r"(\1 or not \1)", options["markexpr"])
-        if options.get("randomly_seed") == "default":
-            options["randomly_seed"] = 0
         for name in listing.MARKERS:
             config.addinivalue_line("markers", f"{name}: the test is a benchmark")
+        command_line.overrule(config)
         config._do_configure()
-        # Their options and hooks stay known, for the conftests that use them.
+        command_line.overrule(config)
+        # They stay registered, for the conftests that look for them, but take no part in the run.
         for plugin in config.pluginmanager.get_plugins():
             if getattr(plugin, "__name__", None) in _TIMING_PLUGINS:
-                config.pluginmanager.unregister(plugin)
+                for hook in config.pluginmanager.get_hookcallers(plugin):
+                    if not hook.name.startswith("pytest_benchmark_"):
+                        hook._remove_plugin(plugin)
         if config.pluginmanager.has_plugin("terminalreporter"):
             config.get_terminal_writer()._file = io.StringIO()
 
