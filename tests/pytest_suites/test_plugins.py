@@ -183,7 +183,7 @@ _SLEEP = "import lib, time\nSLEEP = time.sleep\ndef work(): SLEEP(0.002)\n"
 
 def assert_times_the_sleep(project, count):
     project.branch({"lib.py": "COST = 2"})
-    cases = project.compare("main").cases
+    cases = project.compare("main", "--threshold", "50").cases
     assert len(cases) == count
     for label, case in cases.items():
         assert 0.002 <= (case.base or 0) < 1, f"{label}: {case.detail}"

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from asvbot.host.logs import last_lines
 from asvbot.model import Card, Environment, Family, Finding, Machine, Pair, Revision, Verdict
 from asvbot.report.escaping import one_line
 from asvbot.report.markdown import render, render_failure
@@ -186,3 +187,17 @@ def test_a_broken_override_does_not_cost_the_result(template, error):
     comment = render(report(case(verdict="slower")), {"comment.md.j2": template}.get, 5000)
     assert error in comment.override_error and error in comment.text
     assert "Got worse: 1 slower" in comment.text
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("one two\nthree", "one two\nthree"),
+        ("one two three\nfour five\nsix", "…\nfour five\nsix"),
+        ("one two three\nfour five\nseven", "…\nseven"),
+        ("one\nError: two three four", "…\nError: two th…"),
+        ("Error: two three four\n", "Error: two th…"),
+    ],
+)
+def test_a_cut_text_starts_where_a_line_does(text, kept):
+    assert last_lines(text, 13) == kept
