@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from asvbot.config.asv_config import load_config
+from asvbot.config.asv_config import load_asv_config
 from asvbot.judge.decision import State, decide_run
 from asvbot.model import Frozen, Report, Verdict
 from projects.clone import Clone
@@ -70,7 +70,7 @@ def _cases(clone: Clone, wheel: Path | None) -> str:
     stamps = (clone.folder / "cache-asvbot/environments").glob("*/built-from")
     slot = next(each.parent for each in stamps if clone.git.commit("HEAD") in each.read_text())
     python = json.loads((slot / "result.json").read_bytes())["builds"][0]["executable"]
-    listing = clone.config.parent / load_config(clone.config).results_dir / "benchmarks.json"
+    listing = clone.config.parent / load_asv_config(clone.config).results_dir / "benchmarks.json"
     listing.unlink(missing_ok=True)
     clone.asv("run", "--bench=just-discover", f"--environment=existing:{python}")
     if not listing.exists():

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from asvbot.config.asv_config import load_config
+from asvbot.config.asv_config import load_asv_config
 from asvbot.git import Repository
 from asvbot.model import SIDES, Frozen, Report, Verdict
 from asvbot.project.locating import locate
@@ -111,7 +111,7 @@ class Clone:
         redirect = {
             "GIT_CONFIG_COUNT": "1",
             "GIT_CONFIG_KEY_0": f"url.{self.git.path}.insteadOf",
-            "GIT_CONFIG_VALUE_0": load_config(self.config).repo,
+            "GIT_CONFIG_VALUE_0": load_asv_config(self.config).repo,
         }
         variables = redirect if self.entry.suite else {}
         return self.run("asv", *arguments, cwd=self.config.parent, **variables)

@@ -2,7 +2,7 @@
 
 import statistics
 
-from asvbot.config.asv_config import load_config
+from asvbot.config.asv_config import load_asv_config
 from asvbot.git import FIXED_IDENTITY
 from asvbot.model import Frozen
 from projects.clone import Clone
@@ -21,7 +21,7 @@ class Times(Frozen):
 def race(clone: Clone) -> Times:
     git, bench = clone.git, f"--bench={clone.entry.race}"
     base, head = git.commit(clone.entry.base), git.commit(clone.entry.head)
-    own = f"/{load_config(clone.config).project}/__init__.py"
+    own = f"/{load_asv_config(clone.config).project}/__init__.py"
     module = git.path / min((name for name in git.files(head) if f"/{name}".endswith(own)), key=len)
 
     def edit() -> None:

@@ -66,7 +66,8 @@ class Repository:
         except FileNotFoundError as error:
             raise UsageError("git is not installed, or is not on PATH.") from error
         if done.returncode:
-            raise GitError(f"git {arguments[0]} failed: {done.stderr.strip()}")
+            command = next(word for word in arguments if word[0] != "-" and "=" not in word)
+            raise GitError(f"git {command} failed: {done.stderr.strip()}")
         return done.stdout
 
     def object_id(self, revision: str) -> str | None:
@@ -163,8 +164,10 @@ class Repository:
         copy.mkdir(parents=True, exist_ok=True)
         bare = Repository(copy)
         bare.run("init", "--quiet", "--bare")
-        common = Path(self.run("rev-parse", "--path-format=absolute", "--git-common-dir").strip())
-        (copy / "objects/info/alternates").write_text(f"{common / 'objects'}\n", "utf-8")
+        (copy / "objects/info/alternates").write_text(f"{self.git_folder / 'objects'}\n", "utf-8")
+        # A build may take its version from them.
+        tags = ["--update-shallow", str(self.path), "+refs/tags/*:refs/tags/*"]
+        bare.run("fetch", "--quiet", "--prune", *tags)
         env = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(copy / "objects")}
         env |= FIXED_IDENTITY
         self.run("read-tree", "HEAD", env=env)
@@ -175,15 +178,26 @@ class Repository:
         bare.run("update-ref", "HEAD", commit)
         return bare, commit
 
-    def update_submodules(self, beside: "Repository") -> None:
-        """Relative addresses start from where `beside` came from."""
-        with suppress(GitError):
-            origin = beside.run("remote", "get-url", "origin").strip()
-            self.run("remote", "set-url", "--", "origin", origin)
-        update = ["submodule", "update", "--quiet", "--init", "--recursive"]
-        self.run("-c", "protocol.file.allow=always", *update)
+    @property
+    def git_folder(self) -> Path:
+        folder = self.run("rev-parse", "--path-format=absolute", "--git-common-dir")
+        return Path(folder.rstrip("\n"))
 
-    def check_out(self, commit: str, destination: Path) -> Path:
-        self.run("clone", "--quiet", "--shared", "--no-checkout", ".", str(destination))
-        Repository(destination).run("checkout", "--quiet", "--detach", commit)
-        return destination
+    @property
+    def origin(self) -> str:
+        """Its address, if there is one."""
+        url = self.setting("remote.origin.url")
+        return url if ":" in url or not url else str(self.path / url)
+
+    def setting(self, key: str, blob: str = "") -> str:
+        with suppress(GitError):
+            return self.run("config", *["--blob", blob] * bool(blob), "--get", key).strip()
+        return ""
+
+    def gitlinks(self, commit: str) -> dict[str, str]:
+        """Each submodule's commit, by its folder."""
+        with suppress(GitError):
+            listing = self.run("ls-tree", "-r", "-d", "-z", "--full-tree", commit).split("\0")
+            entries = (entry.split("\t", 1) for entry in listing if entry.startswith("160000"))
+            return {path: details.split()[2] for details, path in entries}
+        return {}

@@ -36,8 +36,8 @@ def storable(text: Any) -> Any:
 # From a command line, a file name or another program.
 Text = Annotated[str, BeforeValidator(storable)]
 Ratio = Annotated[float, Field(gt=0)]
-Side = Literal["base", "head"]
-SIDES: tuple[Side, Side] = ("base", "head")
+SideName = Literal["base", "head"]
+SIDES: tuple[SideName, SideName] = ("base", "head")
 
 # A case's environment, its name, and its parameters other than the backend.
 Operation = tuple[str, str, tuple[tuple[str, str], ...]]
@@ -263,10 +263,10 @@ class Case(Frozen):
     findings: tuple[Finding, ...] = ()
     detail: Text = ""
     # How often one call runs each kernel, on the sides that were inspected.
-    kernels: Mapping[Side, Mapping[str, int]] = {}
+    kernels: Mapping[SideName, Mapping[str, int]] = {}
     work: Work | None = None
     # The bytes that one call adds to its process's peak.
-    memory: Mapping[Side, int] = {}
+    memory: Mapping[SideName, int] = {}
     # The checks that it should have had and did not. docs/report.md lists them.
     unchecked: tuple[str, ...] = ()
     # A maintainer has accepted this slowdown.
@@ -422,6 +422,17 @@ class Environment(Frozen):
     variables: Mapping[str, str] = {}
     # Package name to its version on base and on head, where those differ.
     package_changes: Mapping[str, tuple[str | None, str | None]] = {}
+    # For each side: a lock file's path, or "index", "config" or "existing".
+    versions_from: Mapping[SideName, Text] = {}
+
+
+class NotInstalled(Frozen):
+    """A file that head changes, with no effect on what was installed."""
+
+    path: Text
+    # For a pin or a lock: what it asks for, and the version that both sides have.
+    requirement: Text = ""
+    installed: Text = ""
 
 
 class Benchmark(Frozen):
@@ -447,6 +458,7 @@ class Report(Frozen):
     pull_request: str = ""
     # Parts of the run that have no cases to show, such as a machine's job that failed.
     problems: tuple[Text, ...] = ()
+    not_installed: tuple[NotInstalled, ...] = ()
     warnings: tuple[Text, ...] = ()
     machines: tuple[Machine, ...] = ()
     environments: tuple[Environment, ...] = ()

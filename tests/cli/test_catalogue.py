@@ -1,6 +1,6 @@
 import pytest
 
-from asvbot.config.asv_config import load_config
+from asvbot.config.finding import load_config
 from tests.support.projects import assert_refused
 
 PACKAGES = {"pytorch": "torch", "cupy": "cupy", "mxnet": "python/mxnet"}

@@ -1,7 +1,7 @@
 import pytest
 
-from asvbot.config.asv_config import load_config
 from asvbot.config.criteria import Criteria
+from asvbot.config.finding import load_config
 from asvbot.config.settings import parse_settings
 from asvbot.errors import UsageError
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from asvbot.install.environments import Build
+from asvbot.install.environments import Install
+from asvbot.install.manifest import Manifest
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.interpreter import Site, start_interpreter
@@ -47,7 +48,7 @@ def interpreter(tmp_path_factory):
     )
     workspace.create().clear_room()
     workspace.renew_tree()
-    site = Site(Build(sys.executable, {}, {}, None, None), workspace)
+    site = Site(Install(sys.executable, {}, Manifest(), None, None), workspace)
     worker = start_interpreter(site, 1, {}, Deadline())
     worker.ask(site.suite({}), TIMEOUT)
     worker.ask(requests.Load("suite"), TIMEOUT)

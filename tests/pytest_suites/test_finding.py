@@ -7,7 +7,7 @@ import pytest
 
 from asvbot.config.settings import Pytest
 from asvbot.errors import UsageError
-from asvbot.install import requirements
+from asvbot.install import needs
 from asvbot.measure.process.worker.pytest_suite.grafting import Graft
 from asvbot.project.commits import open_project
 from asvbot.project.locating import locate
@@ -125,21 +125,21 @@ def test_all_code_but_the_tests_becomes_the_sides_own(tmp_path):
     ],
 )
 def test_chooses_what_the_tests_need(project, files, named, flags):
-    wanted = requirements.chosen(opened(project, files), Pytest(**named))
+    wanted = needs.chosen(opened(project, files), "head", Pytest(**named))
 
-    assert requirements.as_flags(wanted) == flags
+    assert needs.as_flags(wanted) == flags
 
 
 def test_base_gets_a_group_that_only_head_declares(project):
     head = "project.name = 'lib'\ndependency-groups.new = ['Lib[x]', 'six ; os_name == \"{a}\"']"
     both = opened(project, {}, {"pyproject.toml": head})
 
-    commands = requirements.install_commands(both, both.base.commit, Pytest(groups=["new"]))
+    base, head = (needs.needs_of(both, s, Pytest(groups=["new"])) for s in ("base", "head"))
 
-    assert commands[0].endswith("""'pytest>=7' 'six; os_name == "{{a}}"'""")
-    assert commands[-1].endswith("{wheel_file}'[x]'")
+    assert base.listed["the group new"] == ("Lib[x]", 'six; os_name == "{a}"') and not base.groups
+    assert head.groups == ("new",)
     with pytest.raises(UsageError, match=r"no group named 'old'\. It has: new"):
-        requirements.install_commands(both, both.base.commit, Pytest(groups=["old"]))
+        needs.needs_of(both, "base", Pytest(groups=["old"]))
 
 
 def test_finds_the_one_project_below(project):

@@ -14,7 +14,9 @@ from asvbot.git import Repository
 from asvbot.host import cache
 from asvbot.host.sandbox import require_sandbox
 from asvbot.host.scratch import scratch_folder
-from asvbot.install.environments import Recipe, stock
+from asvbot.install.environments import stock
+from asvbot.install.side import sides_of
+from asvbot.project.checkouts import NO_LFS, Checkouts
 from asvbot.project.commits import open_project
 from asvbot.project.locating import committed_settings, locate
 
@@ -35,7 +37,8 @@ def warm(clone_url: str, credentials: Mapping[str, str], commit: str) -> None:
     require_sandbox()
     with scratch_folder() as scratch:
         clone = Repository.fetched(scratch / "clone", clone_url, ["refs/heads/*"], credentials)
-        clone.run("checkout", "--quiet", "--force", "--detach", commit)
+        clone.run("checkout", "--quiet", "--force", "--detach", commit, env=NO_LFS)
+        Checkouts(clone, commit, credentials).fetch(commit)
         settings = parse_settings(committed_settings(clone, commit), SETTINGS_PATH)
         project = open_project(locate(clone.path, settings.bot.config), commit, commit, scratch)
-        stock(project, Recipe.of(settings, Options(sandbox=True)), print)
+        stock(project, sides_of(project.commits, settings, Options(sandbox=True)), print)

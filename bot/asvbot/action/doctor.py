@@ -10,9 +10,12 @@ from typing import Literal
 import yaml
 
 from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH, github_name, settings_text, text_of
-from asvbot.config.asv_config import AsvConfig, load_config
-from asvbot.config.finding import find_config
+from asvbot.commands.listing import list_cases
+from asvbot.config.finding import find_config, load_config
+from asvbot.config.options import Options
+from asvbot.config.pytest_config import PytestConfig
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import AsvbotError
 from asvbot.git import Repository
 from asvbot.github import checks
@@ -21,12 +24,14 @@ from asvbot.github.repository import Setup, setup_of
 from asvbot.host.sandbox import require_sandbox
 from asvbot.host.toolbox import OWN_PYTHON, Toolbox
 from asvbot.install.matrix import choose
+from asvbot.measure.schedule.progress import Observer
 from asvbot.project.locating import locate
 from asvbot.project.pytest_files import find_tests, no_benchmarks
 from asvbot.report import templating
-from asvbot.report.escaping import printable
+from asvbot.report.escaping import ending, printable
 
 Level = Literal["ok", "note", "FIX"]
+_MOST_SHOWN = 10
 _ACTIONS: dict[str, Level] = {"all": "ok", "selected": "note", "unknown": "note"}
 
 
@@ -40,22 +45,31 @@ class Line:
 
     def __str__(self) -> str:
         template = templating.environment().get_template("doctor.txt.j2")
-        text = " ".join(printable(template.render(kind=self.kind, it=self.detail)).split())
+        said = template.render(kind=self.kind, it=self.detail).strip()
+        # Another program's error keeps its lines.
+        lines = said.splitlines() if self.subject == "cases" else [" ".join(said.split())]
+        text = f"\n{'':18}".join(map(printable, lines))
         return f"{self.level:<5}{self.subject:<13}{text}"
 
 
-def examine(config_file: Path | None, repo: str | None) -> Iterator[Line]:
+def examine(config_file: Path | None, repo: str | None, observer: Observer) -> Iterator[Line]:
     repository, settings = Repository.containing(Path.cwd()), Settings()
-    root = repository.path
+    root, is_valid = repository.path, True
     try:
         settings = parse_settings(settings_text(root), SETTINGS_PATH)
         yield Line("ok", "settings", "valid")
     except AsvbotError as error:
+        is_valid = False
         yield Line("FIX", "settings", "error", error)
     bot = settings.bot
     for file in (bot.config, *filter(None, [bot.gpu_config])):
         named = file if settings.suite else file and root / file
-        yield from _config(repository, (file == bot.config and config_file) or named, settings)
+        named = (file == bot.config and config_file) or named
+        lines = list(_config(repository, named, settings))
+        yield from lines
+        # The GPU's config is for another machine.
+        if file == bot.config and is_valid and all(line.level != "FIX" for line in lines):
+            yield from _cases(root, named, observer)
     try:
         require_sandbox()
         yield Line("ok", "sandbox", "sandbox")
@@ -77,8 +91,8 @@ def _config(repository: Repository, file: Path | None, settings: Settings) -> It
     except AsvbotError as error:
         yield Line("FIX", "config", "error", error)
         return
-    name, suite = os.path.relpath(config.path), config.folder / config.benchmark_dir
-    if config.is_pytest:
+    name, suite = os.path.relpath(config.path), config.suite_folder
+    if isinstance(config, PytestConfig):
         yield from _tests(repository, config, settings)
     elif not (suite / "__init__.py").is_file():
         yield Line("FIX", "config", "no-suite", os.path.relpath(suite))
@@ -93,7 +107,22 @@ def _config(repository: Repository, file: Path | None, settings: Settings) -> It
     yield _pythons(config, settings)
 
 
-def _tests(repository: Repository, config: AsvConfig, settings: Settings) -> Iterator[Line]:
+def _cases(root: Path, config: Path | None, observer: Observer) -> Iterator[Line]:
+    """Builds HEAD, with the working tree's settings."""
+    settings = root / SETTINGS_PATH
+    options = Options(config=config, settings=settings if settings.exists() else None)
+    try:
+        listed = list_cases("HEAD", options, observer)
+    except AsvbotError as error:
+        yield Line("FIX", "cases", "error", error)
+        return
+    for case in listed.failures[:_MOST_SHOWN]:
+        yield Line("FIX", "cases", "error", f"{case.label}: {ending(case.detail)}")
+    if listed.labels:
+        yield Line("ok", "cases", "cases", (listed.labels[:_MOST_SHOWN], len(listed.labels)))
+
+
+def _tests(repository: Repository, config: SuiteConfig, settings: Settings) -> Iterator[Line]:
     if not _is_committed(repository, config.path):
         yield Line("FIX", "config", "uncommitted", os.path.relpath(config.path))
     elif arguments := find_tests(repository, "HEAD", config).to_collect or settings.pytest.args:
@@ -102,7 +131,7 @@ def _tests(repository: Repository, config: AsvConfig, settings: Settings) -> Ite
         yield Line("FIX", "config", "error", no_benchmarks(config))
 
 
-def _pythons(config: AsvConfig, settings: Settings) -> Line:
+def _pythons(config: SuiteConfig, settings: Settings) -> Line:
     toolbox, absent = Toolbox(os.environ, config.folder), []
 
     def note_if_absent(program: str) -> str:

@@ -7,10 +7,10 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from asvbot.config.asv_config import AsvConfig, load_config
-from asvbot.config.finding import find_config
-from asvbot.config.pytest_config import BUILD_FILES
+from asvbot.config.finding import find_config, load_config
+from asvbot.config.pyproject import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.config.toml import read_toml
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
@@ -86,7 +86,7 @@ def _place_of_config(root: Path, config: Path | None, suite: str | None) -> dict
     return {"config": file.relative_to(root).as_posix()} | ({"suite": suite} if suite else {})
 
 
-def _require_tests(repository: Repository, config: AsvConfig) -> None:
+def _require_tests(repository: Repository, config: SuiteConfig) -> None:
     if not (repository.find_commit("HEAD") and find_tests(repository, "HEAD", config).to_collect):
         raise UsageError(no_benchmarks(config))
 

@@ -90,8 +90,10 @@ def doctor(
     Example: GITHUB_TOKEN=... asvbot doctor
     """
     from asvbot.action.doctor import examine
+    from asvbot.cli.display import ProgressDisplay
 
-    lines = list(examine(config, repo))
+    with ProgressDisplay() as display:
+        lines = list(examine(config, repo, display))
     typer.echo("\n".join(map(str, lines)))
     if any(line.level == "FIX" for line in lines):
         raise typer.Exit(UsageError.status)

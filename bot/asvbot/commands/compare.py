@@ -118,6 +118,7 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
         benchmarks=tuple(Benchmark.model_validate(vars(entry)) for entry in entries.values()),
         edited=tuple(sorted(names & set().union(*(suite.edited for suite in run.suites)))),
         added=tuple(sorted(names & set().union(*(suite.added for suite in run.suites)))),
+        not_installed=run.not_installed,
         warnings=tuple(map(redacted, run.warnings)),
         selection=shlex.join(options.filter_flags()),
         command=shlex.join(["asvbot", "compare", *arguments]),

@@ -17,6 +17,7 @@ from asvbot.host import disk
 from asvbot.host.child_env import for_asvbot
 from asvbot.host.scratch import scratch_folder
 from asvbot.model import Hardware, Report
+from asvbot.project.checkouts import NO_LFS, Checkouts
 from asvbot.project.locating import committed_settings
 from asvbot.report.store import read_report
 
@@ -53,13 +54,16 @@ class Job:
         trusted = ["refs/heads/*", "refs/tags/*"] if self.base else [self._branch]
         refs = [*trusted, f"refs/pull/{self.number}/head"]
         clone = Repository.fetched(path, self.clone_url, refs, self.credentials)
-        clone.run("checkout", "--quiet", "--force", "--detach", self._branch)
+        clone.run("checkout", "--quiet", "--force", "--detach", self._branch, env=NO_LFS)
         if not clone.find_commit(self.commit):
             raise AsvbotError(f"{self.commit[:10]} is no longer in the pull request.")
         # Base's build is kept for later runs, so it must be the repository's own code.
         contains = ["for-each-ref", "refs/heads", "refs/tags", "--contains"]
         if self.base and not clone.run(*contains, clone.commit(self.base)):
             raise UsageError(f"The base {self.base!r} is on no branch or tag of {self.repo}.")
+        tip = clone.commit(self._branch)
+        base = clone.merge_base(clone.commit(self.base) if self.base else tip, self.commit)
+        Checkouts(clone, tip, self.credentials).fetch(base, self.commit)
         return clone
 
     def _compare(self, clone: Repository, options: Options, watch: Watch) -> Report:

@@ -7,31 +7,22 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
-from asvbot.config.pytest_config import BUILD_FILES, asv_keys
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError, first_problem
-from asvbot.model import Frozen, LaunchMethod
 
 _MOST_BYTES = 256 * 2**10
 
 _Commands = Annotated[list[str] | None, BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
-class AsvConfig(Frozen):
+class AsvConfig(SuiteConfig):
     """The keys that we act on. asv reads the whole file again when it builds."""
 
-    path: Path
-    project: str
-    repo: str
-    repo_subdir: str | None
-    branches: list[str | None]
     benchmark_dir: str
-    results_dir: str
     env_dir: str
     html_dir: str
-    launch_method: LaunchMethod | None
     environment_type: str
     default_benchmark_timeout: float
-    regressions_thresholds: dict[re.Pattern[str], float]
     pythons: list[str]
     matrix: dict[str, Any]
     include: list[dict[str, Any]]
@@ -43,18 +34,18 @@ class AsvConfig(Frozen):
     plugins: list[str]
 
     @property
-    def folder(self) -> Path:
-        """What the config's relative paths start from."""
-        return self.path.parent
+    def suite_folder(self) -> Path:
+        return self.folder / self.benchmark_dir
 
     @property
-    def is_pytest(self) -> bool:
-        """The project's build file stands in for a config, and its tests for the suite."""
-        return self.path.name in BUILD_FILES
+    def output_folders(self) -> list[Path]:
+        return [self.folder / name for name in (self.results_dir, self.env_dir, self.html_dir)]
+
+    def keys_for_asv(self) -> dict[str, Any]:
+        return dict(vars(read_with_asv(self.path)))
 
     @property
     def build_recipe(self) -> str:
-        """The keys that decide what an environment comes to hold."""
         unrelated = {"path", "repo", "branches", "benchmark_dir", "results_dir", "html_dir"}
         timing = {"default_benchmark_timeout", "regressions_thresholds", "launch_method"}
         file = environment_file(self.folder, self.conda_environment_file)
@@ -84,8 +75,6 @@ def read_with_asv(path: Path) -> Any:
         def from_json(cls, keys: dict[str, Any]) -> Any:
             return super().from_json({**keys, "lists_pythons": "pythons" in keys})
 
-    if path.name in BUILD_FILES:
-        return OwnConfig.from_json(asv_keys(path))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
         copy.write_text(path.read_text("utf-8-sig"), "utf-8")
@@ -96,7 +85,7 @@ def read_with_asv(path: Path) -> Any:
             raise
 
 
-def load_config(path: Path) -> AsvConfig:
+def load_asv_config(path: Path) -> AsvConfig:
     from asv.util import UserError
 
     try:
@@ -115,5 +104,4 @@ def load_config(path: Path) -> AsvConfig:
         raise UsageError(f'{path} is not a valid asv config: it needs "version": 1.') from error
     except (UserError, ValueError, OSError, RecursionError) as error:
         cause = str(error).replace("<string>:", "line ")
-        kind = "project file" if path.name in BUILD_FILES else "asv config"
-        raise UsageError(f"{path} is not a valid {kind}: {cause}") from error
+        raise UsageError(f"{path} is not a valid asv config: {cause}") from error

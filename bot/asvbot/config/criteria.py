@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from asvbot.config.asv_config import AsvConfig
 from asvbot.config.settings import Settings
+from asvbot.config.suite_config import SuiteConfig
 
 # asv allows a threshold of 0, but no measurement could then ever end as unchanged.
 _FINEST_THRESHOLD = 0.001
@@ -26,7 +26,7 @@ def threshold_of(
 @dataclass(frozen=True)
 class Criteria:
     settings: Settings
-    config: AsvConfig
+    config: SuiteConfig
     default_percent: float | None = None
 
     def threshold(self, label: str) -> float:

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from asvbot.config.pytest_config import BUILD_FILES
+from asvbot.config.asv_config import load_asv_config
+from asvbot.config.pyproject import BUILD_FILES
+from asvbot.config.pytest_config import load_pytest_config
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 
 _USUAL_FOLDERS = (".", "benchmarks", "asv_bench")
@@ -13,6 +16,10 @@ _NAMES = ("asv.conf.json", "asv.conf.jsonc")
 _DEEPEST = 4
 # A folder with one of these is another repository or an environment.
 _FOREIGN = {".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+
+
+def load_config(path: Path) -> SuiteConfig:
+    return load_pytest_config(path) if path.name in BUILD_FILES else load_asv_config(path)
 
 
 def find_config(start: Path, or_build_file: bool = True) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from asvbot.config.attributes import parse_attributes
 from asvbot.config.settings import Pytest, words_of
 from asvbot.errors import UsageError
-from asvbot.model import MOST_SHARDS, Case, Hardware, LaunchMethod, Shard, Side, Size
+from asvbot.model import MOST_SHARDS, Case, Hardware, LaunchMethod, Shard, SideName, Size
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Options:
     # The ref whose settings and templates count, where that is not the base.
     rules_from: str | None = None
     # Wheels of the project that stand in for building it.
-    wheels: Mapping[Side, Path] = field(default_factory=dict)
+    wheels: Mapping[SideName, Path] = field(default_factory=dict)
     verbose: bool = False
     shard: Shard | None = None
     # Overrules the setting `affected_only`.

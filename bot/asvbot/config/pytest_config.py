@@ -1,61 +1,29 @@
-"""What an asv config would say of a project whose benchmarks are pytest's tests."""
+"""A project whose benchmarks are pytest's tests. Its build file is all the config that it has."""
 
-import re
 import sys
 from pathlib import Path
-from typing import Any
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-from asvbot.config.toml import parse_toml, read_toml
+from asvbot.config.pyproject import Pyproject
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 
-BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_NAME = re.compile(r"""^name\s*=\s*([\w.-]+)\s*$|\bsetup\([^)]*?\bname=["']([\w.-]+)["']""", re.M)
+
+class PytestConfig(SuiteConfig):
+    # Our own if the project allows it, or else the nearest that it does.
+    python: str
 
 
-def table_in(pyproject: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        pyproject = pyproject.get(key) if isinstance(pyproject, dict) else None
-    return pyproject if isinstance(pyproject, dict) else {}
-
-
-def text_on_disk(path: Path) -> str | None:
-    return path.read_text("utf-8-sig", "replace") if path.is_file() else None
-
-
-def asv_keys(path: Path) -> dict[str, Any]:
-    folder = path.resolve(strict=True).parent
-    file = folder / "pyproject.toml"
-    pyproject = parse_toml(read_toml(file) if file.is_file() else "", str(file))
+def load_pytest_config(path: Path) -> PytestConfig:
+    if not path.is_file():
+        raise UsageError(f"{path} is not a valid project file: there is no such file.")
+    folder, own = path.resolve().parent, sys.version_info.minor
     root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
-    project = table_in(pyproject, "tool", "poetry") | table_in(pyproject, "project")
-    return {
-        "project": project.get("name") or _name_for_setuptools(folder),
-        "repo": ".",
-        "repo_subdir": "/".join(folder.relative_to(root).parts),
-        "benchmark_dir": ".",
-        "environment_type": "virtualenv",
-        "pythons": [_python(str(project.get("requires-python", "")), file)],
-        "install_timeout": 3600,
-        **{f"{kind}_dir": f".asvbot/{kind}" for kind in ("results", "env", "html")},
-    }
-
-
-def _name_for_setuptools(folder: Path) -> str:
-    texts = (text_on_disk(folder / name) or "" for name in ("setup.cfg", "setup.py"))
-    found = next(filter(None, map(_NAME.search, texts)), None)
-    return (found[1] or found[2]) if found else "project"
-
-
-def _python(requirement: str, file: Path) -> str:
-    """Our own if the project allows it, or else the nearest that it does."""
-    try:
-        allowed = SpecifierSet(requirement)
-    except InvalidSpecifier as error:
-        raise UsageError(f"{file}: requires-python is not valid: {error}") from error
-    own = sys.version_info.minor
-    for minor in sorted(range(8, own + 10), key=lambda minor: abs(minor - own)):
-        if any(f"3.{minor}.{patch}" in allowed for patch in (0, 99)):
-            return f"3.{minor}"
-    return f"3.{own}"
+    declared = Pyproject.in_folder(folder)
+    minors = sorted(range(8, own + 10), key=lambda minor: abs(minor - own))
+    allowed = (n for n in minors if any(declared.allows_python(f"3.{n}.{p}") for p in (0, 99)))
+    return PytestConfig(
+        path=path.resolve(),
+        project=declared.name or "project",
+        repo_subdir="/".join(folder.relative_to(root).parts),
+        python=f"3.{next(allowed, own)}",
+    )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from asvbot.model import SIDES, Side
+from asvbot.model import SIDES, SideName
 from asvbot.stats.sequential import Estimate
 
 # The chance of naming any function whose time has not changed.
@@ -43,7 +43,7 @@ class Sampled:
     samples: float
 
 
-Pairs = Sequence[Mapping[Side, Sampled]]
+Pairs = Sequence[Mapping[SideName, Sampled]]
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def attribute(pairs: Pairs, changed: Collection[Function], slowdown: float) -> A
     return Attribution(is_spread=highest < whole / 2 < sum(gain.mean for gain in gains.values()))
 
 
-def functions_in(pairs: Pairs, sides: Iterable[Side] = SIDES) -> set[Function]:
+def functions_in(pairs: Pairs, sides: Iterable[SideName] = SIDES) -> set[Function]:
     times = (pair[side].times for side in sides for pair in pairs)
     return {function for each in times for stack in each if each[stack] for function in stack}
 
@@ -154,7 +154,7 @@ def _owners(
 
 def _gains(pairs: Pairs, owners: Mapping[Stack, Function]) -> dict[Function, Estimate]:
     """Of those with a hundredth of the time, somewhere."""
-    totals: dict[tuple[int, Side], dict[Stack, float]] = defaultdict(lambda: defaultdict(float))
+    totals: dict[tuple[int, SideName], dict[Stack, float]] = defaultdict(lambda: defaultdict(float))
     for number, pair in enumerate(pairs):
         for side, sampled in pair.items():
             for stack, time in sampled.times.items():

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from asvbot.explain.attribution import Pairs, Stack
-from asvbot.model import SIDES, Frame, Side
+from asvbot.model import SIDES, Frame, SideName
 
 _MOST_FRAMES, _DEEPEST, _LEAST_SHARE = 300, 60, 0.003
 
 
-def flames(pairs: Pairs, seconds: Mapping[Side, float]) -> tuple[Frame, ...]:
+def flames(pairs: Pairs, seconds: Mapping[SideName, float]) -> tuple[Frame, ...]:
     """Parent first. Each side's frames divide its `seconds`."""
-    times: dict[Stack, dict[Side, float]] = defaultdict(lambda: dict.fromkeys(SIDES, 0.0))
+    times: dict[Stack, dict[SideName, float]] = defaultdict(lambda: dict.fromkeys(SIDES, 0.0))
     for side in SIDES:
         whole = sum(sum(pair[side].times.values()) for pair in pairs)
         for stack, time in (item for pair in pairs for item in pair[side].times.items()):

@@ -11,7 +11,7 @@ from asvbot.explain.attribution import Function, Role, Stack
 from asvbot.explain.sources import NATIVE, Definition, definitions, short_name, without_arguments
 from asvbot.measure.process.worker.messages import Call
 from asvbot.measure.process.worker.tracing import ends_with
-from asvbot.model import SIDES, Side, storable
+from asvbot.model import SIDES, SideName, storable
 from asvbot.project.commits import Project
 
 # Python's own machinery, the C library, and ours.
@@ -40,7 +40,7 @@ class Functions:
         self._changed = cache(self._changed_names)
         self._changed_natives = cache(self._find_changed_natives)
 
-    def stack(self, side: Side, calls: Iterable[Call]) -> Stack:
+    def stack(self, side: SideName, calls: Iterable[Call]) -> Stack:
         """Without glue, and with a function that calls itself only once."""
         functions = filter(None, (self._function(side, call) for call in calls))
         return tuple(function for function, _ in groupby(functions))
@@ -67,7 +67,7 @@ class Functions:
         lines = lines or [line for line in changed if any(line in d.constants for d in own)]
         return (min(lines), max(lines)) if lines else None
 
-    def _identify(self, side: Side, call: Call) -> Function | None:
+    def _identify(self, side: SideName, call: Call) -> Function | None:
         name, file, line = storable(call[0]), storable(call[1]), call[2]
         short, commit = short_name(name), self._project.commits[side]
         for path in self._paths(side, file):
@@ -88,7 +88,7 @@ class Functions:
             return known
         return Function(without_arguments(name)) if short and not short.startswith("<") else None
 
-    def _paths(self, side: Side, file: str) -> list[str]:
+    def _paths(self, side: SideName, file: str) -> list[str]:
         """Where the file may be in the repository, the likeliest first."""
         paths = self._by_file_name.get(PurePosixPath(file).name, set()) & self._files[side].keys()
         if not file.endswith(".py"):

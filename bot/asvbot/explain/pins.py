@@ -1,9 +1,8 @@
 """Of the packages that a commit moves, finds the one that did it. Nothing is installed."""
 
-import csv
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -32,7 +31,8 @@ def _share_with(names: Sequence[str], case: Case, run: Run) -> float | None:
     sites = run.launchers.sites[case.environment]
     base, head = sites["base"].build, sites["head"].build
     with tempfile.TemporaryDirectory(dir=run.session.project.scratch) as folder:
-        _link(names, Path(head.site_packages), Path(folder))
+        files = [file for name in names for file in head.manifest.packages[name].files]
+        _link(map(PurePosixPath, files), Path(head.site_packages), Path(folder))
         path = os.pathsep.join(filter(None, [folder, base.environ.get("PYTHONPATH")]))
         readable = base.confined_to and (*base.confined_to, *(head.confined_to or ()), Path(folder))
         mixed = replace(base, environ={**base.environ, "PYTHONPATH": path}, confined_to=readable)
@@ -41,15 +41,9 @@ def _share_with(names: Sequence[str], case: Case, run: Run) -> float | None:
         return shares(replace(run, launchers=launchers), [case]).get(case.id)
 
 
-def _link(names: Sequence[str], site_packages: Path, folder: Path) -> None:
+def _link(listed: Iterable[PurePosixPath], site_packages: Path, folder: Path) -> None:
     """File by file, since packages may share a folder."""
-    files = []
-    for record in site_packages.glob("*.dist-info/RECORD"):
-        if record.parent.name.partition("-")[0].lower() in names and record.is_file():
-            with suppress(csv.Error):
-                rows = csv.reader(record.read_text("utf-8", "replace").splitlines())
-                files += [PurePosixPath(row[0]) for row in rows if row]
-    files = [file for file in files if not file.is_absolute() and ".." not in file.parts]
+    files = [file for file in listed if not file.is_absolute() and ".." not in file.parts]
     # Every folder first, so that no link is made through another.
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ from asvbot.measure.sampling.cores import allowed_cores, lanes, this_thread_on
 from asvbot.measure.sampling.plan import Plan
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import SIDES, Case, FindingKind, Side
+from asvbot.model import SIDES, Case, FindingKind, SideName
 from asvbot.stats.pairs import discounts_waits, read_pairs
 
 _FEWEST_PAIRS, _PAIRS, _MOST_SECONDS = 5, 8, 7
@@ -59,8 +59,8 @@ def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) ->
         raise AsvbotError("Its two sides cannot run together.")
     seconds = max(_SHORTEST, _LONGEST * min(1, 0.1 / ((case.ratio or math.inf) - 1)) ** 2)
     most = _PAIRS if seconds > _SHORTEST else _FEWEST_PAIRS
-    fine: list[dict[Side, Sampled]] = []
-    spied: list[dict[Side, Sampled]] = []
+    fine: list[dict[SideName, Sampled]] = []
+    spied: list[dict[SideName, Sampled]] = []
     refusals: dict[str, str] = {}
     started, start = time.monotonic(), None
     while len(fine) < (most if time.monotonic() - started < _MOST_SECONDS else _FEWEST_PAIRS):
@@ -106,7 +106,7 @@ def _probe(processes: ProcessPair, case: Case) -> tuple[StartProfile, bool]:
     return StartProfile(calls, threaded, by_cpu, perf=by_cpu), may_share
 
 
-def _has_native_code(stacks: Stacks, side: Side, functions: Functions) -> bool:
+def _has_native_code(stacks: Stacks, side: SideName, functions: Functions) -> bool:
     def is_native(calls: Sequence[Call]) -> bool:
         return bool(functions.stack(side, (each for each in calls if not each[1].endswith(".py"))))
 
@@ -128,8 +128,8 @@ def _time_in_turns(
 
 
 def _spy(
-    processes: ProcessPair, ends: Mapping[Side, EndProfile], cores: Sequence[Sequence[int]]
-) -> Mapping[Side, Stacks]:
+    processes: ProcessPair, ends: Mapping[SideName, EndProfile], cores: Sequence[Sequence[int]]
+) -> Mapping[SideName, Stacks]:
     """Both sides at once, if there are the `cores` of two lanes."""
     if len(cores) < len(SIDES):
         return processes.ask_in_turn(ends.__getitem__, processes.timeout + 60)
@@ -139,7 +139,7 @@ def _spy(
 
 
 def _divided(
-    total: float, shares: Shares, samples: float, side: Side, functions: Functions
+    total: float, shares: Shares, samples: float, side: SideName, functions: Functions
 ) -> Sampled:
     times: dict[Stack, float] = defaultdict(float)
     for calls, share in shares:
@@ -170,11 +170,11 @@ def _warm(launcher: Launcher, candidate: Candidate) -> Iterator[ProcessPair]:
 
 def _undisturbed(
     processes: ProcessPair, case: Case, threaded: bool
-) -> tuple[float, Mapping[Side, float]]:
+) -> tuple[float, Mapping[SideName, float]]:
     """Head over base in the time that the samples divide, and the other threads' share of it."""
-    shares: dict[Side, list[float]] = {side: [] for side in SIDES}
+    shares: dict[SideName, list[float]] = {side: [] for side in SIDES}
 
-    def turn(sides: Sequence[Side], calls: int, _lead_in: int) -> Mapping[Side, Slot]:
+    def turn(sides: Sequence[SideName], calls: int, _lead_in: int) -> Mapping[SideName, Slot]:
         slots = processes.ask_in_turn(lambda _: TimeSlot(calls), order=sides)
         processes.require_both()
         for side, slot in slots.items():

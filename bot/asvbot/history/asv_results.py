@@ -18,12 +18,12 @@ from asv.results import Results
 from asv.runner import BenchmarkResult
 from filelock import FileLock
 
-from asvbot.config.asv_config import AsvConfig, read_with_asv
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import AsvbotError
 from asvbot.git import Repository
 from asvbot.host.files import write_whole
 from asvbot.host.scratch import scratch_folder
-from asvbot.model import SIDES, Benchmark, Case, Environment, Report, Side, Verdict
+from asvbot.model import SIDES, Benchmark, Case, Environment, Report, SideName, Verdict
 from asvbot.stats.pairs import per_process
 
 _FAILS_ON = {
@@ -33,7 +33,7 @@ _FAILS_ON = {
 }
 
 
-def home_for(config: AsvConfig, cache: Path) -> Path:
+def home_for(config: SuiteConfig, cache: Path) -> Path:
     return cache / "results" / hashlib.sha256(bytes(config.path)).hexdigest()[:16]
 
 
@@ -47,7 +47,7 @@ def remove_damaged(home: Path, pattern: str = "*.json") -> None:
 
 
 def save(
-    report: Report, config: AsvConfig, repository: Repository, home: Path, folder: Path | None
+    report: Report, config: SuiteConfig, repository: Repository, home: Path, folder: Path | None
 ) -> Path:
     """Adds to what `folder` holds, and returns a config in `home` that points asv there."""
     folder = (folder or home / "results").resolve()
@@ -81,7 +81,7 @@ def save(
             results.load_data(str(folder))
             _add_cases(results, report, environment, side)
             results.save(str(drafts))
-        keys = vars(read_with_asv(config.path)) | {
+        keys = config.keys_for_asv() | {
             "repo": str(repository.path),
             "dvcs": "git",
             "branches": _branches(report, repository),
@@ -125,7 +125,7 @@ def _save_benchmarks(benchmarks: Sequence[Benchmark], folder: Path, drafts: Path
     util.write_json(Benchmarks.get_benchmark_file_path(str(drafts)), known, Benchmarks.api_version)
 
 
-def _add_cases(results: Results, report: Report, environment: Environment, side: Side) -> None:
+def _add_cases(results: Results, report: Report, environment: Environment, side: SideName) -> None:
     cases = {
         (case.name, tuple(case.params.values())): case
         for case in report.cases
@@ -165,7 +165,7 @@ def _stored(results: Results, benchmark: Benchmark) -> set[tuple[str, ...]]:
 
 
 def _cell(
-    benchmark: Benchmark, case: Case | None, side: Side
+    benchmark: Benchmark, case: Case | None, side: SideName
 ) -> tuple[float | None, list[float] | None, int | None]:
     """asv's result, samples and number. To asv, None is a failure and NaN a skip."""
     if case and side in _FAILS_ON.get(case.verdict, ()):

@@ -15,7 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 _SLOTS_KEPT = 8
 _SET_ASIDE = "set-aside"
-_DEPENDENCY_FILES = (
+DEPENDENCY_FILES = (
     "*pyproject.toml",
     "*setup.py",
     "*setup.cfg",
@@ -23,6 +23,9 @@ _DEPENDENCY_FILES = (
     "*constraints*.txt",
     "*environment*.y*ml",
     "*.lock",
+    "*pylock.toml",
+    "*uv.toml",
+    "*pixi.toml",
 )
 
 
@@ -42,7 +45,7 @@ def content_key(recipe: str, files: Mapping[str, str]) -> str:
     Between commits asv uninstalls only the project, so any other commit would inherit leftovers.
     """
     declared = sorted(
-        item for item in files.items() if any(fnmatch(item[0], name) for name in _DEPENDENCY_FILES)
+        item for item in files.items() if any(fnmatch(item[0], name) for name in DEPENDENCY_FILES)
     )
     return hashlib.sha256(repr((recipe, declared)).encode()).hexdigest()[:16]
 

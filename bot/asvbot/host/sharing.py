@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from asvbot.model import SIDES, Side
+from asvbot.model import SIDES, SideName
 
 # Bytecode is read and not mapped, and names its own side's folder.
 _PASSED_OVER = ("__pycache__", ".git")
@@ -45,7 +45,7 @@ class Unshared:
                     os.truncate(shell, 0)
 
 
-def share(roots: Mapping[Side, Path], left_out: Sequence[str] = ()) -> list[Unshared]:
+def share(roots: Mapping[SideName, Path], left_out: Sequence[str] = ()) -> list[Unshared]:
     """`left_out` has glob patterns for the folders from which nothing runs."""
     base, head = (set(files_in(roots[side], left_out)) for side in SIDES)
     shared = {name for name in base & head if _link(roots["base"] / name, roots["head"] / name)}

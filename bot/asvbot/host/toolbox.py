@@ -1,4 +1,4 @@
-"""Finds the Pythons and the conda that a build needs, or fetches them from conda-forge."""
+"""Finds the Pythons and the programs that a build needs, or fetches them from conda-forge."""
 
 import hashlib
 import os
@@ -16,6 +16,7 @@ from asvbot.host.cache import tools_dir
 from asvbot.host.sandbox import confined, unconfined
 
 OWN_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_PROGRAMS = ("conda", "git-lfs", "pixi")
 _FETCH = "ASVBOT_FETCH_TOOLS"
 
 
@@ -79,4 +80,4 @@ class Toolbox:
 
 def _package_of(program: str) -> str:
     version = re.fullmatch(r"python(3\.\d+)", program)
-    return f"python {version[1]}.*" if version else "conda" * (program == "conda")
+    return f"python {version[1]}.*" if version else program * (program in _PROGRAMS)

@@ -1,8 +1,7 @@
-"""The bot's end of the process in which asv builds one commit."""
+"""The bot's end of the process that installs one side."""
 
 import errno
 import hashlib
-import json
 import os
 import shutil
 import signal
@@ -13,13 +12,16 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from asvbot.config.asv_config import AsvConfig
+from asvbot.config.pyproject import package_name
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.host import disk, logs, seals, sharing
 from asvbot.host.sandbox import confined, unconfined
 from asvbot.install import patching
 from asvbot.install.failures import BuildError, explained
-from asvbot.install.orders import Built, Failure, Order, Result
-from asvbot.model import Side
+from asvbot.install.requests import Built, Failure, InstallRequest, Recipe, Result
+from asvbot.install.side import Side
+from asvbot.model import SideName
 from asvbot.project.commits import Project
 
 _NEWS_EVERY = 15
@@ -31,14 +33,19 @@ class Builder:
     def __init__(
         self,
         project: Project,
+        name: SideName,
         side: Side,
         slot: Path,
-        environ: Mapping[str, str],
-        order: Order,
-        wheel: Path | None,
-        sandbox: bool,
+        recipe: Recipe,
+        preferred: Mapping[str, Mapping[str, str]],
     ) -> None:
-        self._project, self._side, self._commit = project, side, project.commits[side]
+        self._project, self._side, self._commit = project, name, side.commit
+        self._is_asvs, environ, wheel, sandbox = (
+            not recipe.needs,
+            side.environ,
+            side.wheel,
+            side.sandbox,
+        )
         self._log, self._result = slot / "build.log", slot / "result.json"
         self._stamp, self._folder = slot / "built-from", slot / "asv"
         self._process: subprocess.Popen[bytes] | None = None
@@ -50,29 +57,47 @@ class Builder:
             environ = {
                 name: value for name, value in environ.items() if not name.startswith("XDG_")
             }
-        inputs = repr((config.path.read_bytes(), sorted(environ.items()), order, sys.executable))
+        inputs = repr((config.path.read_bytes(), sorted(environ.items()), recipe, sys.executable))
         inputs += repr(list(Built.model_fields))  # Another release's result may lack some.
         self._environ = environ
         self._inputs = hashlib.sha256(inputs.encode()).hexdigest()
-        held = "" if config.plugins else self._held_commit()
+        has_plugins = isinstance(config, AsvConfig) and config.plugins
+        held = "" if has_plugins or preferred else self._held_commit()
         # An `existing` environment is the same for every commit.
-        self._is_reused = held == self._commit or bool(held and order.installs_nothing)
+        self._is_reused = held == self._commit or bool(held and recipe.installs_nothing)
         if self._is_reused:
             return
         self._stamp.unlink(missing_ok=True)
         seals.break_seal(folder)
-        may_patch = side == "head" and project.is_uncommitted and not (sandbox or wheel)
+        may_patch = name == "head" and project.is_uncommitted and not (sandbox or wheel)
         if held and may_patch and self._patch(held):
             return
         self._result.write_text("")
         folder.mkdir(exist_ok=True)
         sharing.unshare(folder)
-        places = (config.path, project.repository.path, self._commit, folder, wheel or "")
-        command = [sys.executable, "-Pm", "asvbot.install.asv_process", *map(str, places)]
-        command += [order.model_dump_json(), str(self._result)]
+        request = InstallRequest(
+            recipe=recipe,
+            config=config.path,
+            project=package_name(config.project),
+            subdir=config.repo_subdir or "",
+            repository=project.repository.path,
+            commit=self._commit,
+            checkout=None if recipe.installs_nothing else project.checkout(name),
+            wheel=wheel,
+            folder=folder,
+            preferred=preferred,
+        )
+        request.write(request_file := slot / "request.json")
+        command = [
+            sys.executable,
+            "-Pm",
+            "asvbot.install.process",
+            str(request_file),
+            str(self._result),
+        ]
         launch = unconfined(command, environ)
         if sandbox:
-            readable = [*project.folders, *filter(None, [wheel])]
+            readable = [*project.folders, request_file, *filter(None, [wheel, request.checkout])]
             writable = [folder, self._result]
             launch = confined(command, environ, config.folder, readable, writable, network=True)
         # With no name, since it may hold a credential. The log is a copy without any.
@@ -130,7 +155,7 @@ class Builder:
         with suppress(OSError):
             shutil.copyfile(self._log, copy)
         subject = f"{self._name} in {environment}" if environment else self._name
-        return explained(failure, subject, copy, base_builds)
+        return explained(failure, subject, copy, base_builds, self._is_asvs)
 
     @property
     def _name(self) -> str:
@@ -145,22 +170,19 @@ class Builder:
         return ""
 
     def _read(self) -> Result:
-        result = Result.model_validate(json.loads(self._result.read_bytes()))
+        result = Result.read(self._result)
         builds = tuple(built.given(self._environ) for built in result.builds)
         return result.model_copy(update={"builds": builds})
 
     def _patch(self, held: str) -> bool:
-        result = json.loads(self._result.read_bytes())
-        places = {Path(built["site_packages"]) for built in result["builds"]}
-        edits = [patching.edits_to(place, self._project, held) for place in places]
+        result = Result.read(self._result)
+        edits = [patching.edits_to(built, self._project, held) for built in result.builds]
         if None in edits:
             return False
         # Or asv would later take the environment for one that still holds the former commit.
         for status in self._folder.glob("*/asv-install-status.json"):
             status.unlink()
-        for each in filter(None, edits):
-            patching.apply(each)
-        for built in result["builds"]:
-            built["environ"]["ASV_COMMIT"] = self._commit
-        self._result.write_text(json.dumps(result), encoding="utf-8")
+        both = zip(result.builds, edits, strict=True)
+        builds = tuple(patching.patched(built, each or {}, self._commit) for built, each in both)
+        result.model_copy(update={"builds": builds}).write(self._result)
         return True

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from asvbot.errors import AsvbotError
-from asvbot.install.orders import Failure
+from asvbot.install.requests import Failure
 
 _MOST_LINES, _WIDEST = 6, 300
 _TELLING = re.compile(r"(error|exception|fatal)\b.*:|not found|no such file|cannot|conflict", re.I)
@@ -17,32 +17,35 @@ _WRAPPING = re.compile(
     r"|Warning:|^Traceback|^(full command|cwd):|^\[end of output|^exit code|Ignored the following"
     r"|^[~^]+$|^exec\("
 )
-_ADVICE = {
+_MISSING = r"No module named|BackendUnavailable|Could not find '"
+_FOR_ASV = {
     "timed out$": "Raise `install_timeout` in the config.",
-    "multiple wheels": "Give the config's `build_command` --no-deps.",
-    r"NewConnectionError|ProxyError|SSLError|error sending request|Temporary failure in name": (
-        "Check the network, and the addresses of the package index and the channels."
-    ),
-    r"requires a different Python|No interpreter found|candidates were found for python ": (
-        "Choose another Python with --python."
-    ),
-    r"No matching distribution|ResolutionImpossible|Cannot solve|No candidates were found": (
-        "Correct that requirement in the config or the project, or choose a Python "
-        "that it has a release for, with --python."
-    ),
-    r"\.h(pp)?'?:? (No such file|file not found)|Dependency \S+ not found": (
-        "Install that library's headers, or add it to a conda `matrix`."
-    ),
-    r"command '\S+' failed: No such file|Unknown compiler|No such file.*'\S*(cc|\+\+|clang)'": (
-        "Install a compiler, or give built wheels with --base-wheel and --head-wheel."
-    ),
-    r"No module named|BackendUnavailable|Could not find '": (
-        "Add what is missing to the config's `matrix`, or to the project's build requirements."
-    ),
+    "wheel_file": "Have `build_command` leave the project's wheel in {build_cache_dir}.",
+    _MISSING: "Add what is missing to the config's `matrix`, or to the build requirements.",
     r"is not installable|does not appear to be a Python project|Neither 'setup.py'": (
         "Point the config's `repo` and `repo_subdir` at the project, or run asvbot "
         "in the project's repository, with --suite."
     ),
+}
+_ADVICE = {
+    r"NewConnectionError|ProxyError|SSLError|error sending request|Temporary failure in name": (
+        "Check the network, and the addresses of the package index and the channels."
+    ),
+    r"requires a different Python|No interpreter found|candidates were found for python "
+    r"|does not satisfy Python|incompatible with the project's Python": (
+        "Choose another Python with --python."
+    ),
+    r"No matching distribution|ResolutionImpossible|Cannot solve|No candidates were found"
+    r"|No solution found": (
+        "Correct that requirement, or choose a Python that it has a release for, with --python."
+    ),
+    r"\.h(pp)?'?:? (No such file|file not found)|Dependency \S+ not found": (
+        "Install that library's headers."
+    ),
+    r"command '\S+' failed: No such file|Unknown compiler|No such file.*'\S*(cc|\+\+|clang)'": (
+        "Install a compiler, or give built wheels with --base-wheel and --head-wheel."
+    ),
+    _MISSING: "Add what is missing to the project's build requirements.",
 }
 _IF_BASE_BUILDS = "Base builds, so look for the cause in head's changes."
 _OTHERWISE = (
@@ -57,12 +60,18 @@ class BuildError(AsvbotError):
         self.log = log
 
 
-def explained(failure: Failure, subject: str, log: Path, base_builds: bool = False) -> BuildError:
-    advice = (text for sign, text in _ADVICE.items() if re.search(sign, failure.output, re.M))
+def explained(
+    failure: Failure, subject: str, log: Path, base_builds: bool = False, is_asvs: bool = True
+) -> BuildError:
+    signs = _ADVICE | (_FOR_ASV if is_asvs else {})
+    fitting = (text for sign, text in signs.items() if re.search(sign, failure.output, re.M))
+    advice = next(fitting, _IF_BASE_BUILDS if base_builds else _OTHERWISE)
+    if len(failure.conflicting) > 1:
+        advice = f"Make these agree: {'; '.join(failure.conflicting[:_MOST_LINES])}."
     parts = {
         "Command": failure.command[: 2 * _WIDEST],
         "Error": "\n".join(line[:_WIDEST] for line in _error_lines(failure.output)),
-        "Try": next(advice, _IF_BASE_BUILDS if base_builds else _OTHERWISE),
+        "Try": advice,
         "Log": str(log),
     }
     lines = [

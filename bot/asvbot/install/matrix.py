@@ -1,16 +1,19 @@
-"""Which entries of asv's matrix to build: those that `-E` names, or by default one Python's."""
+"""Which environments to build: those that `-E` names, or by default one Python's."""
 
 import os
 import re
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from asvbot.config.asv_config import AsvConfig
+from asvbot.config.pytest_config import PytestConfig
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 from asvbot.host.toolbox import OWN_PYTHON
-from asvbot.install.orders import CONDA_TYPES, Selection
+from asvbot.install.requests import CONDA_TYPES, Selection
 
 TYPES = (*CONDA_TYPES, "existing", "uv", "virtualenv")
 _HOW = "Choose with --python, or with `environments` in the settings."
@@ -26,11 +29,14 @@ class Matrix:
     missing: list[str] = field(default_factory=list)
 
 
-def choose(config: AsvConfig, specs: Sequence[str], provide: Callable[[str], str]) -> Matrix:
+def choose(config: SuiteConfig, specs: Sequence[str], provide: Callable[[str], str]) -> Matrix:
     """`provide` makes a program available, or says why not."""
+    if not isinstance(config, AsvConfig):
+        assert isinstance(config, PytestConfig)
+        return Matrix([_for_pytest(each, config, provide) for each in dict.fromkeys(specs or [""])])
     chooser = _Chooser(config, provide)
     for spec in dict.fromkeys(specs):
-        chooser.add(_spelled_out(spec.strip(), config))
+        chooser.add(_spelled_out(spec.strip(), config.environment_type))
     if not specs:
         chooser.add(config.environment_type, one_python=True)
     matrix = chooser.matrix
@@ -39,16 +45,41 @@ def choose(config: AsvConfig, specs: Sequence[str], provide: Callable[[str], str
     return matrix
 
 
-def _spelled_out(spec: str, config: AsvConfig) -> str:
+def _for_pytest(spec: str, config: PytestConfig, provide: Callable[[str], str]) -> Selection:
+    """It is named as asv would name it, so that asv can show the results."""
+    kind, _, python = _spelled_out(spec.strip().replace("-py3", ":3"), "virtualenv").partition(":")
+    if kind not in TYPES:
+        raise UsageError(_no_such_type(kind))
+    if kind == "existing":
+        found = shutil.which(sys.executable if python in ("", "same") else python)
+        if not found:
+            raise UsageError(f"There is no program {python}. {_HOW}")
+        python = os.path.abspath(found)
+    python = python or config.python
+    if kind in ("virtualenv", "uv") and (reason := provide(_program(python))):
+        raise UsageError(f"Python {python} is skipped: {reason}. {_HOW}")
+    name = re.sub(r'[<>:"/\\^|?*\x00-\x1f]', "_", f"{kind}-py{python}")
+    return Selection(type=kind, pythons=(python,), name=name)
+
+
+def _program(python: str) -> str:
+    return python if python.startswith(("pypy", "/")) else f"python{python}"
+
+
+def _no_such_type(kind: str) -> str:
+    return f"There is no environment type {kind!r}. Give -E one of {', '.join(TYPES)}."
+
+
+def _spelled_out(spec: str, usual: str) -> str:
     """As TYPE, TYPE:PYTHON or an environment's name."""
     kind, has_colon, python = spec.partition(":")
     if not has_colon and re.match(r"\d|py(thon|py)|all$|same$|.*/", spec):
         kind, python = "", spec
     elif not has_colon:
-        return spec or config.environment_type
-    own_kind = config.environment_type.partition(":")[0]
+        return spec or usual
+    own_kind = usual.partition(":")[0]
     if python in ("all", ""):
-        return kind or config.environment_type
+        return kind or usual
     if "/" in python:
         # Not resolved: a virtual environment's Python is a link.
         return f"{kind or 'existing'}:{os.path.abspath(os.path.expanduser(python))}"
@@ -70,9 +101,7 @@ class _Chooser:
             spec = config.environment_type
             kind, _, python = spec.partition(":")
         if kind not in TYPES and not config.plugins:
-            raise UsageError(
-                f"There is no environment type {kind!r}. Give -E one of {', '.join(TYPES)}."
-            )
+            raise UsageError(_no_such_type(kind))
         if kind == "existing":
             if python not in ("", "same") and not shutil.which(_from(config, python)):
                 raise UsageError(f"There is no program {python}. {_HOW}")
@@ -110,7 +139,7 @@ class _Chooser:
         if kind in CONDA_TYPES or not python:
             return ""
         if python not in self._reasons:
-            reason = self._provide(python if python.startswith("pypy") else f"python{python}")
+            reason = self._provide(_program(python))
             self._reasons[python] = reason and f"Python {python} is skipped: {reason}. {_HOW}"
         # uv and plugins have their own ways to a Python.
         return self._reasons[python] if kind == "virtualenv" else ""

@@ -103,7 +103,10 @@ class _Run:
 
     def settles(self, reason: Reason) -> bool:
         """It is gone, or this run has it anew."""
-        if reason.size not in (None, self.scope.size):
+        # With no change installed, a regression would only seem to have gone.
+        if reason.size not in (None, self.scope.size) or (
+            reason.is_regression and self.report.not_installed
+        ):
             return False
         case = self._cases.get(reason.key)
         if reason.is_slowdown:

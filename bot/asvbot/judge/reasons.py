@@ -13,7 +13,7 @@ Regression = Literal["fault", "intermittent", "slowdown", "finding", "shift", "u
 # About one case.
 CaseDoubt = Literal["probably-slower", "flaky", "unbounded", "not-compared"]
 # About a whole run. `partial`: no run of every case has counted for this commit.
-RunDoubt = Literal["no-result", "nothing-compared", "partial"]
+RunDoubt = Literal["no-result", "not-installed", "nothing-compared", "partial"]
 
 _COMPARED = (Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER, Verdict.INCONCLUSIVE)
 
@@ -80,6 +80,8 @@ def regressions_in(report: Report, scope: Scope) -> Iterator[Reason]:
 def doubts_in(report: Report, scope: Scope, accepted: Mapping[str, float]) -> Iterator[Reason]:
     for problem in report.problems:
         yield no_result(problem)
+    for each in report.not_installed:
+        yield Reason("not-installed", acceptances.digest(each.path))
     used_gpu = scope.used_gpu(report)
     for case in report.cases:
         if kind := doubt_about(case, accepted):

@@ -129,12 +129,15 @@ def _result(state: CaseState, is_affected: bool) -> Case:
 
 def _identity(run: Run) -> object:
     """Equal for two runs whose samples may be pooled."""
-    session, recipe = run.session, run.session.recipe
-    config, wheels = session.project.config, [recipe.wheel_content(side) for side in SIDES]
-    packages = [build.packages for pair in run.installs.builds.values() for build in pair.values()]
+    session, sides = run.session, run.session.sides
+    config, wheels = session.project.config, [each.wheel_content for each in sides.values()]
+    installs = (each for pair in run.installs.builds.values() for each in pair.values())
+    packages = [
+        {n: p.version for n, p in sorted(each.manifest.packages.items())} for each in installs
+    ]
     options = replace(session.options, wheels={}, verbose=False)
     rules = options, session.settings, config.build_recipe, config.launch_method
     code = session.project.commits, wheels, packages, session.workspaces["head"].fingerprint()
     machine = session.machine.model_dump(exclude={"cards": {"__all__": _CLOCKS}})
     sites = sorted({target.site for each in run.candidates for target in each.targets.values()})
-    return code, rules, sites, machine, sorted(recipe.environ.items())
+    return code, rules, sites, machine, sorted(sides["head"].environ.items())

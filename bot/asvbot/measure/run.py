@@ -12,6 +12,7 @@ from pathlib import Path
 from asvbot.config.attributes import TIMING
 from asvbot.config.criteria import Criteria
 from asvbot.errors import AsvbotError
+from asvbot.install.arrival import not_installed
 from asvbot.install.environments import Installs, install
 from asvbot.measure.inspection.calls import Inspection, inspect_all
 from asvbot.measure.inspection.rehearsal import rehearse
@@ -30,9 +31,10 @@ from asvbot.measure.suite.identity import has_unmatched_values
 from asvbot.measure.suite.matching import Candidate, Suites, former_site
 from asvbot.measure.suite.selection import select
 from asvbot.measure.suite.shards import share_of
-from asvbot.model import SIDES, Case, Family, Revision, Shard
+from asvbot.model import SIDES, Case, Family, NotInstalled, Revision, Shard
 
 _TIMING_OPTIONS = ("--codspeed", "--benchmark-")
+_STARTS_PROCESS = re.compile(r"timeraw|subprocess|multiprocessing|ProcessPool|os\.system")
 _TAKING_TURNS = (
     "The GPU is in exclusive-process mode, so base and head took turns, and only larger changes "
     "get a verdict. To pair them: nvidia-smi --compute-mode=DEFAULT, or for a suite that needs "
@@ -61,8 +63,22 @@ class Run:
     @property
     def warnings(self) -> tuple[str, ...]:
         installs, withheld = self.installs, self.session.withheld(self.launchers.unset)
-        lines = [*withheld, *installs.warnings, *installs.replaced_pins()]
+        lines = [*withheld, *installs.warnings]
         return tuple(dict.fromkeys(lines + [_TAKING_TURNS] * self.session.takes_turns_on_card))
+
+    @property
+    def not_installed(self) -> tuple[NotInstalled, ...]:
+        """Going by what the cases have imported so far."""
+        # What another process imports is not seen.
+        is_seen = not any(_STARTS_PROCESS.search(each.entry.code) for each in self.candidates)
+        found: list[NotInstalled] = []
+        for name, pair in self.installs.builds.items():
+            origins = [
+                o for site, o in self.launchers.origins.items() if site in (name, former_site(name))
+            ]
+            imported = {module for each in origins for module in each.modules}
+            found += not_installed(self.session.project, pair, imported if is_seen else None)
+        return tuple(dict.fromkeys(found))
 
     def narrowed_to(self, shard: Shard) -> "Run":
         listed = [*(each.case for each in (*self.candidates, *self.removed)), *self.settled]
@@ -79,7 +95,7 @@ class Run:
         )
 
     def rehearsed(self) -> "Run":
-        if not self.session.project.config.is_pytest:
+        if not self.session.project.test_files:
             return self
         self.session.observer.stage("Running each test once")
         return replace(self, candidates=rehearse(self.candidates, self.launchers, self.deadline))
@@ -143,7 +159,7 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
     )
     cores, timeout = map(session.attributes.get, ("cpu_affinity", "timeout"))
     with (
-        install(project, session.recipe, observer.stage) as installs,
+        install(project, session.sides, observer.stage) as installs,
         this_thread_on(cores) if cores else nullcontext(),
     ):
         observer.stage("Listing the suite")
@@ -167,7 +183,7 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
         ]
         has_former = with_former_suite and any(suite.former.entries for suite in suites)
         if not (has_former or any(suite.head.entries for suite in suites)):
-            skips = suites[0].head.lookalikes if project.config.is_pytest else {}
+            skips = suites[0].head.lookalikes if project.test_files else {}
             error = next(iter((suites[0].head.errors or skips).values()), None)
             raise AsvbotError(_why_empty(session, error))
         for file in filter(None, (suite.common_file for suite in suites)):
@@ -208,7 +224,7 @@ def open_run_between(
 def _why_empty(session: Session, error: str | None) -> str:
     if not (tests := session.workspaces["head"].tests):
         problem = f"does not import on head:\n\n{error}" if error else "has no benchmarks."
-        return f"The suite in {session.project.config.benchmark_dir} {problem}".strip()
+        return f"The suite in {session.workspaces['head'].suite_path} {problem}".strip()
     command = shlex.join(["pytest", *tests.paths, *tests.arguments])
     if not error:
         return f"`{command}` collects no benchmark on head. Give it other arguments: --pytest-args"

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from asvbot.config.asv_config import AsvConfig
 from asvbot.config.attributes import UNUSED, parse_attributes
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
@@ -19,11 +20,11 @@ from asvbot.host.child_env import withheld_from
 from asvbot.host.machine import this_machine
 from asvbot.host.sandbox import require_sandbox
 from asvbot.host.scratch import scratch_folder
-from asvbot.install.environments import Recipe
+from asvbot.install.side import Sides, sides_of
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.sampling.cores import require_cores
 from asvbot.measure.schedule.progress import Observer
-from asvbot.model import SIDES, Machine, Side
+from asvbot.model import SIDES, Machine, SideName
 from asvbot.project.commits import Project, open_project
 from asvbot.project.locating import committed_settings, locate
 from asvbot.project.workspace import Workspace, lay_out
@@ -37,17 +38,17 @@ class Session:
     machine: Machine
     observer: Observer
     # Head's suite, once for each side.
-    workspaces: Mapping[Side, Workspace]
+    workspaces: Mapping[SideName, Workspace]
 
-    def lay_out(self, side: Side, *names: str) -> list[Workspace]:
-        return lay_out(self.project, side, self.recipe.pytest.args, names)
+    def lay_out(self, side: SideName, *names: str) -> list[Workspace]:
+        return lay_out(self.project, side, self.sides[side].packages.args, names)
 
     @property
     def default_timeout(self) -> float:
         config = self.project.config
-        return (
-            self.settings.pytest.timeout if config.is_pytest else config.default_benchmark_timeout
-        )
+        if isinstance(config, AsvConfig):
+            return config.default_benchmark_timeout
+        return self.settings.pytest.timeout
 
     @cached_property
     def deadline(self) -> Deadline:
@@ -55,8 +56,8 @@ class Session:
         return Deadline(self.options.budget or self.settings.budget or math.inf)
 
     @cached_property
-    def recipe(self) -> Recipe:
-        return Recipe.of(self.settings, self.options)
+    def sides(self) -> Sides:
+        return sides_of(self.project.commits, self.settings, self.options)
 
     @cached_property
     def attributes(self) -> dict[str, Any]:
@@ -68,7 +69,7 @@ class Session:
 
     def withheld(self, unset: Collection[str] = ()) -> list[str]:
         """A line for each one kept from the suite, which names it or has found it `unset`."""
-        names = withheld_from(self.recipe.environ)
+        names = withheld_from(self.sides["head"].environ)
         names -= {"PWD"} if self.workspaces["head"].tests else set()  # The worker sets pytest's.
         wanted = {*self.workspaces["head"].mentioned(names), *names.intersection(unset)}
         return [
@@ -89,10 +90,13 @@ def open_session(
         project = open_project(
             location, base, head, scratch, options.uncommitted, options.rules_from, options.exact
         )
+        project = replace(
+            project, is_guarded=options.sandbox, needs_submodules=len(options.wheels) < 2
+        )
         if head == "HEAD" and not options.uncommitted and project.has_uncommitted_changes():
             observer.warn("Uncommitted changes are not measured. To measure them: --uncommitted")
         settings = settings_for(project, options, observer)
-        if options.pytest_flags() and not project.config.is_pytest:
+        if options.pytest_flags() and isinstance(project.config, AsvConfig):
             raise UsageError(
                 f"{options.pytest_flags()[0]} is for pytest, and {project.config.path} is asv's. "
                 "To run pytest's benchmarks: --config pyproject.toml"

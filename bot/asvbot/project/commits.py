@@ -4,26 +4,31 @@ import hashlib
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from asvbot.config.asv_config import AsvConfig, load_config
+from asvbot.config.finding import load_config
+from asvbot.config.pytest_config import PytestConfig
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.host import seals
 from asvbot.host.cache import cache_dir
-from asvbot.model import Revision, Side
+from asvbot.model import Revision, SideName
 from asvbot.project import fetching
+from asvbot.project.checkouts import Checkouts
 from asvbot.project.locating import Location
+from asvbot.project.packages import own_packages
 from asvbot.project.pytest_files import TestFiles, find_tests
 
-_CODE = (".py", ".pyx", ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs")
+NATIVE = (".pyx", ".pxd", ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".f90")
+_CODE = (".py", *NATIVE)
 
 
 @dataclass(frozen=True)
 class Project:
-    config: AsvConfig
+    config: SuiteConfig
     repository: Repository
     # `base.commit` is the merge base; settings come from the tip of the base branch.
     base: Revision
@@ -36,6 +41,12 @@ class Project:
     trusted: str
     # Where the suite was fetched from a repository of its own.
     suite: Revision | None
+    # Head's code may be a stranger's.
+    is_guarded: bool = False
+    # Nothing is built where wheels are given, so their sources are not fetched.
+    needs_submodules: bool = True
+    # By checkout: the folders whose objects it borrows.
+    _borrowed: dict[Path, list[Path]] = field(default_factory=dict)
 
     @property
     def is_uncommitted(self) -> bool:
@@ -43,20 +54,38 @@ class Project:
         return self.repository.path != self.root
 
     @property
-    def commits(self) -> Mapping[Side, str]:
+    def commits(self) -> Mapping[SideName, str]:
         return {"base": self.base.commit, "head": self.head.commit}
 
     @property
     def folders(self) -> list[Path]:
         """What a build reads."""
-        return [self.root, self.config.folder, self.repository.path]
+        borrowed = {folder for folders in self._borrowed.values() for folder in folders}
+        return [self.root, self.config.folder, self.repository.path, *sorted(borrowed)]
+
+    @property
+    def subdir(self) -> PurePosixPath:
+        """The project's folder in the repository."""
+        return PurePosixPath(self.config.repo_subdir or "")
+
+    @cached_property
+    def files(self) -> Mapping[SideName, Mapping[str, str]]:
+        """Every path, with the id of its content."""
+        return {side: self.repository.files(commit) for side, commit in self.commits.items()}
+
+    @cached_property
+    def own_packages(self) -> Mapping[SideName, Mapping[str, str]]:
+        return {
+            side: own_packages(self.repository, commit, self.files[side], self.subdir)
+            for side, commit in self.commits.items()
+        }
 
     @cached_property
     def packages(self) -> list[str]:
         """The names by which the project's own code is imported."""
-        files = [PurePosixPath(path) for path in self.repository.files(self.head.commit)]
+        files = [PurePosixPath(path) for path in self.files["head"]]
         folders = {file.parent for file in files if file.name == "__init__.py"}
-        top = PurePosixPath(self.config.repo_subdir or "")
+        top = self.subdir
         modules = [file for file in files if file.suffix == ".py"]
         found = (*folders, *modules)
         names = {path.stem for path in found if path.parent in (top, top / "src", top / "python")}
@@ -74,12 +103,15 @@ class Project:
             if (name := path.removeprefix(f"{folder}/")) != path
         }
 
-    def config_on_base(self) -> AsvConfig:
-        """As the base branch has it, if it does. The one in force is the working tree's."""
+    def config_on_base(self) -> SuiteConfig:
+        return self.config_in(self.base_tip)
+
+    def config_in(self, commit: str) -> SuiteConfig:
+        """As that commit has it, if it does. The one in force is the working tree's."""
         path = self.config.path
-        if self.config.is_pytest or not path.is_relative_to(self.root):
+        if isinstance(self.config, PytestConfig) or not path.is_relative_to(self.root):
             return self.config
-        text = self.repository.read(self.base_tip, path.relative_to(self.root).as_posix())
+        text = self.repository.read(commit, path.relative_to(self.root).as_posix())
         if text:
             (copy := self.scratch / path.name).write_text(text, "utf-8")
             with suppress(UsageError):
@@ -87,8 +119,10 @@ class Project:
         return self.config
 
     @cached_property
-    def test_files(self) -> Mapping[Side, TestFiles]:
-        """For a suite of pytest's."""
+    def test_files(self) -> Mapping[SideName, TestFiles]:
+        """Empty for a suite of asv's."""
+        if not isinstance(self.config, PytestConfig):
+            return {}
         found = {c: find_tests(self.repository, c, self.config) for c in {*self.commits.values()}}
         return {side: found[commit] for side, commit in self.commits.items()}
 
@@ -97,22 +131,26 @@ class Project:
         return {path for files in self.test_files.values() for path in files.own}
 
     def is_in_suite(self, path: str) -> bool:
-        if self.config.is_pytest:
+        if self.test_files:
             file = PurePosixPath(path)
             return not self._test_paths.isdisjoint((file, *file.parents))
         return (self.root / path).is_relative_to(self.suite_on_disk)
 
-    def checkout(self, side: Side, with_submodules: bool = False) -> Path:
-        path = self.scratch / side / "checkout"
-        if not path.exists():
-            self.repository.check_out(self.commits[side], path)
-        if with_submodules and (path / ".gitmodules").exists():
-            Repository(path).update_submodules(beside=Repository(self.root))
+    @property
+    def checkouts(self) -> Checkouts:
+        return Checkouts(Repository(self.root), self.base_tip if self.is_guarded else None)
+
+    def checkout(self, side: SideName) -> Path:
+        path, commit = self.scratch / side / "checkout", self.commits[side]
+        if not path.exists() and self.needs_submodules:
+            self._borrowed[path] = self.checkouts.whole(self.repository, commit, path)
+        elif not path.exists():
+            self.checkouts.of_files(self.repository, commit, path)
         return path
 
     @property
     def suite_on_disk(self) -> Path:
-        return (self.config.folder / self.config.benchmark_dir).resolve()
+        return self.config.suite_folder.resolve()
 
     @cached_property
     def changed_paths(self) -> list[str]:
@@ -121,7 +159,7 @@ class Project:
     def edits_suite(self) -> bool:
         return any(map(self.is_in_suite, self.changed_paths))
 
-    def config_for_thresholds(self) -> AsvConfig:
+    def config_for_thresholds(self) -> SuiteConfig:
         """Head's commits have no say in them."""
         is_edited = any(self.root / path == self.config.path for path in self.changed_paths)
         return self.config_on_base() if is_edited else self.config
@@ -184,7 +222,7 @@ def open_project(
     )
 
 
-def _default_base(config: AsvConfig, repository: Repository) -> str:
+def _default_base(config: SuiteConfig, repository: Repository) -> str:
     if (first := config.branches[0]) and first != "HEAD" and not repository.find_commit(first):
         fetching.complete(repository, first, "HEAD")
     for name in (*config.branches, "origin/HEAD", "main", "master"):

@@ -21,7 +21,7 @@ def complete(repository: Repository, base: str, head: str) -> None:
     if "origin" not in repository.run("remote").split():
         return
     is_shallow = repository.run("rev-parse", "--is-shallow-repository").strip() == "true"
-    fetch = ["fetch", "--no-tags", *["--unshallow"] * is_shallow, "origin"]
+    fetch = ["fetch", *(["--tags", "--unshallow"] if is_shallow else ["--no-tags"]), "origin"]
     if not repository.find_commit(base):
         name = base.removeprefix("origin/")
         if not re.fullmatch(r"\w[\w./-]*", name):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from asvbot.config.asv_config import AsvConfig, load_config
-from asvbot.config.finding import find_config
-from asvbot.config.pytest_config import BUILD_FILES
+from asvbot.config.finding import find_config, load_config
+from asvbot.config.pyproject import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.config.toml import read_toml, require_within_limit
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import GitError, Repository
@@ -20,7 +20,7 @@ from asvbot.model import Revision
 
 @dataclass(frozen=True)
 class Location:
-    config: AsvConfig
+    config: SuiteConfig
     repository: Repository
     # Where the suite was fetched from a repository of its own.
     suite: Revision | None = None
@@ -93,7 +93,7 @@ def _fetch(suite: str) -> tuple[Path, Revision]:
         return clone.path, Revision(commit=clone.commit("HEAD"), ref=suite)
 
 
-def _repository(config: AsvConfig, here: Repository | None) -> Repository:
+def _repository(config: SuiteConfig, here: Repository | None) -> Repository:
     local = config.folder / config.repo
     if local.is_dir():
         return Repository.containing(local.resolve())
@@ -115,7 +115,7 @@ def _name(url: str) -> str:
     return PurePosixPath(url.strip().replace(":", "/")).name.removesuffix(".git").lower()
 
 
-def _holds_project(clone: Repository, config: AsvConfig, has_no_remote: bool) -> bool:
+def _holds_project(clone: Repository, config: SuiteConfig, has_no_remote: bool) -> bool:
     top, name = clone.path / (config.repo_subdir or ""), config.project.lower().replace("-", "_")
     modules = (
         top / folder / file

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from asvbot.config.asv_config import AsvConfig
-from asvbot.config.pytest_config import BUILD_FILES
+from asvbot.config.pyproject import BUILD_FILES
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 
@@ -33,6 +33,8 @@ class TestFiles:
     to_collect: Sequence[PurePosixPath]
     # The files and folders that make up the suite, as opposed to the code that it measures.
     own: Sequence[PurePosixPath]
+    # Of the files with benchmarks, and the conftests above them.
+    texts: Mapping[PurePosixPath, str]
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Tests:
     arguments: Sequence[str]
 
 
-def find_tests(repository: Repository, commit: str, config: AsvConfig) -> TestFiles:
+def find_tests(repository: Repository, commit: str, config: SuiteConfig) -> TestFiles:
     top = PurePosixPath(config.repo_subdir or "")
     files = [PurePosixPath(path) for path in repository.files(commit)]
     others = {f.parent for f in files if f.name in BUILD_FILES and top in f.parent.parents}
@@ -72,10 +74,12 @@ def find_tests(repository: Repository, commit: str, config: AsvConfig) -> TestFi
                 own.add(path)
     # A package's own pytest plugin is part of its build.
     own -= {path for path, text in found.items() if _is_plugin(path, text)}
-    return TestFiles(to_collect, _outermost(own))
+    conftests = {folder / "conftest.py" for path in found for folder in path.parents} & set(files)
+    texts = {path: repository.read(commit, str(path)) or "" for path in conftests} | found
+    return TestFiles(to_collect, _outermost(own), texts)
 
 
-def no_benchmarks(config: AsvConfig, where: str = "") -> str:
+def no_benchmarks(config: SuiteConfig, where: str = "") -> str:
     return (
         f"No test of {config.folder}{where} uses the `benchmark` fixture or marker, and no asv "
         "config is in use. Commit such a test, or name its path with --pytest-args. --config "
@@ -127,7 +131,7 @@ def _is_named(path: PurePosixPath) -> bool:
     return bool(_TEST_FILE.fullmatch(path.name))
 
 
-def _is_for_tests(folder: PurePosixPath, is_package: bool, config: AsvConfig) -> bool:
+def _is_for_tests(folder: PurePosixPath, is_package: bool, config: SuiteConfig) -> bool:
     is_projects = folder.name.lower().replace("-", "_") == config.project.lower().replace("-", "_")
     holds_project = PurePosixPath(config.repo_subdir or "").is_relative_to(folder)
     names = _TEST_PACKAGE if is_package else _TEST_FOLDER

@@ -18,7 +18,7 @@ from pathlib import Path
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.host import sharing
-from asvbot.model import Side
+from asvbot.model import SideName
 from asvbot.project.commits import Project
 from asvbot.project.pytest_files import Tests, no_benchmarks, split_arguments
 
@@ -132,26 +132,31 @@ class Workspace:
 
 
 def lay_out(
-    project: Project, side: Side, arguments: Sequence[str], names: Iterable[str]
+    project: Project, side: SideName, arguments: Sequence[str], names: Iterable[str]
 ) -> list[Workspace]:
     """With the suite as that side's commit has it, or as it is on disk if no commit holds it.
 
     The `arguments` are pytest's.
     """
     suite, config = project.suite_on_disk, project.config
-    pristine = project.scratch / f"pristine-{side}"
+    pristine, is_asvs = project.scratch / f"pristine-{side}", not project.test_files
     if suite.is_relative_to(project.root):
         origin = project.root
-        project.repository.check_out(project.commits[side], pristine)
+        project.checkouts.of_files(project.repository, project.commits[side], pristine)
+        if submodules := project.repository.gitlinks(project.commits[side]):
+            whole = project.checkout(side)
+            filled = (whole / name for name in submodules if any((whole / name).iterdir()))
+            _Overlay(whole, pristine, [whole / suite.relative_to(origin)] * is_asvs, set()).add(
+                filled
+            )
         untracked = [origin / name for name in Repository(origin).untracked()]
     else:
         origin = config.folder if config.folder in suite.parents else suite.parent
         pristine.mkdir()
         untracked = list(origin.iterdir())
-    asvs_own = {config.folder / f for f in (config.env_dir, config.results_dir, config.html_dir)}
-    tests = _tests(project, side, arguments) if config.is_pytest else None
+    tests = None if is_asvs else _tests(project, side, arguments)
     suites = [origin / path for path in tests.own_paths] if tests else [suite]
-    _Overlay(origin, pristine, suites, {*asvs_own, project.scratch}).add(untracked)
+    _Overlay(origin, pristine, suites, {*config.output_folders, project.scratch}).add(untracked)
     copy = pristine / suite.relative_to(origin)
     if not copy.is_dir() or copy.resolve() != copy:
         commit = project.commits[side][:8]
@@ -164,11 +169,11 @@ def lay_out(
     ]
 
 
-def _tests(project: Project, side: Side, arguments: Sequence[str]) -> Tests:
+def _tests(project: Project, side: SideName, arguments: Sequence[str]) -> Tests:
     top, found = Path(project.config.repo_subdir or ""), project.test_files[side]
 
-    def files(side: Side) -> list[str]:
-        paths = map(Path, project.repository.files(project.commits[side]))
+    def files(side: SideName) -> list[str]:
+        paths = map(Path, project.files[side])
         return [str(path.relative_to(top)) for path in paths if path.is_relative_to(top)]
 
     named, others = split_arguments(arguments, files("head"))

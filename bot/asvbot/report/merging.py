@@ -34,6 +34,7 @@ def merged(
         "families": joined("families"),
         **{name: distinct(name) for name in ("machines", "environments", "benchmarks")},
         **{name: distinct(name) for name in ("edited", "added", "warnings", "references")},
+        "not_installed": distinct("not_installed"),
         "problems": (*joined("problems"), *problems, *_gaps(reports, reasons)),
         "seconds": max(report.seconds for report in reports),
         "pull_request": max(report.pull_request for report in reports),

@@ -70,6 +70,9 @@ class View:
     references: tuple[str, ...] = ()
     reference_lines: tuple[ReferenceLine, ...] = ()
     problems: tuple[str, ...] = ()
+    not_installed: tuple[Mapping[str, str], ...] = ()
+    # Base's and head's, in each environment where they differ from the others'.
+    versions_from: tuple[tuple[str, str], ...] = ()
     added: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     suite: Mapping[str, str] | None = None
@@ -189,6 +192,7 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
     seen = resolution_of(cases)
     thresholds = Counter(case.threshold for case in cases).most_common()
     changes = (e.package_changes.items() for e in report.environments)
+    sources = (each.versions_from for each in report.environments)
     return View(
         outcome=outcome_of(decision),
         reasons=count_reasons(decision),
@@ -210,6 +214,10 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
         references=tuple(each.ref or each.commit[:10] for each in report.references[:10]),
         reference_lines=reference_lines(report, names),
         problems=report.problems[:4],
+        not_installed=tuple(each.model_dump() for each in report.not_installed[:5]),
+        versions_from=tuple(dict.fromkeys((s["base"], s["head"]) for s in sources if len(s) > 1))[
+            :3
+        ],
         warnings=report.warnings[:10],
         suite=report.suite.model_dump() if report.suite else None,
         pythons=tuple(dict.fromkeys(each.python for each in report.environments))[:10],

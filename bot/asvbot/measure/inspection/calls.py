@@ -18,14 +18,14 @@ from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.process.worker import kernel_logs
 from asvbot.measure.process.worker.requests import Inspect
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import SIDES, Side
+from asvbot.model import SIDES, SideName
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Inspection:
     candidate: Candidate
-    accounts: Mapping[Side, Account] = field(default_factory=dict)
-    faults: Mapping[Side, Fault] = field(default_factory=dict)
+    accounts: Mapping[SideName, Account] = field(default_factory=dict)
+    faults: Mapping[SideName, Fault] = field(default_factory=dict)
 
     @property
     def is_skipped(self) -> bool:
@@ -70,8 +70,8 @@ def _apart(
     candidates: Sequence[Candidate], launchers: Launchers, deadline: Deadline
 ) -> Iterator[Inspection]:
     """One side's processes have ended before the other's start."""
-    accounts: dict[Candidate, dict[Side, Account]] = {each: {} for each in candidates}
-    faults: dict[Candidate, dict[Side, Fault]] = {each: {} for each in candidates}
+    accounts: dict[Candidate, dict[SideName, Account]] = {each: {} for each in candidates}
+    faults: dict[Candidate, dict[SideName, Fault]] = {each: {} for each in candidates}
     for side in SIDES:
         halves = {each.of(side): each for each in candidates if side in each.targets}
         for half in _inspections(list(halves), launchers.of(side), deadline):

@@ -7,7 +7,7 @@ from asvbot.measure.inspection.account import Account
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.garbage import garbage_findings
 from asvbot.measure.inspection.outputs import difference
-from asvbot.model import SIDES, Case, Finding, FindingKind, Operation, Side, Verdict
+from asvbot.model import SIDES, Case, Finding, FindingKind, Operation, SideName, Verdict
 from asvbot.stats import dispatch
 
 # One operation's inspections, by backend.
@@ -88,7 +88,7 @@ def _wrong_outputs(inspection: Inspection, siblings: Siblings) -> Iterator[Findi
 
 
 def _reference(
-    inspection: Inspection, siblings: Siblings, side: Side
+    inspection: Inspection, siblings: Siblings, side: SideName
 ) -> tuple[str, Account] | None:
     """The first of the case's references that has outputs, unless that is the case itself."""
     for name in inspection.accounts[side].references if side in inspection.accounts else ():
@@ -100,7 +100,7 @@ def _reference(
     return None
 
 
-def _against_reference(inspection: Inspection, siblings: Siblings, side: Side) -> str | None:
+def _against_reference(inspection: Inspection, siblings: Siblings, side: SideName) -> str | None:
     if reference := _reference(inspection, siblings, side):
         name, expected = reference
         found = difference(inspection.accounts[side], expected, same_types=False)

@@ -11,7 +11,7 @@ from pathlib import Path
 import asv_runner
 
 from asvbot.host.sandbox import confined, unconfined
-from asvbot.install.environments import Build
+from asvbot.install.environments import Install
 from asvbot.measure.process.connection import Worker
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.worker import layout
@@ -29,7 +29,7 @@ _CACHE_FOLDER = re.compile(r"(?!ASV)\w+_CACHE_(DIR|PATH)|MXNET_HOME")
 class Site:
     """Where one side's processes run."""
 
-    build: Build
+    build: Install
     workspace: Workspace
 
     def suite(self, attributes: Mapping[str, object]) -> UseSuite | UseTests:

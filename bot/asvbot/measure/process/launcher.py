@@ -30,12 +30,12 @@ from asvbot.measure.process.worker.requests import (
     WatchRemains,
     WhyNotFork,
 )
-from asvbot.model import Side
+from asvbot.model import SideName
 
 IMPORT_TIMEOUT = 600
 
 # What each side imports at each step so far.
-_Chain = tuple[tuple[tuple[Side, Load], ...], ...]
+_Chain = tuple[tuple[tuple[SideName, Load], ...], ...]
 
 
 class Launcher:
@@ -43,7 +43,7 @@ class Launcher:
 
     def __init__(
         self,
-        sites: Mapping[Side, Site],
+        sites: Mapping[SideName, Site],
         interpreters: ProcessPair,
         launch_method: str | None,
         origins: Origins,
@@ -54,7 +54,7 @@ class Launcher:
         self._interpreters, self._launch_method, self._note = interpreters, launch_method, note
         self._parents: dict[_Chain, ProcessPair | None] = {}
         self._loading = threading.Lock()
-        self._caches: dict[Side, Path | Fault] = {}
+        self._caches: dict[SideName, Path | Fault] = {}
         # Whether the latest `setup_cache` left something that both sides would use.
         self.sides_meet = False
         # What each step has cost, and how many cases share that. The empty one is `setup_cache`.
@@ -107,7 +107,7 @@ class Launcher:
             for folder in own.values():
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def bare_process(self, side: Side) -> Worker:
+    def bare_process(self, side: SideName) -> Worker:
         """It has imported nothing of the suite."""
         if side in self._interpreters.faults:
             raise self._interpreters.faults[side]
@@ -147,7 +147,7 @@ class Launcher:
         return parents
 
     def _import(
-        self, parents: ProcessPair, targets: Targets, loads: Mapping[Side, Load]
+        self, parents: ProcessPair, targets: Targets, loads: Mapping[SideName, Load]
     ) -> ProcessPair | None:
         folders = {side: self.sites[side].workspace.new_folder() for side in targets}
         pair = self._forks(parents, targets, folders)
@@ -191,7 +191,7 @@ class Launcher:
 
     @staticmethod
     def _forks(
-        parents: ProcessPair, targets: Targets, folders: Mapping[Side, Path | Fault]
+        parents: ProcessPair, targets: Targets, folders: Mapping[SideName, Path | Fault]
     ) -> ProcessPair:
         pair = ProcessPair(max(target.timeout for target in targets.values()))
         for side in targets:

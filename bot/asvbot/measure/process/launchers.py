@@ -15,7 +15,7 @@ from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair
 from asvbot.measure.process.target import Target, Targets
 from asvbot.measure.process.worker.requests import Trace, WatchVariables
-from asvbot.model import Side
+from asvbot.model import SideName
 
 Item = TypeVar("Item")
 
@@ -26,7 +26,7 @@ _MOST_MODULES = 16
 @dataclass(frozen=True)
 class Launchers:
     # By `Target.site`.
-    sites: Mapping[str, Mapping[Side, Site]]
+    sites: Mapping[str, Mapping[SideName, Site]]
     origins: Mapping[str, Origins]
     launch_method: str | None
     note: Callable[[str], None]
@@ -37,7 +37,7 @@ class Launchers:
     # The repository's paths whose running is noted, on base.
     traced: Sequence[str] = ()
 
-    def of(self, side: Side) -> "Launchers":
+    def of(self, side: SideName) -> "Launchers":
         return replace(self, sites={name: {side: both[side]} for name, both in self.sites.items()})
 
     @contextmanager

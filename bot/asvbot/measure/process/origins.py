@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.pair import ProcessPair
 from asvbot.measure.process.worker.requests import FindImports
-from asvbot.model import SIDES, Side
+from asvbot.model import SIDES, SideName
 
 _IF_EXISTING = (
     "An `existing` environment installs nothing, and finds the project only in the checkout's root "
@@ -18,11 +18,13 @@ class Origins:
 
     def __init__(self, packages: Sequence[str]) -> None:
         self.packages = list(packages)
-        self._files: dict[Side, set[tuple[str, str]]] = {side: set() for side in SIDES}
-        self._seen_in_checkout: set[Side] = set()
+        self._files: dict[SideName, set[tuple[str, str]]] = {side: set() for side in SIDES}
+        self._seen_in_checkout: set[SideName] = set()
+        # The top-level names of all that either side has imported.
+        self.modules: set[str] = set()
 
-    def note(self, pair: ProcessPair, sites: Mapping[Side, Site]) -> None:
-        def request(side: Side) -> FindImports:
+    def note(self, pair: ProcessPair, sites: Mapping[SideName, Site]) -> None:
+        def request(side: SideName) -> FindImports:
             checkout = sites[side].build.checkout
             return FindImports(self.packages, str(checkout) if checkout else None)
 
@@ -30,10 +32,11 @@ class Origins:
             # Each side has a copy of the suite's surroundings, and both are head's.
             tree, origin = str(sites[side].workspace.tree), str(sites[side].workspace.origin)
             self._files[side] |= {(n, f.replace(tree, origin)) for n, f in imported.files.items()}
+            self.modules.update(imported.modules)
             if imported.uses_checkout:
                 self._seen_in_checkout.add(side)
 
-    def doubt(self, sites: Mapping[Side, Site]) -> str:
+    def doubt(self, sites: Mapping[SideName, Site]) -> str:
         """Why the sides may be timing the same code, going by the processes so far."""
         is_existing = any(site.build.checkout for site in sites.values())
         for name, file in sorted(self._files["base"] & self._files["head"]):

@@ -7,7 +7,7 @@ from typing import TypeVar
 from asvbot.measure.process.connection import Fault, Worker
 from asvbot.measure.process.worker.messages import Notes, Remains
 from asvbot.measure.process.worker.requests import Request
-from asvbot.model import SIDES, Side
+from asvbot.model import SIDES, SideName
 
 Reply = TypeVar("Reply")
 
@@ -16,7 +16,7 @@ class PairFailed(Exception):
     """The pair's `faults` say how."""
 
 
-def common_file(remains: Mapping[Side, Remains]) -> str:
+def common_file(remains: Mapping[SideName, Remains]) -> str:
     """One that both sides wrote, if there is one."""
     base, head = (remains[side].files if side in remains else {} for side in SIDES)
     return next((path for key, path in head.items() if key in base), "")
@@ -27,18 +27,18 @@ class ProcessPair:
     """A side that fails is asked no more, and the other goes on: it may be about to fail too."""
 
     timeout: float
-    workers: dict[Side, Worker] = field(default_factory=dict)
-    faults: dict[Side, Fault] = field(default_factory=dict)
+    workers: dict[SideName, Worker] = field(default_factory=dict)
+    faults: dict[SideName, Fault] = field(default_factory=dict)
     # Of the tests that have passed.
-    notes: dict[Side, Notes] = field(default_factory=dict)
+    notes: dict[SideName, Notes] = field(default_factory=dict)
 
     @property
     def is_lost(self) -> bool:
         return any(worker.is_lost for worker in self.workers.values())
 
     def ask_both(
-        self, request: Callable[[Side], Request[Reply]], timeout: float | None = None
-    ) -> dict[Side, Reply]:
+        self, request: Callable[[SideName], Request[Reply]], timeout: float | None = None
+    ) -> dict[SideName, Reply]:
         """For work that is not timed: the sides do it at once."""
         sides = [side for side in self.workers if side not in self.faults]
         for side in sides:
@@ -47,11 +47,11 @@ class ProcessPair:
 
     def ask_in_turn(
         self,
-        request: Callable[[Side], Request[Reply]],
+        request: Callable[[SideName], Request[Reply]],
         timeout: float | None = None,
-        order: Iterable[Side] = (),
-    ) -> dict[Side, Reply]:
-        replies: dict[Side, Reply] = {}
+        order: Iterable[SideName] = (),
+    ) -> dict[SideName, Reply]:
+        replies: dict[SideName, Reply] = {}
         for side in order or self.workers:
             if side in self.workers and side not in self.faults:
                 self.workers[side].send(request(side), timeout or self.timeout)
@@ -68,7 +68,7 @@ class ProcessPair:
         for worker in self.workers.values():
             worker.end(spare_their_children)
 
-    def _receive(self, sides: Iterable[Side]) -> dict[Side, Reply]:
+    def _receive(self, sides: Iterable[SideName]) -> dict[SideName, Reply]:
         replies = {}
         for side in sides:
             try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from asvbot.measure.process.worker.messages import Choice, Entry, Location
-from asvbot.model import Side
+from asvbot.model import SideName
 
 
 @dataclass(frozen=True)
@@ -34,4 +34,4 @@ class Target:
         return self.entry.location[0]
 
 
-Targets = Mapping[Side, Target]
+Targets = Mapping[SideName, Target]

@@ -11,7 +11,7 @@ from dataclasses import replace
 from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.sampling.visit import Order, Visit, visit
-from asvbot.model import SIDES, Side
+from asvbot.model import SIDES, SideName
 
 
 def visit_apart(
@@ -25,7 +25,7 @@ def visit_apart(
 
 
 def _halves(
-    orders: Sequence[Order], side: Side, launchers: Launchers, number: int, deadline: Deadline
+    orders: Sequence[Order], side: SideName, launchers: Launchers, number: int, deadline: Deadline
 ) -> dict[Order, Visit]:
     halves = {}
     for order in (order for order in orders if side in order.candidate.targets):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from asvbot.measure.process.worker.messages import Attributes, Placement, Slot, Usage
-from asvbot.model import Side
+from asvbot.model import SideName
 
 # Much longer, and drift gets between two neighbours; much shorter, and switching sides dominates.
 SLOT_SECONDS = 0.0007
@@ -18,7 +18,7 @@ _MOST_OVERLAP, _MOST_DIFFERENCE = 1.25, 0.04
 _UNDISTURBED_PROBES, _MOST_PROBES, _SECONDS_FOR_PROBES = 3, 40, 0.6
 _SHORT_PROBE = 0.05
 
-Probes = Mapping[Side, Usage]
+Probes = Mapping[SideName, Usage]
 # So many calls on each side.
 Probe = Callable[[int, Placement], Probes]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from asvbot.measure.process.worker.messages import Attributes, Slot
 from asvbot.measure.sampling.plan import Plan
-from asvbot.model import SIDES, Pair, Side
+from asvbot.model import SIDES, Pair, SideName
 from asvbot.stats.pairs import read_pairs
 from asvbot.stats.verdicts import CALLS_FOR_RARE_COSTS, FEWEST_CALLS_FOR_RARE_COSTS
 
@@ -22,7 +22,7 @@ _NO_WAITS = array("d")
 _PAIR_FIELDS = set(Pair.model_fields)
 
 # One slot for each side, in the given order, of so many calls after so many untimed ones.
-Turn = Callable[[Sequence[Side], int, int], Mapping[Side, Slot]]
+Turn = Callable[[Sequence[SideName], int, int], Mapping[SideName, Slot]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +100,9 @@ class _Samples:
         self._plan, self._number = plan, number
         self._seconds = {side: array("d") for side in SIDES}
         self._waits = {side: array("d") for side in SIDES}
-        self._cpu_bound: set[Side] = set()
+        self._cpu_bound: set[SideName] = set()
 
-    def add(self, side: Side, slot: Slot) -> None:
+    def add(self, side: SideName, slot: Slot) -> None:
         for values, total in ((self._seconds, slot.seconds), (self._waits, slot.waited)):
             values[side].append(float(f"{total / self._plan.calls:.5g}"))
         if slot.cpu > 0.97 * slot.wall:

@@ -17,7 +17,7 @@ from asvbot.measure.sampling.cores import this_thread_on
 from asvbot.measure.sampling.plan import Plan, make_plan
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import SIDES, Pair, Side
+from asvbot.model import SIDES, Pair, SideName
 
 Reply = TypeVar("Reply")
 
@@ -42,8 +42,8 @@ class Visit:
     order: Order
     pair: Pair | None = None
     plan: Plan | None = None
-    faults: Mapping[Side, Fault] = field(default_factory=dict)
-    leftovers: Mapping[Side, Leftovers] = field(default_factory=dict)
+    faults: Mapping[SideName, Fault] = field(default_factory=dict)
+    leftovers: Mapping[SideName, Leftovers] = field(default_factory=dict)
     # With its share of the imports and of `setup_cache`.
     seconds: float = 0.0
 
@@ -100,14 +100,14 @@ def _time(
     number: int,
     rng: random.Random,
 ) -> Visit:
-    turns: list[Mapping[Side, Slot]] = []
+    turns: list[Mapping[SideName, Slot]] = []
 
-    def probe(calls: int, placement: Placement) -> Mapping[Side, Usage]:
+    def probe(calls: int, placement: Placement) -> Mapping[SideName, Usage]:
         usages = processes.ask_in_turn(lambda _: requests.Probe(calls, placement))
         processes.require_both()
         return usages
 
-    def turn(sides: Sequence[Side], calls: int, lead_in: int) -> Mapping[Side, Slot]:
+    def turn(sides: Sequence[SideName], calls: int, lead_in: int) -> Mapping[SideName, Slot]:
         request = requests.TimeSlot(calls, lead_in)
         slots = processes.ask_in_turn(lambda _: request, order=sides)
         processes.require_both()
@@ -128,6 +128,6 @@ def _time(
     return Visit(order, pair, plan)
 
 
-def _for_both(replies: Mapping[Side, Reply]) -> dict[Side, Reply]:
+def _for_both(replies: Mapping[SideName, Reply]) -> dict[SideName, Reply]:
     """A side that runs apart stands in for the other too."""
     return {side: replies.get(side, next(iter(replies.values()))) for side in SIDES}

@@ -11,7 +11,7 @@ from asvbot.measure.sampling.plan import Plan
 from asvbot.measure.sampling.slots import Effort
 from asvbot.measure.sampling.visit import Order, Visit
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import SIDES, Case, Finding, FindingKind, Pair, Side, Verdict
+from asvbot.model import SIDES, Case, Finding, FindingKind, Pair, SideName, Verdict
 from asvbot.stats.failures import blames_head, is_as_on_base, pairs_to_tell
 from asvbot.stats.pairs import discounts_waits
 from asvbot.stats.sequential import FEWEST_PAIRS, MOST_PAIRS
@@ -30,7 +30,7 @@ class CaseState:
     candidate: Candidate
     pairs: list[Pair] = field(default_factory=list)
     # The faults of each visit that had any.
-    failures: list[Mapping[Side, Fault]] = field(default_factory=list)
+    failures: list[Mapping[SideName, Fault]] = field(default_factory=list)
     judgement: Judgement = field(default_factory=Judgement)
     plan: Plan | None = None
     # What the last visit took. None before this run's first.
@@ -39,7 +39,7 @@ class CaseState:
     # A failure beside another case is not counted, and has to be looked for again.
     fewest_pairs: int = 0
     # For each look at them, the sides that had left a thread running.
-    threads_left: tuple[frozenset[Side], ...] = ()
+    threads_left: tuple[frozenset[SideName], ...] = ()
 
     @property
     def case(self) -> Case:
@@ -132,7 +132,7 @@ class CaseState:
         return self.threads_left in ((), (frozenset(["head"]),))
 
     @property
-    def _constant_faults(self) -> dict[Side, Fault]:
+    def _constant_faults(self) -> dict[SideName, Fault]:
         """Of the sides that have failed in every failed visit."""
         sides = [s for s in SIDES if self.failures and all(s in each for each in self.failures)]
         return {side: self.failures[-1][side] for side in sides}
@@ -145,7 +145,7 @@ class CaseState:
 
     def _fails_sometimes(self) -> Finding:
         counts = Counter(side for faults in self.failures for side in faults)
-        side: Side = "head" if counts["head"] else "base"
+        side: SideName = "head" if counts["head"] else "base"
         fault = next(faults[side] for faults in self.failures if side in faults)
         visits, cause = len(self.failures) + len(self.pairs), fault.detail.rpartition("\n")[2]
         detail = f"{counts[side]} of {visits} on {side}: {cause}"

@@ -9,7 +9,7 @@ from asvbot.measure.process.deadline import in_threads
 from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
 from asvbot.measure.process.worker.messages import Entry, ModuleListing, Remains
 from asvbot.measure.process.worker.requests import FindRemains, ListModule, WatchRemains
-from asvbot.model import Side
+from asvbot.model import SideName
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,15 @@ def is_within(name: str, place: str) -> bool:
     return not place or f"{name}.".startswith((f"{place}.", f"{place}/"))
 
 
-def discover(launcher: Launcher) -> Mapping[Side, Listing]:
-    def list_side(side: Side) -> tuple[Side, Listing]:
+def discover(launcher: Launcher) -> Mapping[SideName, Listing]:
+    def list_side(side: SideName) -> tuple[SideName, Listing]:
         return side, _list(_Lister(launcher, side))
 
     return dict(in_threads(list_side, launcher.sites, 2, launcher.deadline))
 
 
 class _Lister:
-    def __init__(self, launcher: Launcher, side: Side) -> None:
+    def __init__(self, launcher: Launcher, side: SideName) -> None:
         self._launcher, self._side = launcher, side
         self._worker: Worker | None = None
 

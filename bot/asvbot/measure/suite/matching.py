@@ -14,7 +14,7 @@ from asvbot.measure.suite.discovery import Listing, is_within
 from asvbot.measure.suite.edits import is_edited
 from asvbot.measure.suite.filtering import Filter
 from asvbot.measure.suite.identity import in_heads_words
-from asvbot.model import BACKEND_PARAM, Case, Side, Verdict
+from asvbot.model import BACKEND_PARAM, Case, SideName, Verdict
 
 NOT_ON_HEAD = "Base's version of the benchmark does not run on head:"
 # A benchmark's name, and its parameters' texts.
@@ -41,7 +41,7 @@ class Candidate:
     def entry(self) -> Entry:
         return (self.targets.get("head") or self.targets["base"]).entry
 
-    def of(self, side: Side) -> "Candidate":
+    def of(self, side: SideName) -> "Candidate":
         """For that side to run by itself."""
         return replace(self, targets={side: self.targets[side]})
 
@@ -49,7 +49,7 @@ class Candidate:
         """With those changes to each side's target."""
         return replace(self, targets={s: replace(t, **changes) for s, t in self.targets.items()})
 
-    def failing(self, faults: Mapping[Side, Fault]) -> Case:
+    def failing(self, faults: Mapping[SideName, Fault]) -> Case:
         """The case, given that it does not run on one side or on either."""
         base, head = faults.get("base"), faults.get("head")
         if head is None:

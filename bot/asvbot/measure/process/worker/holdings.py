@@ -59,4 +59,5 @@ def imported(packages: list[str], checkout: str | None, is_own: Callable[[str], 
     return Imported(
         {name: os.path.realpath(files[name]) for name in packages if name in files},
         any(file.startswith(f"{checkout}{os.sep}") for file in (*files.values(), *real_files)),
+        sorted({str(name).partition(".")[0] for name in files}),
     )

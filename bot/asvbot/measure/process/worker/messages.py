@@ -120,6 +120,8 @@ class Imported:
 
     files: dict[str, str]
     uses_checkout: bool
+    # The top-level names of all its modules.
+    modules: list[str]
 
 
 @dataclass(frozen=True)

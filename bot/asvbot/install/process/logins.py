@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from asvbot.host.credentials import without_logins
 from asvbot.host.scratch import scratch_folder
-from asvbot.install.asv_process.with_uv import pip_settings
+from asvbot.install.process.pip_settings import pip_settings
 
 _SETTINGS = ("index-url", "extra-index-url", "find-links")
 # Before Python 3.11, a netrc file has no quoting.

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from asvbot.host.conda_packages import newest_solution
-from tests.measure.test_real_repositories import COPYING, INSTALL
+from tests.install.test_real_repositories import COPYING, INSTALL
 from tests.support.projects import assert_refused
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from asvbot.config.asv_config import load_config
+from asvbot.config.asv_config import load_asv_config
 from asvbot.errors import UsageError
 from asvbot.host.toolbox import OWN_PYTHON, Toolbox
 from asvbot.install.matrix import choose
@@ -16,7 +16,7 @@ OLDER, NEWER, NEWEST = (f"3.{sys.version_info.minor + step}" for step in (-1, 1,
 
 def chosen(project, specs=(), lacking=(), **keys):
     project.configure(**{"environment_type": "virtualenv", **keys})
-    config = load_config(project.path / "asv.conf.json")
+    config = load_asv_config(project.path / "asv.conf.json")
     matrix = choose(config, specs, lambda program: "none runs" * (program[6:] in lacking))
     return matrix, [(each.type, *each.pythons) for each in matrix.selections]
 

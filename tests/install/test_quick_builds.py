@@ -5,8 +5,9 @@ import shlex
 import pytest
 
 from asvbot.host import cache
-from asvbot.install.asv_process.with_uv import addresses, pip_settings, translated
-from tests.measure.test_environments import PYPROJECT
+from asvbot.install.process.pip_settings import for_uv, pip_settings
+from asvbot.install.process.with_uv import translated
+from tests.install.test_environments import PYPROJECT
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_pips_index_is_kept(tmp_path):
     settings = pip_settings({"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "PIP_INDEX_URL": "/d"})
     kept = {name: settings[name] for name in ("index-url", "find-links")}
     assert not any("/d" in word for word in translated(["pip", "install", "six"], kept))
-    assert addresses(kept, installs=True) == {"UV_INDEX_URL": "/d", "UV_FIND_LINKS": "/b,/c"}
+    assert for_uv(kept, installs=True) == {"UV_INDEX_URL": "/d", "UV_FIND_LINKS": "/b,/c"}
 
 
 @pytest.mark.slow

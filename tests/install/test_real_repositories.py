@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from asvbot.git import Repository
-from asvbot.install.asv_process.commands import choose_commands
-from tests.measure.test_project import snapshot
+from asvbot.install.process.asv_commands import choose_commands
+from tests.project.test_project import snapshot
 from tests.support.projects import assert_refused, run_asv
 
 pytestmark = pytest.mark.slow

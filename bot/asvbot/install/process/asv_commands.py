@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _INSTALL = "in-dir={env_dir} python -m pip install"
+EVERY_WHEEL = "{wheel_files}"
 _PROJECT = re.compile(r"(?:\.|\{build_dir\}|\{wheel_file\})/?(\[.*\])?")
 
 
@@ -18,9 +19,9 @@ def choose_commands(config: Any, wheel: str) -> None:
         config.build_command = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
     if config.install_command is None:
         # asv's own would reinstall the dependencies too, and so undo the matrix's pins.
-        forced = f"{_INSTALL} --force-reinstall --no-deps {{wheel_file}}"
-        config.install_command = [forced, f"{_INSTALL} {{wheel_file}}"]
-        # With the dependencies' wheels beside it, asv cannot tell which to install.
+        forced = f"{_INSTALL} --force-reinstall --no-deps {EVERY_WHEEL}"
+        config.install_command = [forced, f"{_INSTALL} {EVERY_WHEEL}"]
+        # The dependencies' wheels would be installed as the project's own.
         config.build_command = [
             re.sub(r"pip wheel (?!.*--no-deps)", "pip wheel --no-deps ", command)
             for command in _listed(config.build_command)

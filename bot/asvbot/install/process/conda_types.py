@@ -13,13 +13,10 @@ from asv import environment, util
 
 from asvbot.errors import AsvbotError
 from asvbot.host import conda_packages
-from asvbot.install.orders import CONDA_TYPES
+from asvbot.install.process.steps import StepError
+from asvbot.install.requests import CONDA_TYPES
 
 _PYTHON = re.compile(r"python(\s|[=<>!~]|$)")
-
-
-class StepError(Exception):
-    """Its arguments are what was being done, as a command, and what went wrong."""
 
 
 class CondaEnvironment(environment.Environment):  # type: ignore[misc]

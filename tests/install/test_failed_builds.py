@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from asvbot.install.failures import explained
-from asvbot.install.orders import Failure
+from asvbot.install.requests import Failure
 from tests.support.projects import assert_refused
 
 CHATTER = "".join(f"copying file {n}\n" for n in range(300))

@@ -1,0 +1,122 @@
+"""Has the tool that wrote a lock file install from it: all but the project itself."""
+
+import json
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import uv
+
+from asvbot.config.pyproject import Pyproject
+from asvbot.install.process.pip_settings import for_uv, pip_settings
+from asvbot.install.process.steps import StepError, run
+from asvbot.install.requests import Needs
+
+_NO_QUESTIONS = {
+    "POETRY_KEYRING_ENABLED": "false",
+    "POETRY_VIRTUALENVS_CREATE": "true",
+    "PDM_CHECK_UPDATE": "false",
+    "PDM_IGNORE_SAVED_PYTHON": "1",
+    "PDM_INSTALL_CACHE": "false",
+}
+
+
+@dataclass(frozen=True)
+class Lock:
+    file: Path
+    # The project's.
+    folder: Path
+    environ: Mapping[str, str]
+
+    @property
+    def is_pixis(self) -> bool:
+        return self.file.name == "pixi.lock"
+
+    @property
+    def resolves_project(self) -> bool:
+        """Whether its tool answers for the project's own requirements, with any overrides."""
+        return self.file.name not in ("pylock.toml", "pixi.lock")
+
+    def covered(self, needs: Needs) -> Needs:
+        """The extras and groups that it has versions for."""
+        if self.file.name == "pdm.lock":
+            known = self._content().get("metadata", {}).get("groups", needs.extras + needs.groups)
+        elif self.file.name == "pylock.toml":
+            known = [n for k in ("extras", "dependency-groups") for n in self._content().get(k, ())]
+        else:
+            return needs
+        kept = {k: tuple(n for n in getattr(needs, k) if n in known) for k in ("extras", "groups")}
+        return needs.model_copy(update=kept)
+
+    def install(self, prefix: Path, needs: Needs, compiles: bool) -> None:
+        """Into a virtual environment, whose other packages stay."""
+        needs, python = self.covered(needs), prefix / "bin/python"
+        extras, groups = _each("--extra", needs.extras), _each("--group", needs.groups)
+        environ = {**self.environ, **_NO_QUESTIONS, "VIRTUAL_ENV": str(prefix)}
+        environ |= {"UV_LINK_MODE": "copy", "UV_COMPILE_BYTECODE": str(int(compiles))}
+        if self.file.name != "uv.lock":  # With another index, uv would lock anew.
+            environ |= for_uv(pip_settings(environ), installs=True)
+        if self.file.name == "uv.lock":
+            command = [
+                *uv_for(self.file.parent),
+                "sync",
+                "--active",
+                "--inexact",
+                f"--python={python}",
+            ]
+            command += ["--no-install-project", "--no-editable", "--no-default-groups"]
+            command += [*extras, *groups, *["--all-packages"] * bool(needs.members)]
+        elif self.file.name == "poetry.lock":
+            command = [*_tool_runner(), "poetry", "install", "--no-root", "--no-interaction"]
+            command += [f"--only={','.join(['main', *needs.groups])}", *["--compile"] * compiles]
+            command += _each("--extras", needs.extras)
+        elif self.file.name == "pdm.lock":
+            command = [
+                *_tool_runner(),
+                "pdm",
+                "install",
+                "--frozen-lockfile",
+                "--no-self",
+                "--no-editable",
+            ]
+            command += _each("--group", (*needs.extras, *needs.groups)) or ["--prod"]
+        else:
+            command = [uv.find_uv_bin(), "pip", "install", f"--python={python}", "--no-editable"]
+            command += ["--preview-features=pylock", "-r", self.file.name, *extras, *groups]
+        run(command, self.folder, environ)
+
+    def pixis_variables(self, name: str, home: Path) -> dict[str, str]:
+        """Installs that environment under `home`, where it outlasts the checkout."""
+        (self.folder / ".pixi").mkdir(exist_ok=True)
+        place = ["pixi", "config", "set", "--local", "detached-environments", str(home)]
+        run(place, self.folder, self.environ)
+        run(["pixi", "install", "--environment", name], self.folder, self.environ)
+        hook = ["pixi", "shell-hook", "--json", "--environment", name]
+        said = run(hook, self.folder, self.environ, quiet=True)
+        return dict(json.loads(said)["environment_variables"])
+
+    def _content(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.file.read_text("utf-8-sig"))
+        except (ValueError, RecursionError) as error:
+            raise StepError("", f"{self.file.name} is not valid TOML: {error}") from error
+
+
+def uv_for(folder: Path) -> list[str]:
+    """Our own uv, unless the project requires another."""
+    wanted = Pyproject.in_folder(folder).table("tool", "uv").get("required-version")
+    if not wanted:
+        return [uv.find_uv_bin()]
+    return [*_tool_runner(), f"--from=uv{'==' * str(wanted)[0].isdigit()}{wanted}", "uv"]
+
+
+def _tool_runner() -> list[str]:
+    """It takes a tool's newest release, which reads the older ones' files."""
+    return [uv.find_uv_bin(), "tool", "run", f"--python={sys.executable}"]
+
+
+def _each(flag: str, names: Iterable[str]) -> list[str]:
+    return [f"{flag}={name}" for name in names]
