@@ -29,7 +29,8 @@ def test_a_release_since_base_was_cached_is_not_heads_doing(request, index, kind
     index.release("zqdep", 2)
     index.release("zqother", 2)
     wider = pyproject(dependencies=["zqdep", "zqother>=2"], more="# A comment")
-    either.branch({"pyproject.toml": wider})
+    either.git.run("checkout", "--quiet", "-b", "feature")
+    either.commit({"pyproject.toml": wider})
 
     first, second = either.compare(), either.compare()
 

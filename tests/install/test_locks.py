@@ -17,7 +17,7 @@ UV = uv.find_uv_bin()
 LOCKING = {
     "uv.lock": [[UV, "lock"]],
     "poetry.lock": [[UV, "tool", "run", "poetry", "lock"]],
-    "pdm.lock": [[UV, "tool", "run", "pdm", "lock"]],
+    "pdm.lock": [[UV, "tool", "run", "--with=hishel<2", "pdm", "lock"]],
     "pylock.toml": [[UV, "pip", "compile", "pyproject.toml", "-o", "pylock.toml"]],
 }
 LIB = "import six\nCOST = int(six.__version__.split('.')[1])"

@@ -11,6 +11,7 @@ from typing import Any
 import uv
 
 from asvbot.config.pyproject import Pyproject
+from asvbot.host.toolbox import Toolbox
 from asvbot.install.process.pip_settings import for_uv, pip_settings
 from asvbot.install.process.steps import StepError, run
 from asvbot.install.requests import Needs
@@ -20,7 +21,6 @@ _NO_QUESTIONS = {
     "POETRY_VIRTUALENVS_CREATE": "true",
     "PDM_CHECK_UPDATE": "false",
     "PDM_IGNORE_SAVED_PYTHON": "1",
-    "PDM_INSTALL_CACHE": "false",
 }
 
 
@@ -57,8 +57,10 @@ class Lock:
         extras, groups = _each("--extra", needs.extras), _each("--group", needs.groups)
         environ = {**self.environ, **_NO_QUESTIONS, "VIRTUAL_ENV": str(prefix)}
         environ |= {"UV_LINK_MODE": "copy", "UV_COMPILE_BYTECODE": str(int(compiles))}
+        with_uv = [uv.find_uv_bin(), "pip", "install", f"--python={python}", "--no-editable"]
+        command: list[str | Path]
         if self.file.name != "uv.lock":  # With another index, uv would lock anew.
-            environ |= for_uv(pip_settings(environ), installs=True)
+            environ |= for_uv(pip_settings(environ), installs=False)
         if self.file.name == "uv.lock":
             command = [
                 *uv_for(self.file.parent),
@@ -70,22 +72,18 @@ class Lock:
             command += ["--no-install-project", "--no-editable", "--no-default-groups"]
             command += [*extras, *groups, *["--all-packages"] * bool(needs.members)]
         elif self.file.name == "poetry.lock":
-            command = [*_tool_runner(), "poetry", "install", "--no-root", "--no-interaction"]
+            command = [*self._tool("poetry"), "install", "--no-root", "--no-interaction"]
             command += [f"--only={','.join(['main', *needs.groups])}", *["--compile"] * compiles]
             command += _each("--extras", needs.extras)
         elif self.file.name == "pdm.lock":
-            command = [
-                *_tool_runner(),
-                "pdm",
-                "install",
-                "--frozen-lockfile",
-                "--no-self",
-                "--no-editable",
-            ]
-            command += _each("--group", (*needs.extras, *needs.groups)) or ["--prod"]
+            # Its export needs no network, and uv installs that in a fraction of the time.
+            export = [*self._tool("pdm"), "export", f"--output={prefix / 'pdm.txt'}"]
+            export += _each("--group", (*needs.extras, *needs.groups)) or ["--prod"]
+            run(export, self.folder, environ)
+            command = [*with_uv, "--no-deps", "-r", prefix / "pdm.txt"]
         else:
-            command = [uv.find_uv_bin(), "pip", "install", f"--python={python}", "--no-editable"]
-            command += ["--preview-features=pylock", "-r", self.file.name, *extras, *groups]
+            command = [*with_uv, "--preview-features=pylock", "-r", self.file.name]
+            command += [*extras, *groups]
         run(command, self.folder, environ)
 
     def pixis_variables(self, name: str, home: Path) -> dict[str, str]:
@@ -97,6 +95,10 @@ class Lock:
         hook = ["pixi", "shell-hook", "--json", "--environment", name]
         said = run(hook, self.folder, self.environ, quiet=True)
         return dict(json.loads(said)["environment_variables"])
+
+    def _tool(self, name: str) -> list[str]:
+        """The user's own, or else the newest release, which reads the older ones' files."""
+        return [name] if Toolbox(self.environ, self.folder).runs(name) else [*_tool_runner(), name]
 
     def _content(self) -> dict[str, Any]:
         try:
@@ -114,7 +116,6 @@ def uv_for(folder: Path) -> list[str]:
 
 
 def _tool_runner() -> list[str]:
-    """It takes a tool's newest release, which reads the older ones' files."""
     return [uv.find_uv_bin(), "tool", "run", f"--python={sys.executable}"]
 
 
