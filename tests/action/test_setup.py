@@ -80,7 +80,7 @@ def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
     assert "lacks python3.99. A run fetches it" in said and "init --force" in said
     assert "Set GITHUB_TOKEN" in said
 
-    project.configure(environment_type="virtualenv")
+    project.configure()
     project.branch({SETTINGS_PATH: ""})
     project.asvbot("init", ACTION, "--force")
     project.commit()
@@ -93,12 +93,19 @@ def test_doctor_names_each_thing_to_fix_until_none_is_left(project, github):
     github.state.allowed_actions, github.state.required_checks = "all", ["asvbot"]
     to_fix, said = doctor(project, github.env("user-token"))
     assert not to_fix and "asvbot is required on main" in said
+    assert re.search(r"ok +cases +HEAD builds, and has 1 case:\s+suite.track_cost", said)
     assert "administrator" in doctor(project, github.env("read-only-token"))[1]
     assert "401" in doctor(project, github.env("wrong"))[0]["GitHub"]
 
 
+def test_doctor_says_what_does_not_import(project):
+    project.suite("import absent", module="more")
+    project.commit()
+    to_fix, said = doctor(project)
+    assert to_fix["cases"].startswith("more:") and "No module named 'absent'" in said
+
+
 def test_doctor_reads_the_workflow_and_looks_for_the_pythons(project, github):
-    project.configure(environment_type="uv", pythons=["3.99"])
     project.asvbot("init", ACTION)
     whole = (project.path / WORKFLOW_PATH).read_text()
     for text, said in (
@@ -108,6 +115,7 @@ def test_doctor_reads_the_workflow_and_looks_for_the_pythons(project, github):
     ):
         project.commit({WORKFLOW_PATH: text})
         assert said in doctor(project, github.env("user-token"))[0]["workflow"]
+    project.configure(environment_type="uv", pythons=["3.99"], benchmark_dir="gone")
     assert re.search("note Pythons +This machine lacks python3.99", doctor(project)[1])
     project.configure(environment_type="existing:/no/python")
     assert "no program /no/python" in doctor(project)[0]["Pythons"]

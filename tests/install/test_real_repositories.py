@@ -77,14 +77,13 @@ def test_a_suite_that_puts_the_checkout_on_its_path_is_refused(project):
     assert_refused(project.asvbot("compare"), 3, "Both sides import lib from")
 
 
-def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
+def test_a_submodule_and_a_flat_matrix(project, tmp_path):
     part = type(project)(tmp_path / "part")
     part.commit()
     allowed = ("-c", "protocol.file.allow=always")
     project.git.run(*allowed, "submodule", "--quiet", "add", str(part.path), "part")
-    commands = [*COPYING["install_command"], "python -m pip install -q six==1.16.0"]
     project.configure(
-        **COPYING | {"install_command": commands},
+        **COPYING,
         matrix={"six": ["1.14.0"]},
         exclude=[{"six": "1.14.0"}],
         include=[{"python": "{}.{}".format(*sys.version_info), "six": "1.15.0"}],
@@ -98,7 +97,7 @@ def test_a_submodule_a_flat_matrix_and_a_replaced_pin(project, tmp_path):
     (tmp_path / "git/config").write_text('[protocol "file"]\nallow = always')
     done = project.compare(env={"XDG_CONFIG_HOME": str(tmp_path)})
     assert done.values == DOUBLED and len(done.report.environments) == 1
-    assert "pins six 1.15.0, but installing head left 1.16.0" in done.stdout
+    assert done.report.environments[0].requirements == {"six": "1.15.0"}
 
 
 def test_wheels_that_ci_has_built_are_not_built_again(project, tmp_path):

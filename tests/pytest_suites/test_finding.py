@@ -1,6 +1,5 @@
 """Which files are tests, which code is a side's own, and what gets installed."""
 
-import csv
 import os
 
 import pytest
@@ -15,6 +14,15 @@ from asvbot.project.pytest_files import split_arguments
 from tests.support.projects import assert_refused
 
 _TEST = "def test_a(\n    tmp_path: Path,\n    benchmark: Fixture,\n): ..."
+_EXTRAS = "project.optional-dependencies = {a=['PyYAML'], b=['six'], c=['idna']}"
+_OPTIONAL = "try: import six\nexcept ImportError: pass"
+_JOBS = """
+jobs:
+  tests:
+    steps: [{run: "pip install .[c]\\npytest --benchmark-skip -p other"}]
+  speed:
+    steps: [{run: poetry install --extras "b"}, {with: {run: pytest -v --codspeed -p no:x}}]
+"""
 _FIXTURE = "import pytest\n@pytest.fixture\ndef timed(benchmark): ..."
 
 
@@ -53,6 +61,24 @@ def test_finds_the_tests(project, files, to_collect, own):
     assert [list(map(str, each)) for each in (found.to_collect, found.own)] == [to_collect, own]
 
 
+@pytest.mark.parametrize(
+    "path, text, options",
+    [
+        (".github/workflows/a.yml", _JOBS, ["-p", "no:x"]),
+        (".github/workflows/a.yml", "pytest: [", []),
+        (
+            "tox.ini",
+            "[a]\ncommands = pytest -c /dev/null -n0 bench/ {posargs}",
+            ["-c", "/dev/null"],
+        ),
+    ],
+)
+def test_takes_the_options_of_the_projects_own_job(project, path, text, options):
+    found = opened(project, {path: text, "bench/test_a.py": _TEST}).test_files["head"]
+
+    assert found.job.options == options
+
+
 def test_a_path_that_is_an_options_value_is_not_one_to_collect():
     arguments = ["-k", "tests", "--ignore", "tests/a.py", "./tests/", "-x", "b.py::test_c"]
 
@@ -76,14 +102,12 @@ def test_all_code_but_the_tests_becomes_the_sides_own(tmp_path):
         for name in names.split():
             (tmp_path / place / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / place / name).write_text(place)
-    tree, record = tmp_path / "tree", tmp_path / "site/pkg-1.dist-info/RECORD"
+    tree = tmp_path / "tree"
     (tree / "linked").symlink_to(tmp_path / "user")
-    record.parent.mkdir()
-    record.with_name("direct_url.json").write_text('{"url": "file:///pkg.whl"}')
-    with record.open("w") as file:
-        csv.writer(file).writerows([name, "", ""] for name in places["site"].split())
 
-    graft = Graft(str(tree), ["src/pkg/tests"], str(tmp_path / "site"))
+    graft = Graft(
+        str(tree), ["src/pkg/tests"], str(tmp_path / "site"), os.listdir(tmp_path / "site")
+    )
     graft.put_in(str(tmp_path / "checkout"))
 
     walk = os.walk(tree, followlinks=True)
@@ -121,6 +145,16 @@ def test_all_code_but_the_tests_becomes_the_sides_own(tmp_path):
             {"pyproject.toml": "dependency-groups = {a=['pytest-benchmark'], b=['pytest']}"},
             {"groups": ["b"]},
             "--group b",
+        ),
+        (
+            {"pyproject.toml": _EXTRAS, "tests/test_a.py": f"import yaml\n{_OPTIONAL}\n{_TEST}"},
+            {},
+            "--extra a",
+        ),
+        (
+            {"pyproject.toml": _EXTRAS, "tests/test_a.py": _TEST, ".github/workflows/a.yml": _JOBS},
+            {},
+            "--extra b",
         ),
     ],
 )

@@ -43,6 +43,12 @@ class Manifest(Frozen):
     # A digest of each file in site-packages. For the repository's own, it is the id in git.
     files: Mapping[Text, Text] = {}
 
+    @property
+    def built_here(self) -> list[str]:
+        """The top-level files and folders of the packages from the repository."""
+        own = (each for each in self.packages.values() if each.origin == "repository")
+        return sorted({name.partition("/")[0] for each in own for name in each.files})
+
     def changes_to(self, other: "Manifest", own: Collection[str]) -> dict[str, Versions]:
         """Of the packages that are neither tools nor built from the repository."""
         found = {}

@@ -34,7 +34,7 @@ _Place = tuple[str, str]
 
 
 def chosen(project: Project, side: SideName, named: Pytest, lock: str = "") -> Pytest:
-    """What the user names, with whatever brings pytest, its plugin and the tests' imports."""
+    """What the user or else the project's own job names, and what the tests still lack."""
     if lock.endswith("pixi.lock"):
         return named.model_copy(update={"groups": named.groups or _pixis(project, side, lock)})
     here, places = Pyproject.in_folder(project.config.folder), _places(project)
@@ -50,6 +50,10 @@ def chosen(project: Project, side: SideName, named: Pytest, lock: str = "") -> P
         taken.extend(having[:1] if not has(names) else ())
 
     if not has({"pytest", *_TIMING_PLUGINS}):
+        job = project.test_files["head"].job
+        taken += [(kind, name) for kind, name in places if name in job.names(kind)]
+        if "--all-extras" in job.script:
+            taken += [each for each in places if each[0] == "extras"]
         take_one_with(_TIMING_PLUGINS)
         taken += [each for each in places if _FOR_TESTS.fullmatch(each[1])][:1]
         take_one_with({"pytest"})

@@ -9,6 +9,7 @@ from asvbot.config.pyproject import BUILD_FILES
 from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 from asvbot.git import Repository
+from asvbot.project.own_job import OwnJob, own_job
 
 _FIXTURE = r"(?:codspeed_)?benchmark(?:_weave)?\b"
 _TAKES_FIXTURE = re.compile(rf"\bdef (\w+)\s*\((?:[^()]|\([^()]*\))*?(?<![\w.]){_FIXTURE}\s*[,:)]")
@@ -35,6 +36,7 @@ class TestFiles:
     own: Sequence[PurePosixPath]
     # Of the files with benchmarks, and the conftests above them.
     texts: Mapping[PurePosixPath, str]
+    job: OwnJob
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,9 @@ def find_tests(repository: Repository, commit: str, config: SuiteConfig) -> Test
     own -= {path for path, text in found.items() if _is_plugin(path, text)}
     conftests = {folder / "conftest.py" for path in found for folder in path.parents} & set(files)
     texts = {path: repository.read(commit, str(path)) or "" for path in conftests} | found
-    return TestFiles(to_collect, _outermost(own), texts)
+    return TestFiles(
+        to_collect, _outermost(own), texts, own_job(repository, commit, top, to_collect)
+    )
 
 
 def no_benchmarks(config: SuiteConfig, where: str = "") -> str:

@@ -181,7 +181,9 @@ def _tests(project: Project, side: SideName, arguments: Sequence[str]) -> Tests:
     if side == "head" and not (named or paths):
         raise UsageError(no_benchmarks(project.config, f" in {project.head.commit[:8]}"))
     paths = split_arguments(named, files(side))[0] if named else paths
-    return Tests([str(path) for path in found.own], paths, others)
+    return Tests(
+        [str(path) for path in found.own], paths, others if arguments else found.job.options
+    )
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,11 @@ def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
 def for_uv(settings: Mapping[str, str], installs: bool) -> dict[str, str]:
     names = VARIABLES if installs else {**VARIABLES, "constraint": ("UV_BUILD_CONSTRAINT", " ")}
     given = names.keys() & settings.keys()
-    return {names[name][0]: names[name][1].join(settings[name].split()) for name in given}
+    found = {names[name][0]: names[name][1].join(settings[name].split()) for name in given}
+    # pip looks at every index, and uv at the first that has the package.
+    return found | (
+        {"UV_INDEX_STRATEGY": "unsafe-best-match"} if "extra-index-url" in given else {}
+    )
 
 
 def flags_for_uv(settings: Mapping[str, str]) -> list[str]:

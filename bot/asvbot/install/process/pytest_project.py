@@ -161,9 +161,10 @@ class _Installer:
 
     def _uv_install(self, flags: list[str], requirements: Iterable[str]) -> None:
         settings = pip_settings(self._environ)
-        environ = for_uv(settings, installs=True) | self._environ | {"UV_LINK_MODE": "copy"}
-        if "extra-index-url" in settings and not self._project.table("tool", "uv").get("index"):
-            environ.setdefault("UV_INDEX_STRATEGY", "unsafe-best-match")  # As pip does.
+        environ = for_uv(settings, installs=True)
+        if self._project.table("tool", "uv").get("index"):  # Its authors rely on uv's way.
+            environ.pop("UV_INDEX_STRATEGY", None)
+        environ |= self._environ | {"UV_LINK_MODE": "copy"}
         command = [*uv_for(self._folder), "pip", "install", f"--python={self._prefix}", *flags]
         command += ["--no-editable", f"--requirements={self._write('wanted.txt', requirements)}"]
         command += [

@@ -39,6 +39,7 @@ class Site:
             workspace.temporary: "$TMPDIR",
             workspace.home: "$HOME",
             self.build.checkout: "$ASV_BUILD_DIR",
+            self.build.environ.get("VIRTUAL_ENV"): "$ASV_ENV_DIR",
             self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
         }
         texts = {str(folder): str(alias) for folder, alias in aliases.items() if folder}
@@ -48,7 +49,8 @@ class Site:
                 folder=str(workspace.suite),
                 own_paths=list(tests.own_paths),
                 checkout=str(self.build.source),
-                site_packages="" if self.build.checkout else self.build.site_packages,
+                site_packages=self.build.site_packages,
+                built=[] if self.build.checkout else self.build.manifest.built_here,
                 paths=list(tests.paths),
                 arguments=list(tests.arguments),
                 aliases=texts | {str(self.build.source): "$ASV_BUILD_DIR"},

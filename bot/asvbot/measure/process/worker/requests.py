@@ -50,6 +50,8 @@ class UseTests(Request[None]):
     checkout: str
     # Empty where nothing is built.
     site_packages: str
+    # The top-level names there that were built from the repository.
+    built: list[str]
     paths: list[str]
     arguments: list[str]
     aliases: dict[str, str]

@@ -24,7 +24,7 @@ class PytestSuite:
         self._answer_again = answer_again
         self._tests, self._folder = tests, tests.folder
         self._session: Session | None = None
-        graft = Graft(tests.tree, tests.own_paths, tests.site_packages)
+        graft = Graft(tests.tree, tests.own_paths, tests.site_packages, tests.built)
         graft.put_in(tests.checkout)
         # As `python -m pytest` does.
         sys.path[:0] = [*graft.import_folders, tests.folder]

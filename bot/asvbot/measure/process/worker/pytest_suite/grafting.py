@@ -6,8 +6,6 @@ import then finds this side's build, or its commit's file where the build instal
 
 from __future__ import annotations
 
-import csv
-import glob
 import os
 import shutil
 from collections.abc import Iterable
@@ -15,11 +13,13 @@ from pathlib import Path
 
 
 class Graft:
-    def __init__(self, tree: str, tests: Iterable[str], site_packages: str) -> None:
+    def __init__(
+        self, tree: str, tests: Iterable[str], site_packages: str, built: Iterable[str]
+    ) -> None:
         self._tree, self._site_packages = Path(tree), Path(site_packages)
         self._tests = {self._tree / path for path in tests}
         self._around_tests = {folder for path in self._tests for folder in path.parents}
-        self._built = _built_here(site_packages) if site_packages else set()
+        self._built = set(built)
         # Those of packages with tests inside, which must be imported from here to get head's.
         self.import_folders: list[str] = []
 
@@ -48,16 +48,6 @@ class Graft:
         """A link to the source would hide the build's extension of the same name."""
         extensions = (each.partition(".")[0] for each in self._built if each.endswith(".so"))
         return any(name == f"{stem}.py" for stem in extensions)
-
-
-def _built_here(site_packages: str) -> set[str]:
-    """The top-level names of all that was installed from a file or a folder."""
-    names: set[str] = set()
-    for file in glob.glob(f"{glob.escape(site_packages)}/*.dist-info/direct_url.json"):
-        if b'"file:' in Path(file).read_bytes():
-            rows = csv.reader(Path(file).with_name("RECORD").read_text("utf-8").splitlines())
-            names.update(row[0].partition("/")[0] for row in rows if row)
-    return names - {"__pycache__"}
 
 
 def _is_package(path: Path) -> bool:
