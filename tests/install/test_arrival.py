@@ -27,6 +27,7 @@ def missing(project, path, before, after, versions="33", own="repository", files
         digests |= dict.fromkeys(options.get("differing", ()), side)
         packages = {
             "dep": Package(version=version, origin="index", files=("dep/__init__.py",)),
+            "python": Package(version=f"3.{version}.0", origin="system"),
             "lib": Package(version="1", origin=own, files=tuple(digests)),
         }
         manifest = Manifest(packages=packages, files=digests | {"dep/__init__.py": version})
@@ -45,6 +46,7 @@ def missing(project, path, before, after, versions="33", own="repository", files
         ("pyproject.toml", pyproject(dependencies=["dep==%s"])),
         ("pyproject.toml", '[tool.poetry.dependencies]\ndep = "^%s"'),
         ("asv.conf.json", MATRIX),
+        (".python-version", "3.%s\n"),
         ("uv.lock", LOCK),
         ("pixi.lock", "packages:\n- conda: https://a/linux-64/dep-%s-h0_0.conda"),
     ],

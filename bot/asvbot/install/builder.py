@@ -165,7 +165,10 @@ class Builder:
         """If it was built from the same inputs."""
         with suppress(OSError, ValueError):  # Either file may be missing or damaged.
             inputs, commit = self._stamp.read_text().split(" ")
-            if inputs == self._inputs and self._read().builds:
+            builds, made = self._read().builds, self._result.stat().st_mtime
+            # The user may have installed something in an `existing` environment since.
+            theirs = (os.stat(each.site_packages).st_mtime for each in builds if not each.installed)
+            if inputs == self._inputs and builds and all(changed < made for changed in theirs):
                 return commit
         return ""
 

@@ -23,8 +23,7 @@ def needs_new_start(pair: Mapping[SideName, Built]) -> bool:
         if name in each.packages
     }
     is_pixis = any(built.lock.endswith("pixi.lock") for built in pair.values())
-    is_stale = origins and not pair["head"].installed
-    return bool(is_stale or (origins & {"system", "url"} and not is_pixis))
+    return bool(origins & {"system", "url"}) and not is_pixis
 
 
 def preferences(project: Project, pairs: Sequence[Mapping[SideName, Built]]) -> Preferences:

@@ -12,6 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from asvbot.config.asv_config import AsvConfig
 from asvbot.config.pyproject import Pyproject, package_name
+from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 from asvbot.host.cache import DEPENDENCY_FILES
 from asvbot.install.locks import is_lock, locked_versions
@@ -53,7 +54,7 @@ def changed_pins(project: Project) -> Iterator[Pin]:
 
 
 def _is_for_project(project: Project, path: PurePosixPath) -> bool:
-    if project.root / path == project.config.path:
+    if project.root / path == project.config.path or path == project.subdir / ".python-version":
         return True
     is_declaration = is_lock(str(path)) or any(
         fnmatch(str(path), each) for each in DEPENDENCY_FILES
@@ -73,6 +74,8 @@ def _specifiers(project: Project, side: SideName, path: str) -> dict[str, set[st
         lines = [f"{n}=={v}" for n, each in locked_versions(path, text).items() for v in each if v]
     elif isinstance(project.config, AsvConfig) and project.root / path == project.config.path:
         lines = _matrix_lines(project.config_in(commit))
+    elif file.name == ".python-version":
+        lines = [f"python={line}" for line in lines]
     elif file.name == "pyproject.toml":
         with suppress(UsageError):
             lines = _pyproject_lines(pyproject_in(project.repository, commit, file.parent))
@@ -85,9 +88,11 @@ def _specifiers(project: Project, side: SideName, path: str) -> dict[str, set[st
     return found
 
 
-def _matrix_lines(config: object) -> list[str]:
-    matrix = config.matrix if isinstance(config, AsvConfig) else {}
+def _matrix_lines(config: SuiteConfig) -> list[str]:
+    assert isinstance(config, AsvConfig)
+    matrix = config.matrix
     entries = matrix["req"] if isinstance(matrix.get("req"), dict) else matrix
+    entries = {**entries, "python": config.pythons}
     return [
         f"{name.removeprefix('pip+')}{'=' * str(pin)[:1].isdigit()}{pin}"
         for name, pins in entries.items()
