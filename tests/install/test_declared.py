@@ -106,3 +106,13 @@ def test_an_existing_environment_gets_the_matrixs_variables(project, choices):
     project.branch()
 
     assert sorted(c.head for c in project.compare().report.cases) == [30, 40][: len(choices)]
+
+
+@pytest.mark.slow
+def test_a_package_that_only_the_projects_job_names(for_pytest, index):
+    index.release("zqdep", 2, requires=["lib>=9"])
+    steps = '[{run: "pip install -U pip zqdep\\npip install ."}, {run: pytest --benchmark-only}]'
+    workflow = {".github/workflows/a.yml": f"jobs: {{speed: {{steps: {steps}}}}}"}
+    for_pytest.commit({"pyproject.toml": pyproject(), "lib.py": LIB, **workflow})
+
+    assert values(for_pytest.compare()) == (2, 2)

@@ -20,7 +20,7 @@ _WRAPPING = re.compile(
 _MISSING = r"No module named|BackendUnavailable|Could not find '"
 _FOR_ASV = {
     "timed out$": "Raise `install_timeout` in the config.",
-    "wheel_file": "Have `build_command` leave the project's wheel in {build_cache_dir}.",
+    "wheel_file} not available": "Have `build_command` put a wheel in {build_cache_dir}.",
     _MISSING: "Add what is missing to the config's `matrix`, or to the build requirements.",
     r"is not installable|does not appear to be a Python project|Neither 'setup.py'": (
         "Point the config's `repo` and `repo_subdir` at the project, or run asvbot "
@@ -39,7 +39,7 @@ _ADVICE = {
     r"|No solution found": (
         "Correct that requirement, or choose a Python that it has a release for, with --python."
     ),
-    r"\.h(pp)?'?:? (No such file|file not found)|Dependency \S+ not found": (
+    r"\.h(pp)?'?:? (No such file|file not found)|Dependency \S+ not found|valid pkg-config": (
         "Install that library's headers."
     ),
     r"command '\S+' failed: No such file|Unknown compiler|No such file.*'\S*(cc|\+\+|clang)'": (

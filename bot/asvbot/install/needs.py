@@ -98,8 +98,9 @@ def needs_of(project: Project, side: SideName, wanted: Pytest, lock: str = "") -
         if name != root
         and not imported.isdisjoint({name, *_modules_in(place, project.files[side])})
     ]
+    beside = project.test_files[side].job.packages
     needs = {"extras": extras, "groups": groups, "files": files, "listed": listed}
-    return Needs.model_validate(needs | {"members": members})
+    return Needs.model_validate(needs | {"members": members, "beside": beside})
 
 
 def as_flags(wanted: Pytest) -> str:
@@ -125,10 +126,10 @@ def _pixis(project: Project, side: SideName, lock: str) -> tuple[str, ...]:
     """The smallest of its environments that has a timing plugin, or else pytest."""
     found = pixi_environments(project.repository.read(project.commits[side], lock) or "")
 
-    def rank(name: str) -> tuple[bool, bool, int]:
+    def rank(name: str) -> tuple[bool, bool, bool, int]:
         patterns = ("pytest.(benchmark|codspeed)", r"pytest-\d")
         plugin, pytest = (any(re.match(p, file) for file in found[name]) for p in patterns)
-        return not plugin, not pytest, len(found[name])
+        return not plugin, not pytest, not re.search("bench|test", name), len(found[name])
 
     return (min(found, key=rank, default="default"),)
 

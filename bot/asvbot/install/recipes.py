@@ -47,6 +47,9 @@ def prepare(
     elif recipe.installs_nothing:
         update = {"needs": Needs()}
     else:
+        script = project.test_files[name].job.script
+        # Many projects have pixi for other work, and pip for their benchmarks.
+        lock *= not (lock.endswith("pixi.lock") and script and "pixi" not in script)
         if lock.endswith("pixi.lock") and (reason := toolbox.provide("pixi")):
             raise AsvbotError(f"The project has {lock}, but {reason}.")
         wanted = needs.chosen(project, name, side.packages, lock)

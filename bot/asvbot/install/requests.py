@@ -41,6 +41,8 @@ class Needs(Frozen):
     files: tuple[str, ...] = ()
     # Requirements that the commit's own tool does not know of, by where they are declared.
     listed: Mapping[str, tuple[str, ...]] = {}
+    # What the project's own job installs by name.
+    beside: tuple[str, ...] = ()
     # Other packages of the repository that the tests import.
     members: tuple[str, ...] = ()
 

@@ -13,6 +13,12 @@ from asvbot.git import Repository
 _RUNS_PYTEST = re.compile(r"^[^#\n]*?(?<![\w-])pytest (.*)", re.MULTILINE)
 # These choose the config and the plugins. The others are mostly about output.
 _OPTIONS = re.compile(r"(?<!\S)(-[cpo]) ([\w./:=-]+)(?!\S)")
+_PIP_INSTALL = re.compile(r"^[^#\n]*\bpip3? install (.*)", re.MULTILINE)
+_PLAIN = ("-U", "--upgrade", "-q", "--quiet", "--system", ".")
+_PACKAGE = re.compile(r"[a-zA-Z][\w-]*(\[[\w,-]+\])?([<>=!~]=?[\w.*]+,?)*")
+_TOOL = re.compile(
+    r"(pip|uv|poetry|pdm|hatch|tox|nox|build|wheel|pipx|pytest.(codspeed|benchmark))\b"
+)
 _WORD = r"""[= ]["']?([\w.,/-]+)"""
 _NAMING = {
     "extras": rf"(?:--extras?|-E){_WORD}|\.\[([\w., -]+)\]|^extras *= *([\w., -]+)",
@@ -30,6 +36,14 @@ class OwnJob:
     @property
     def options(self) -> list[str]:
         return [word for option in _OPTIONS.findall(self.arguments) for word in option]
+
+    @property
+    def packages(self) -> list[str]:
+        """Those that it names to pip, on lines with nothing else."""
+        lines = (line.split() for line in _PIP_INSTALL.findall(self.script))
+        plain = ([word.strip("'\"") for word in line if word not in _PLAIN] for line in lines)
+        named = (word for line in plain if all(map(_PACKAGE.fullmatch, line)) for word in line)
+        return [word for word in dict.fromkeys(named) if not _TOOL.match(word)]
 
     def names(self, kind: str) -> set[str]:
         """Of the extras, groups or requirement files that it seems to install."""

@@ -145,7 +145,14 @@ class _Installer:
         flags += [f"--requirements={file}" for file in needs.files]
         own = self._write("own.txt", (f"{name} @ {url}" for name, url in urls.items()))
         flags += [f"--constraints={own}", f"--constraints={self._locked}"]
-        flags += ["--exact"] * (not lock and self._kind not in CONDA_TYPES)
+        if needs.beside:
+            # As in that job, they may ask for another version of the project than this one.
+            excluded = self._write("excluded.txt", urls)
+            self._uv_install(
+                [f"--excludes={excluded}", f"--constraints={self._locked}"], needs.beside
+            )
+        elif not lock and self._kind not in CONDA_TYPES:
+            flags.append("--exact")
         self._uv_install(flags, [*wanted, *needs.members, *chain(*listed.values())])
 
     def _all_declared(self) -> dict[str, list[str]]:
