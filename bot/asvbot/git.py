@@ -146,6 +146,11 @@ class Repository:
         lines = (line.split(" ", 2) for line in log.split("\0")[1::2])
         return {name: (day, subject) for name, day, subject in lines}
 
+    def nearest_tag(self, commit: str) -> str:
+        with suppress(GitError):
+            return self.run("describe", "--tags", "--abbrev=0", commit).strip()
+        return ""
+
     def parents(self, commit: str) -> list[str]:
         return self.run("rev-parse", f"{commit}^@").split()
 
@@ -161,6 +166,11 @@ class Repository:
 
     def commit_working_tree(self, copy: Path, index: Path) -> tuple["Repository", str]:
         """As a commit in `copy`, a bare repository that borrows this one's objects."""
+        status = self.run("--no-optional-locks", "status", "--porcelain=v2", "-uno", "-z")
+        if edited := re.search(r"(?:^|\0)1 .. S.M. (?:\S+ ){5}([^\0]+)", status):
+            raise UsageError(
+                f"The submodule {edited[1]} has uncommitted changes. Commit them there."
+            )
         copy.mkdir(parents=True, exist_ok=True)
         bare = Repository(copy)
         bare.run("init", "--quiet", "--bare")

@@ -430,8 +430,10 @@ class NotInstalled(Frozen):
     """A file that head changes, with no effect on what was installed."""
 
     path: Text
-    # For a pin or a lock: what it asks for, and the version that both sides have.
-    requirement: Text = ""
+    # For a pin or a lock: what each side asks for, and the version that both have.
+    package: Text = ""
+    base: Text = ""
+    head: Text = ""
     installed: Text = ""
 
 

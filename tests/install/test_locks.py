@@ -58,7 +58,7 @@ def test_a_lock_that_the_config_passes_over_gives_no_pass(for_asv):
     done = for_asv.compare()
 
     assert done.returncode == 3 and set(done.verdicts.values()) == {"unchanged"}
-    assert "The change to uv.lock was not measured: it names six==1.15.0" in done.stdout
+    assert "The change to uv.lock was not measured: it moves six from ==1.12.0 to" in done.stdout
     assert "Not all clear: 1 changed file" in markdown.render(done.report).text
 
 
@@ -97,3 +97,25 @@ def test_pixis_lock(for_pytest):
 
     assert list(done.values.values()) == [pytest.approx((15, 16))]
     assert done.report.environments[0].versions_from["head"] == "pixi.lock"
+
+
+def test_a_lock_that_is_out_of_date_is_not_made_anew(for_pytest):
+    lock(for_pytest, "uv.lock", "1.12.0")
+    for_pytest.commit({"pyproject.toml": pyproject(dependencies=["six>=1.16"])})
+
+    assert_refused(for_pytest.asvbot("list"), 3, "uv.lock is out of date: it has six 1.12.0")
+
+
+def test_a_project_table_that_only_poetry_accepts(for_pytest):
+    text = """
+        project.name = "lib"
+        build-system = {requires = ["poetry-core"], build-backend = "poetry.core.masonry.api"}
+        tool.poetry = {version = "1", dependencies = {python = "^3.11"}}
+        """
+    for_pytest.write({"pyproject.toml": text})
+    subprocess.run(LOCKING["poetry.lock"][0], cwd=for_pytest.path, check=True)
+    for_pytest.branch({"lib.py": "COST = 2"})
+    assert list(for_pytest.values().values()) == [pytest.approx((1, 2))]
+
+    for_pytest.commit({"lib.py": "COST = 3"})
+    assert list(for_pytest.values().values()) == [pytest.approx((1, 3))]

@@ -6,7 +6,7 @@ import pytest
 import uv
 
 from tests.install.test_declared import values
-from tests.support.index import pyproject
+from tests.support.index import TEST, pyproject
 
 WORKSPACE = "[tool.uv.workspace]\nmembers = ['part']\n[tool.uv.sources]\nzqpart.workspace = true"
 
@@ -74,3 +74,34 @@ def test_a_member_that_the_config_takes_from_elsewhere_gives_no_pass(for_asv, in
 
     assert values(done) == (9, 9) and done.returncode == 3
     assert "The change to part/zqpart.py was not measured" in done.stdout
+
+
+@pytest.mark.slow
+def test_a_workspace_has_its_members_benchmarks(for_pytest, index):
+    files = {
+        "lib.py": None,
+        "tests/test_it.py": None,
+        "pyproject.toml": "tool.uv.workspace.members = ['a']",
+    }
+    for_pytest.write(
+        files
+        | {"a/pyproject.toml": pyproject(), "a/lib.py": "COST = 1", "a/tests/test_it.py": TEST}
+    )
+    for_pytest.branch({"a/lib.py": "COST = 2"})
+
+    assert values(for_pytest.compare()) == (1, 2)
+
+
+@pytest.mark.slow
+def test_a_new_tag_is_a_new_build(for_asv, index):
+    describe = "subprocess.check_output(['git', 'describe', '--tags'], text=True)"
+    make = f"import subprocess\nopen('lib.py', 'w').write('COST = ' + {describe})"
+    builds = ["python make.py", "pip wheel --no-deps -w {build_cache_dir} ."]
+    for_asv.configure(environment_type="uv", build_command=builds)
+    for_asv.commit({"pyproject.toml": pyproject(), "make.py": make})
+    for_asv.git.run("tag", "7")
+    assert values(for_asv.compare()) == (7, 7)
+
+    for_asv.git.run("tag", "--delete", "7")
+    for_asv.git.run("tag", "9")
+    assert values(for_asv.compare()) == (9, 9)

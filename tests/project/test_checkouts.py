@@ -15,7 +15,7 @@ from asvbot.errors import AsvbotError
 from asvbot.git import Repository
 from asvbot.host.toolbox import Toolbox
 from asvbot.project.checkouts import Checkouts
-from tests.support.projects import Project
+from tests.support.projects import Project, assert_refused
 
 LOCAL = ("-c", "protocol.file.allow=always")
 LOGIN = f"Basic {base64.b64encode(b'x:secret').decode()}"
@@ -76,6 +76,16 @@ def test_each_side_has_its_own_nested_submodules(project, part, tmp_path):
     cloned(project, tmp_path / "ci")
 
     assert project.values("main") == {"track_cost": (1, 2)}
+
+
+def test_uncommitted_edits_in_a_submodule_are_refused(project, part):
+    add_submodule(project, str(part.path), "a part")
+    project.branch()
+    project.write({"a part/lib.py": "COST = 2"})
+
+    assert_refused(
+        project.asvbot("compare", "--uncommitted"), 2, "submodule a part has uncommitted"
+    )
 
 
 def test_a_strangers_submodule_cannot_read_this_machines_repositories(project, part, tmp_path):

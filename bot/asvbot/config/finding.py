@@ -39,7 +39,7 @@ def find_config(start: Path, or_build_file: bool = True) -> Path:
     if or_build_file and not lookalikes and (found := sorted(_files_like(BUILD_FILES[0], start))):
         return _only(found, start)
     others = f" There is {_listed(lookalikes, start)}." if lookalikes else ""
-    for_pytest = ", and no pyproject.toml to build it from for pytest" * or_build_file
+    for_pytest = ", and no pyproject.toml for pytest (an empty one will do)" * or_build_file
     raise UsageError(
         f"No asv.conf.json or asv.conf.jsonc in this repository{for_pytest}.{others} "
         "Name the config with --config, or the suite's own repository with --suite, or make one "

@@ -36,7 +36,10 @@ def _share_with(names: Sequence[str], case: Case, run: Run) -> float | None:
         path = os.pathsep.join(filter(None, [folder, base.environ.get("PYTHONPATH")]))
         readable = base.confined_to and (*base.confined_to, *(head.confined_to or ()), Path(folder))
         mixed = replace(base, environ={**base.environ, "PYTHONPATH": path}, confined_to=readable)
-        both = {**sites, "head": replace(sites["head"], build=mixed)}
+        both = {
+            **sites,
+            "head": replace(sites["head"], build=mixed, own_files=sites["base"].own_files),
+        }
         launchers = replace(run.launchers, sites={case.environment: both})
         return shares(replace(run, launchers=launchers), [case]).get(case.id)
 

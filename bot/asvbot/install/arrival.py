@@ -36,14 +36,18 @@ def _pin(
     base, head = (pair[side].manifest.packages.get(pin.name) for side in SIDES)
     if not (base and head) or base.version != head.version or _is_own(project, pin.name):
         return
+    is_beside_lock = pair["head"].lock and pin.path.endswith(".txt")
+    if is_beside_lock or pin.name.startswith(("pytest", "pluggy")):
+        return
     if head.modules:
         is_used = imported is None or not head.modules.isdisjoint(imported)
     else:  # A native library, or Python.
         is_used = not is_lock(pin.path)
-    side = next((each for each in reversed(SIDES) if not pin.allows(each, head.version)), None)
-    if is_used and side:
-        wanted = " or ".join(sorted(pin.wanted[side]))
-        yield NotInstalled(path=pin.path, requirement=pin.name + wanted, installed=head.version)
+    if is_used and not all(pin.allows(side, head.version) for side in SIDES):
+        before, after = (" or ".join(sorted(pin.wanted[side])) for side in SIDES)
+        yield NotInstalled(
+            path=pin.path, package=pin.name, base=before, head=after, installed=head.version
+        )
 
 
 def _is_stale_copy(project: Project, pair: _Pair, path: PurePosixPath) -> bool:

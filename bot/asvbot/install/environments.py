@@ -35,6 +35,8 @@ class Install:
     site_packages: str = ""
     # For pytest: a checkout of the commit, for the code that the build does not install.
     source: Path | None = None
+    # The lock file that the versions come from, if any.
+    lock: str = ""
 
 
 @dataclass(frozen=True)
@@ -222,6 +224,7 @@ def _as_install(built: Built, project: Project, name: SideName, root: Path, side
         confined_to,
         built.site_packages,
         source,
+        built.lock,
     )
 
 

@@ -14,6 +14,7 @@ _WRAPPING = re.compile(
     r"subprocess-exited-with-error|originates from a subprocess|did not run successfully"
     r"|See above for|issue with the package mentioned|metadata-generation-failed|^raise |^File \""
     r"|Failed (building|to build)|Backend subprocess exited|^(WARNING|DEPRECATION|Link req)"
+    r"|^warning:|^Using Python"
     r"|Warning:|^Traceback|^(full command|cwd):|^\[end of output|^exit code|Ignored the following"
     r"|^[~^]+$|^exec\("
 )
@@ -28,6 +29,7 @@ _FOR_ASV = {
     ),
 }
 _ADVICE = {
+    "lock is out of date|changed significantly since": "Update the lock file, and commit it.",
     r"NewConnectionError|ProxyError|SSLError|error sending request|Temporary failure in name": (
         "Check the network, and the addresses of the package index and the channels."
     ),

@@ -1,5 +1,6 @@
 """A commit's lock file, and the versions in it. Only its own tool installs from it."""
 
+import json
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -32,14 +33,19 @@ def lock_of(
 
 def is_lock(path: str) -> bool:
     file = PurePosixPath(path)
-    return file.name in LOCKS or file.match("pylock.*.toml")
+    return file.name in (*LOCKS, "Pipfile.lock", "conda-lock.yml") or file.match("pylock.*.toml")
 
 
 def locked_versions(path: str, text: str) -> dict[str, set[str]]:
     """A package may have several, for several Pythons. Its tool says what is wrong with a file."""
     versions = defaultdict(set)
     with suppress(ValueError, yaml.YAMLError, RecursionError, AttributeError, KeyError, TypeError):
-        for name, version in _in_pixis(text) if path.endswith("pixi.lock") else _in_toml(text):
+        readers = {
+            "pixi.lock": _in_pixis,
+            "Pipfile.lock": _in_pipenvs,
+            "conda-lock.yml": _in_condas,
+        }
+        for name, version in readers.get(PurePosixPath(path).name, _in_toml)(text):
             versions[package_name(name)].add(str(version))
     return versions
 
@@ -58,6 +64,15 @@ def _in_toml(text: str) -> Iterator[tuple[str, str]]:
     content = tomllib.loads(text.removeprefix("\ufeff"))
     for entry in content.get("package") or content.get("packages") or ():
         yield entry["name"], entry.get("version", "")
+
+
+def _in_pipenvs(text: str) -> Iterator[tuple[str, str]]:
+    for name, entry in json.loads(text.removeprefix("\ufeff"))["default"].items():
+        yield name, entry.get("version", "").lstrip("=")
+
+
+def _in_condas(text: str) -> Iterator[tuple[str, str]]:
+    return ((entry["name"], entry["version"]) for entry in _yaml(text)["package"])
 
 
 def _in_pixis(text: str) -> Iterator[tuple[str, str]]:

@@ -27,6 +27,7 @@ _SIGNS_OF_PLUGINS = {
 }
 _MAY_NAME_PLUGINS = ("*.py", "*.toml", "*.ini", "*.cfg", "*.txt", "*.yml", "*.yaml")
 _FOR_TESTS = re.compile(r"(.*[/_-])?test(s|ing)?([_-]requirements)?\.txt|test(s|ing)?")
+_APPLICATIONS = ("requirements", "requirements.txt")
 _FOR_BENCHMARKS = re.compile("bench|perf|speed")
 
 # A setting under [pytest], and one of its names.
@@ -57,6 +58,9 @@ def chosen(project: Project, side: SideName, named: Pytest, lock: str = "") -> P
         take_one_with(_TIMING_PLUGINS)
         taken += [each for each in places if _FOR_TESTS.fullmatch(each[1])][:1]
         take_one_with({"pytest"})
+    # An application often has them nowhere else.
+    if not (lock or here.dependencies or here.is_package) and _APPLICATIONS in places:
+        taken.append(_APPLICATIONS)
     known = {*map(_name_in, here.dependencies), *project.own_packages["head"], "pytest"}
     for module in sorted(_imports(project) - known):
         take_one_with({module, f"py{module}", f"python_{module}"})

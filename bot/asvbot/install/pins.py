@@ -21,6 +21,7 @@ from asvbot.project.commits import Project
 from asvbot.project.packages import is_aside, pyproject_in
 
 _FOR_OTHER_WORK = re.compile(r"(?<![a-z])(docs?\b|lint|min|old|typ)")
+_SHARED_FOLDERS = re.compile(r"(^|/)(ci|deps|envs?|asv\w*|bench\w*|requirements)$")
 _CLAUSE = r"(?:[<>]=?|[=!~]=)\s*\d[\w.*+!]*"
 _REQUIREMENT = re.compile(
     rf"""(?:^[\s-]*|["'])(?:\S+::)?(\w[\w.-]*)(?:\[[^]]*\])?\s*\(?((?:{_CLAUSE}\s*,?\s*)+|=\d[\d.]*)\)?(\s*;)?"""
@@ -60,9 +61,12 @@ def _is_for_project(project: Project, path: PurePosixPath) -> bool:
         fnmatch(str(path), each) for each in DEPENDENCY_FILES
     )
     is_for_others = _FOR_OTHER_WORK.search(path.stem) or is_aside(path, project.subdir)
-    # Another package's lock is for those who work on that alone.
-    is_foreign_lock = is_lock(str(path)) and not project.subdir.is_relative_to(path.parent)
-    return is_declaration and not (is_for_others or is_foreign_lock)
+    homes = {project.subdir, *project.subdir.parents}
+    # Another package's lock is for those who work on that alone, as a tool's requirements are.
+    if not is_lock(str(path)):
+        homes |= set(map(PurePosixPath, project.own_packages["head"].values()))
+    is_shared = path.parent in homes or _SHARED_FOLDERS.search(str(path.parent))
+    return is_declaration and bool(is_shared) and not is_for_others
 
 
 def _specifiers(project: Project, side: SideName, path: str) -> dict[str, set[str]]:
@@ -103,8 +107,8 @@ def _matrix_lines(config: SuiteConfig) -> list[str]:
 def _pyproject_lines(declared: Pyproject) -> list[str]:
     """Not its build requirements, which are for another environment."""
     groups = (read() for name, read in declared.groups.items() if not _FOR_OTHER_WORK.search(name))
-    return [
-        line
-        for each in (declared.dependencies, *declared.extras.values(), *groups)
-        for line in each
-    ]
+    uvs = (
+        declared.table("tool", "uv").get(f"{n}-dependencies") for n in ("constraint", "override")
+    )
+    lists = (declared.dependencies, *declared.extras.values(), *groups, *uvs)
+    return [str(line) for each in lists if isinstance(each, list) for line in each]

@@ -64,7 +64,9 @@ def prepare(
         files.get(str(project.subdir / each)) or _on_disk(project, each)
         for each in (recipe.needs.files if recipe.needs else ())
     ]
-    text = repr((config.build_recipe, side.wheel_content, side.sandbox, recipe.needs, named))
+    # A build may take its version from the tag.
+    tag = "" if recipe.installs_nothing else project.repository.nearest_tag(side.commit)
+    text = repr((config.build_recipe, side.wheel_content, side.sandbox, recipe.needs, named, tag))
     return Preparation(recipe, matrix, toolbox.path, cache.content_key(text, files), choice)
 
 

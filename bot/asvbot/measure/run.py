@@ -4,7 +4,7 @@ import re
 import shlex
 import statistics
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,7 +31,10 @@ from asvbot.measure.suite.identity import has_unmatched_values
 from asvbot.measure.suite.matching import Candidate, Suites, former_site
 from asvbot.measure.suite.selection import select
 from asvbot.measure.suite.shards import share_of
-from asvbot.model import SIDES, Case, Family, NotInstalled, Revision, Shard
+from asvbot.model import SIDES, Case, Family, NotInstalled, Revision, Shard, SideName
+from asvbot.project.commits import Project
+from asvbot.project.surroundings import own_files
+from asvbot.project.workspace import Workspace
 
 _TIMING_OPTIONS = ("--codspeed", "--benchmark-")
 _STARTS_PROCESS = re.compile(r"timeraw|subprocess|multiprocessing|ProcessPool|os\.system")
@@ -144,7 +147,7 @@ class Run:
     def on_head_alone(self) -> "Run":
         """With head's build on both sides."""
         sites = {
-            name: {side: replace(both[side], build=both["head"].build) for side in SIDES}
+            name: {side: replace(both["head"], workspace=both[side].workspace) for side in SIDES}
             for name, both in self.launchers.sites.items()
         }
         origins = {name: Origins([]) for name in sites}
@@ -163,16 +166,12 @@ def open_run(session: Session, with_former_suite: bool = True) -> Iterator[Run]:
         this_thread_on(cores) if cores else nullcontext(),
     ):
         observer.stage("Listing the suite")
-        sites = {
-            name: {side: Site(builds[side], session.workspaces[side]) for side in SIDES}
-            for name, builds in installs.builds.items()
-        }
+        sites = _sites(project, installs, session.workspaces)
         environments = list(sites)
         if with_former_suite and project.may_change_suite():
             former = session.lay_out("base", *(f"former-{side}" for side in SIDES))
-            for name, builds in installs.builds.items():
-                both = zip(SIDES, former, strict=True)
-                sites[former_site(name)] = {side: Site(builds[side], own) for side, own in both}
+            both = _sites(project, installs, dict(zip(SIDES, former, strict=True)))
+            sites |= {former_site(name): each for name, each in both.items()}
         origins = {name: Origins(project.packages) for name in sites}
         method = session.options.launch_method or project.config.launch_method
         attributes = {name: value for name, value in session.attributes.items() if name in TIMING}
@@ -219,6 +218,16 @@ def open_run_between(
         options = replace(options, wheels=wheels, bench=bench or options.bench)
         with open_run(replace(session, project=project, options=options), False) as run:
             yield replace(run, deadline=session.deadline).rehearsed()
+
+
+def _sites(
+    project: Project, installs: Installs, workspaces: Mapping[SideName, Workspace]
+) -> dict[str, dict[SideName, Site]]:
+    own = {s: own_files(project, s, w.commit) if w.commit else {} for s, w in workspaces.items()}
+    return {
+        name: {side: Site(builds[side], workspaces[side], own[side]) for side in SIDES}
+        for name, builds in installs.builds.items()
+    }
 
 
 def _why_empty(session: Session, error: str | None) -> str:

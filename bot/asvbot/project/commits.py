@@ -171,13 +171,12 @@ class Project:
             return False
         if not self.repository.object_id(f"{base}:{'/'.join(suite.relative_to(self.root).parts)}"):
             return False
-        package = self.config.project.lower().replace("-", "_")
+        return not all(map(self.is_packages_code, self.changed_paths))
 
-        def is_projects_code(path: PurePosixPath) -> bool:
-            is_inside = not {package, "src"}.isdisjoint(path.with_suffix("").parts)
-            return is_inside and path.suffix in _CODE and not self.is_in_suite(str(path))
-
-        return not all(is_projects_code(PurePosixPath(path)) for path in self.changed_paths)
+    def is_packages_code(self, name: str) -> bool:
+        path, package = PurePosixPath(name), self.config.project.lower().replace("-", "_")
+        is_inside = not {package, "src"}.isdisjoint(path.with_suffix("").parts)
+        return is_inside and path.suffix in _CODE and not self.is_in_suite(name)
 
 
 def open_project(

@@ -10,6 +10,7 @@ from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.project.own_job import OwnJob, own_job
+from asvbot.project.packages import is_aside, pyproject_in
 
 _FIXTURE = r"(?:codspeed_)?benchmark(?:_weave)?\b"
 _TAKES_FIXTURE = re.compile(rf"\bdef (\w+)\s*\((?:[^()]|\([^()]*\))*?(?<![\w.]){_FIXTURE}\s*[,:)]")
@@ -54,6 +55,10 @@ def find_tests(repository: Repository, commit: str, config: SuiteConfig) -> Test
     files = [PurePosixPath(path) for path in repository.files(commit)]
     others = {f.parent for f in files if f.name in BUILD_FILES and top in f.parent.parents}
     others = {folder for folder in others if not _TEST_FOLDER.fullmatch(folder.name)}
+    declared = pyproject_in(repository, commit, top)
+    # A workspace whose root is no package has its members' benchmarks.
+    if declared.table("tool", "uv", "workspace") and not declared.is_package:
+        others = {folder for folder in others if is_aside(folder / "file", top)}
     mentioning = map(PurePosixPath, repository.grep(commit, "benchmark", "*.py"))
     texts = {
         path: repository.read(commit, str(path)) or ""
@@ -87,7 +92,7 @@ def no_benchmarks(config: SuiteConfig, where: str = "") -> str:
     return (
         f"No test of {config.folder}{where} uses the `benchmark` fixture or marker, and no asv "
         "config is in use. Commit such a test, or name its path with --pytest-args. --config "
-        "names another project's pyproject.toml, or an asv config; `asv quickstart` makes one. "
+        "names a package's own pyproject.toml, or an asv config; `asv quickstart` makes one. "
         "--suite names the repository of an asv suite."
     )
 

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,6 +46,8 @@ class Workspace:
     # For pytest, the project's folder.
     suite_path: Path
     tests: Tests | None = None
+    # That of `pristine`, if it is a checkout.
+    commit: str = ""
 
     @property
     def tree(self) -> Path:
@@ -82,9 +84,11 @@ class Workspace:
         for folder in (self.temporary, self.home / ".cache"):
             folder.mkdir(parents=True, exist_ok=True)
 
-    def renew_tree(self) -> None:
+    def renew_tree(self, own_files: Mapping[str, Path] = {}) -> None:
         """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""
         _restore(self.pristine, self.tree)
+        for name, source in own_files.items():
+            _replace(self.tree / name, source)
         self._drawn.redraw()
 
     def create(self) -> "Workspace":
@@ -159,12 +163,11 @@ def lay_out(
     _Overlay(origin, pristine, suites, {*config.output_folders, project.scratch}).add(untracked)
     copy = pristine / suite.relative_to(origin)
     if not copy.is_dir() or copy.resolve() != copy:
-        commit = project.commits[side][:8]
         what = "The project's folder" if tests else "benchmark_dir"
-        raise UsageError(f"{what}, {suite}, is not in {side} ({commit}).")
-    suite_path = suite.relative_to(origin)
+        raise UsageError(f"{what}, {suite}, is not in {side} ({project.commits[side][:8]}).")
+    suite_path, commit = suite.relative_to(origin), project.commits[side] * (origin == project.root)
     return [
-        Workspace(project.scratch / name, origin, pristine, suite_path, tests).create()
+        Workspace(project.scratch / name, origin, pristine, suite_path, tests, commit).create()
         for name in names
     ]
 
@@ -244,6 +247,18 @@ def _restore(source: Path, copy: Path) -> None:
             _restore(source / name, copy / name)
         elif name not in intact:
             shutil.copy2(entry, copy / name, follow_symlinks=False)
+
+
+def _replace(copy: Path, source: Path) -> None:
+    # A link in either commit could lead anywhere.
+    if all(each.parent.resolve() == each.parent for each in (copy, source)):
+        with suppress(OSError):  # One commit may have a file where the other has a folder.
+            _remove(copy)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_dir() and not source.is_symlink():  # A submodule.
+                copy.symlink_to(source)
+            else:
+                shutil.copy2(source, copy, follow_symlinks=False)
 
 
 def _state(entry: os.DirEntry[str]) -> object:

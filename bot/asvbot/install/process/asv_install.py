@@ -13,7 +13,6 @@ from packaging.requirements import Requirement
 
 from asvbot.config.pyproject import Pyproject, package_name
 from asvbot.errors import UsageError
-from asvbot.install.locks import locked_versions
 from asvbot.install.process.asv_commands import EVERY_WHEEL
 from asvbot.install.process.declarations import requirement_of
 from asvbot.install.process.lock_tools import Lock
@@ -104,8 +103,9 @@ class AsvInstall:
         if (done := prefix / "locked").exists():
             return
         environ = {**os.environ, **self._environment.build_env_vars}
-        Lock(file, self._folder, environ).install(prefix, Needs(), self._request.recipe.compiles)
-        versions = locked_versions(self.lock, file.read_text("utf-8", "replace"))
+        lock = Lock(file, self._folder, environ)
+        lock.install(prefix, Needs(), self._request.recipe)
+        versions = lock.versions()
         open_ = self._matrix.keys() - self._pins.keys() - self._request.recipe.own.keys()
         if pins := [f"{n}=={v}" for n in open_ if len(versions[n]) == 1 for v in versions[n] if v]:
             self._pip("install", *sorted(pins))

@@ -12,9 +12,10 @@ import uv
 
 from asvbot.config.pyproject import Pyproject
 from asvbot.host.toolbox import Toolbox
+from asvbot.install.locks import locked_versions
 from asvbot.install.process.pip_settings import for_uv, pip_settings
 from asvbot.install.process.steps import StepError, run
-from asvbot.install.requests import Needs
+from asvbot.install.requests import Needs, Recipe
 
 _NO_QUESTIONS = {
     "POETRY_KEYRING_ENABLED": "false",
@@ -51,9 +52,9 @@ class Lock:
         kept = {k: tuple(n for n in getattr(needs, k) if n in known) for k in ("extras", "groups")}
         return needs.model_copy(update=kept)
 
-    def install(self, prefix: Path, needs: Needs, compiles: bool) -> None:
+    def install(self, prefix: Path, needs: Needs, recipe: Recipe) -> None:
         """Into a virtual environment, whose other packages stay."""
-        needs, python = self.covered(needs), prefix / "bin/python"
+        needs, python, compiles = self.covered(needs), prefix / "bin/python", recipe.compiles
         extras, groups = _each("--extra", needs.extras), _each("--group", needs.groups)
         environ = {**self.environ, **_NO_QUESTIONS, "VIRTUAL_ENV": str(prefix)}
         environ |= {"UV_LINK_MODE": "copy", "UV_COMPILE_BYTECODE": str(int(compiles))}
@@ -84,7 +85,17 @@ class Lock:
         else:
             command = [*with_uv, "--preview-features=pylock", "-r", self.file.name]
             command += [*extras, *groups]
+        before = self.versions()
         run(command, self.folder, environ)
+        after = self.versions()
+        # uv locks anew without a word. A project's own version is often out of date, and harmless.
+        for name in sorted((before.keys() & after.keys()) - recipe.own.keys()):
+            if before[name].isdisjoint(after[name]):
+                said = f"{name} {', '.join(sorted(before[name]))}, which pyproject.toml rules out"
+                raise StepError("", f"{self.file.name} is out of date: it has {said}.")
+
+    def versions(self) -> dict[str, set[str]]:
+        return locked_versions(self.file.name, self.file.read_text("utf-8", "replace"))
 
     def pixis_variables(self, name: str, home: Path) -> dict[str, str]:
         """Installs that environment under `home`, where it outlasts the checkout."""

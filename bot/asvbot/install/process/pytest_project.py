@@ -105,7 +105,7 @@ class _Installer:
 
     def _install_locked(self, probe: Probe) -> None:
         if self._lock and not self._lock.is_pixis:
-            self._lock.install(self._prefix, self._needs, self._request.recipe.compiles)
+            self._lock.install(self._prefix, self._needs, self._request.recipe)
         pins = (
             f"{name}=={package.version}\n"
             for name, package in (probe.packages().items() if self._lock else ())
@@ -124,6 +124,8 @@ class _Installer:
         listed = {source: list(lines) for source, lines in needs.listed.items()}
         done = lock.covered(needs) if lock else Needs()
         if lock and lock.resolves_project:
+            if root and not wheel and lock.file.name == "poetry.lock":
+                root = [self._build_wheel().as_uri()]
             if root or wanted:
                 self._uv_install(["--no-deps", *flags], [*root, *wanted])
             flags, wanted = [], []
@@ -154,6 +156,14 @@ class _Installer:
         elif not lock and self._kind not in CONDA_TYPES:
             flags.append("--exact")
         self._uv_install(flags, [*wanted, *needs.members, *chain(*listed.values())])
+
+    def _build_wheel(self) -> Path:
+        """uv builds a `[project]` table that only Poetry finds valid, but does not install one."""
+        folder, settings = self._checkout / ".git/wheel", pip_settings(self._environ)
+        command = [uv.find_uv_bin(), "build", "--wheel", "--no-sources", f"--out-dir={folder}"]
+        environ = for_uv(settings, installs=False) | self._environ
+        steps.run([*command, f"--python={self._prefix}"], self._folder, environ)
+        return next(folder.glob("*.whl"))
 
     def _all_declared(self) -> dict[str, list[str]]:
         needs, project = self._needs, self._project

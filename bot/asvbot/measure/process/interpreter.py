@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import asv_runner
@@ -31,6 +31,8 @@ class Site:
 
     build: Install
     workspace: Workspace
+    # This side's versions of files that the workspace has from the other.
+    own_files: Mapping[str, Path] = field(default_factory=dict)
 
     def suite(self, attributes: Mapping[str, object]) -> UseSuite | UseTests:
         workspace = self.workspace

@@ -55,7 +55,7 @@ class Launchers:
                 worker = start_interpreter(sites[side], seed, self.variables, deadline)
                 interpreters.workers[side] = worker
             for side in interpreters.workers:  # While they start.
-                sites[side].workspace.renew_tree()
+                sites[side].workspace.renew_tree(sites[side].own_files)
             interpreters.ask_both(lambda side: sites[side].suite(self.attributes))
             interpreters.ask_both(lambda side: WatchVariables(str(notes[side]), origins.packages))
             if self.traced:
