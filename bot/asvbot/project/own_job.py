@@ -56,7 +56,11 @@ def own_job(
 ) -> OwnJob:
     """`paths` are those of its benchmarks."""
     names = (re.escape(str(path.relative_to(top))) for path in paths)
-    signs = ["--codspeed", "--benchmark-(?!skip|disable)", *(n for n in names if "bench" in n)]
+    signs = [
+        "--codspeed",
+        "--benchmark-(?!skip|disable)",
+        *(rf"(?<![\w-]){n}" for n in names if "bench" in n),
+    ]
     for script in _scripts(repository, commit, top):
         for arguments in _RUNS_PYTEST.findall(script.replace("\\\n", " ")):
             if re.search("|".join(signs), arguments) and "--ignore" not in arguments:
