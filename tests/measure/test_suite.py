@@ -96,12 +96,11 @@ def test_a_refused_run_leaves_no_pairs_for_the_next(project, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_matrixs_variables_that_an_existing_environment_lacks_are_named(project):
+def test_an_existing_environment_gets_the_matrixs_variables(project):
     project.configure(matrix={"env_nobuild": {"LIB_FAST": "1"}})
     project.suite("import os\ndef track_cost(): return lib.COST + len(os.getenv('LIB_FAST', ''))")
     project.branch()
-    report = project.compare().report
-    assert report.cases[0].head == 1 and "--pass-env: LIB_FAST." in report.warnings[0]
+    assert project.values() == {"track_cost": (2, 2)}
 
 
 @pytest.mark.slow
