@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 
 from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.sampling.sampler import Again
 from asvbot.measure.sampling.visit import Order, Visit
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.measure.schedule.rounds import Schedule
-from asvbot.measure.schedule.state import CaseState
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, Pair, Report
 
@@ -21,7 +22,7 @@ class _Replay:
         self._rounds = rng.sample(rounds, len(rounds))
 
     def visit_all(
-        self, orders: Sequence[Order], number: int, deadline: Deadline
+        self, orders: Sequence[Order], number: int, deadline: Deadline, again: Again
     ) -> Generator[Visit, None, None]:
         recorded = self._rounds[number % len(self._rounds)]
         for order in orders:
@@ -41,7 +42,7 @@ def false_alarms(reports: Sequence[Report], runs: int) -> int:
     rng = random.Random(0)
     count = 0
     for _ in range(runs):
-        states = [CaseState(Candidate(Case(name=case.name))) for case in reports[0].cases]
+        states = [Evidence(Candidate(Case(name=case.name))) for case in reports[0].cases]
         families = Schedule(states, _Replay(rounds, rng), Deadline(), rng=rng).run()
         verdicts = [*(s.judgement.verdict for s in states), *(f.verdict for f in families)]
         count += any(verdict.is_alarm for verdict in verdicts)

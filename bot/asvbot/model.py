@@ -62,6 +62,7 @@ class Verdict(StrEnum):
     SLOWER = "slower"
     FASTER = "faster"
     UNCHANGED = "unchanged"
+    UNAFFECTED = "unaffected"
     INCONCLUSIVE = "inconclusive"
     ADDED = "added"
     REMOVED = "removed"
@@ -90,6 +91,7 @@ class FindingKind(StrEnum):
     MEMORY_GREW = "memory-grew"
     MEMORY_OVER_THRESHOLD = "memory-over-threshold"
     GARBAGE_GREW = "garbage-grew"
+    CODE_MOVED = "code-moved"
     KNOWN_NOISY = "known-noisy"
     REGRESSED_ON_BASE = "regressed-on-base"
 
@@ -104,6 +106,7 @@ _REMARKS = (
     FindingKind.SLOWER_THAN_FALLBACK,
     FindingKind.MEMORY_GREW,
     FindingKind.GARBAGE_GREW,
+    FindingKind.CODE_MOVED,
     FindingKind.KNOWN_NOISY,
     FindingKind.REGRESSED_ON_BASE,
 )
@@ -154,6 +157,7 @@ class Work(Frozen):
 class Pair(Frozen):
     """One case in one pair of fresh processes. `base[i]` and `head[i]` ran back to back."""
 
+    # Pairs of one round are forks of the same two parents.
     round: int
     calls: int = 1
     base: Samples
@@ -164,6 +168,8 @@ class Pair(Frozen):
     # Whether each side had a slot with the CPU to itself throughout.
     cpu_bound: bool = False
     pinned: bool = False
+    # Its processes may have run other cases before.
+    shared: bool = False
     # Only in older reports: calls ran in slices, and the samples are their CPU time over this.
     slowing: Ratio | None = None
 
@@ -271,7 +277,9 @@ class Case(Frozen):
     unchecked: tuple[str, ...] = ()
     # A maintainer has accepted this slowdown.
     accepted: bool = False
-    # The diff does not reach it, and no time was spent on it.
+    # Why it had to be timed: the first thing that it was seen to run, of those that differ.
+    reached_by: Text = ""
+    # Only in older reports: it is `not-run` since the diff does not reach it.
     left_out: bool = False
     cause: Cause | None = None
     against: tuple[Against, ...] = ()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from asvbot.commands.compare import compare
 from asvbot.config.options import Options
-from asvbot.measure import run as running
+from asvbot.measure import runner as running
 from asvbot.measure.suite.shards import share_of
 from asvbot.model import Shard
 from asvbot.report.store import read_report, write_report

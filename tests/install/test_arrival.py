@@ -32,7 +32,7 @@ def missing(project, path, before, after, versions="33", own="repository", files
         }
         manifest = Manifest(packages=packages, files=digests | {"dep/__init__.py": version})
         checkout = Path() if options.get("is_existing") else None
-        pair[side] = Install("python", {}, manifest, checkout, None)
+        pair[side] = Install("python", {}, manifest, Path(), checkout, None)
     return [each.path for each in not_installed(opened, pair, options.get("imported", {"dep"}))]
 
 

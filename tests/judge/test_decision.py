@@ -124,8 +124,8 @@ def test_a_slowdown_is_cleared_by_nothing_but_a_measurement(verdict):
         (case("a", threshold=0.066), {"threshold": 6.6}, False),
         (case("a", threshold=0.01), {}, False),
         (case("a"), {"memory_threshold": 25}, True),
-        (case("a", "not-run", None, left_out=True), {}, True),
-        (case("a", "not-run", None, left_out=True), {"affected_only": True}, False),
+        (case("a", "unaffected", None), {"affected_only": False}, True),
+        (case("a", "unaffected", None), {}, False),
     ],
 )
 def test_looser_rules_are_told_by_what_each_case_was_held_to(row, settings, is_loose):

@@ -8,7 +8,7 @@ import pytest
 from asvbot.measure.process.worker import threads
 from asvbot.measure.process.worker.messages import Attributes, Slot, Usage
 from asvbot.measure.sampling.cores import allowed_cores
-from asvbot.measure.sampling.plan import Plan, make_plan
+from asvbot.measure.sampling.pacing import Pacing, find_pacing
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.model import SIDES
 
@@ -22,7 +22,7 @@ def sample(attributes, seed=0, calls=1, seconds=lambda: 1e-3, effort=None):
         return {side: Slot(seconds(), 0, 1e-3, 1e-3, 1e-3) for side in sides}
 
     effort = effort or Effort(precision=-1, seconds=0.1)
-    sample_pair(turn, Plan(calls, True), attributes, effort, 0, random.Random(seed))
+    sample_pair(turn, Pacing(calls, True), attributes, effort, 0, random.Random(seed))
     return slots
 
 
@@ -61,7 +61,7 @@ def test_sides_take_equal_short_turns_in_a_random_order():
     ],
 )
 def test_a_case_gets_one_core_only_if_that_hides_no_overlap(usage, pinned):
-    assert make_plan(probe(call=1e-3, **usage), Attributes()).pinned == pinned
+    assert find_pacing(probe(call=1e-3, **usage), Attributes()).pinned == pinned
 
 
 def test_one_wild_probe_does_not_cost_a_case_its_core():
@@ -70,7 +70,7 @@ def test_one_wild_probe_does_not_cost_a_case_its_core():
     def wild(calls, placement):
         return probe(call=1e-3, lasting=0.5, overlap=next(overlaps))(calls, placement)
 
-    assert make_plan(wild, Attributes()).pinned
+    assert find_pacing(wild, Attributes()).pinned
 
 
 def test_threads_that_the_scheduler_keeps_on_one_core_are_probed_apart():
@@ -78,20 +78,20 @@ def test_threads_that_the_scheduler_keeps_on_one_core_are_probed_apart():
         waited = 0 if placement == "apart" else 0.3
         return probe(call=1e-3, lasting=0.5, waited=waited)(calls, placement)
 
-    assert make_plan(crowded, Attributes()).pinned
+    assert find_pacing(crowded, Attributes()).pinned
 
 
 def test_a_slot_is_filled_by_calls_as_quick_as_they_are_on_one_core():
     def slow_to_wake(calls, placement):
         return probe(call=7e-5 if placement == "together" else 1e-3, lasting=0.5)(calls, placement)
 
-    assert make_plan(slow_to_wake, Attributes()).calls == pytest.approx(29, abs=1)
+    assert find_pacing(slow_to_wake, Attributes()).calls == pytest.approx(29, abs=1)
 
 
 def test_slow_first_calls_do_not_leave_a_slot_short():
     seconds = chain([1e-3] * 3, repeat(1e-5))
-    plan = make_plan(lambda *asked: probe(call=next(seconds))(*asked), Attributes())
-    assert plan.calls == pytest.approx(70, abs=1)
+    pacing = find_pacing(lambda *asked: probe(call=next(seconds))(*asked), Attributes())
+    assert pacing.calls == pytest.approx(70, abs=1)
 
 
 @pytest.mark.skipif(len(allowed_cores()) < 2, reason="It needs two cores, and Linux.")
@@ -117,8 +117,10 @@ def test_a_visit_that_starts_wildly_gets_more_time():
 
 
 def test_slots_are_sized_by_sample_time_or_number():
-    assert make_plan(probe(), Attributes(sample_time=0.01)).calls == pytest.approx(10_000, rel=0.3)
-    assert make_plan(probe(), Attributes(number=7)).calls == 7
+    assert find_pacing(probe(), Attributes(sample_time=0.01)).calls == pytest.approx(
+        10_000, rel=0.3
+    )
+    assert find_pacing(probe(), Attributes(number=7)).calls == 7
 
 
 @pytest.mark.parametrize(
@@ -131,5 +133,5 @@ def test_repeat_bounds_the_samples_of_a_process(repeat, turns):
 
 def test_no_warm_up_with_a_fixed_number_makes_no_call_outside_the_samples():
     attributes = Attributes(number=5, warmup_time=0, repeat=(1, 1, None))
-    slots = sample(attributes, calls=make_plan(None, attributes).calls)
+    slots = sample(attributes, calls=find_pacing(None, attributes).calls)
     assert sorted(slots) == [("base", 5, 0), ("head", 5, 0)]

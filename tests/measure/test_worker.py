@@ -48,7 +48,7 @@ def interpreter(tmp_path_factory):
     )
     workspace.create().clear_room()
     workspace.renew_tree()
-    site = Site(Install(sys.executable, {}, Manifest(), None, None), workspace)
+    site = Site(Install(sys.executable, {}, Manifest(), folder, None, None), workspace)
     worker = start_interpreter(site, 1, {}, Deadline())
     worker.ask(site.suite({}), TIMEOUT)
     worker.ask(requests.Load("suite"), TIMEOUT)
@@ -108,5 +108,6 @@ def test_an_inspection_counts_what_is_left_for_the_collector(opened, tmp_path):
     counts = []
     for function in ("time_plain", "time_cycles"):
         with opened(function) as case:
-            counts.append(case.ask(requests.Inspect(str(tmp_path)), TIMEOUT)["collector_work"])
+            inspected = case.ask(requests.Inspect(str(tmp_path), calls_on=False), TIMEOUT)
+            counts.append(inspected.account["collector_work"])
     assert counts == [0, 100]

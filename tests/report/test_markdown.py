@@ -63,7 +63,7 @@ def test_foreign_text_is_shown_as_it_is(text):
 def test_the_headline_never_contradicts_the_rows(verdicts):
     line = headline(*(case(f"time_{n}", verdict) for n, verdict in enumerate(verdicts)))
     worse = {"slower", "broken"} & set(verdicts)
-    compared = {"unchanged", "faster", "inconclusive"} & set(verdicts)
+    compared = {"unchanged", "unaffected", "faster", "inconclusive"} & set(verdicts)
     assert ("🔴" in line) == bool(worse)
     assert ("🟢" in line) == bool(compared and not worse and "not-run" not in verdicts)
     words = {"failed": "already failing", "not-run": "not compared"}

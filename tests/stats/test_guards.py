@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from asvbot.measure.schedule import priority, rounds, state
+from asvbot.measure.schedule import evidence, priority, rounds
 from asvbot.model import Case, Pair, Verdict
 from asvbot.stats import sequential, verdicts
 from asvbot.stats.resolution import WRONG_ALL_CLEAR_RATE, resolution_of
@@ -91,7 +91,7 @@ def any_direction(patch):
 
 
 def two_failures(patch):
-    patch.setattr(state, "_FAILURES_TO_CONFIRM", 2)
+    patch.setattr(evidence, "_FAILURES_TO_CONFIRM", 2)
 
 
 def no_priority(patch):

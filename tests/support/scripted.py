@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.deadline import Deadline, OutOfTime
 from asvbot.measure.process.worker.messages import Attributes, Slot
-from asvbot.measure.sampling.plan import Plan
+from asvbot.measure.results import case_from
+from asvbot.measure.sampling.pacing import Pacing
 from asvbot.measure.sampling.slots import sample_pair
 from asvbot.measure.sampling.visit import Visit
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.measure.schedule.rounds import Schedule
-from asvbot.measure.schedule.state import CaseState
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case
 
@@ -58,8 +59,8 @@ class Scripted:
         self.machine, self.cost, self.rng = machine, cost, rng
         self.now, self.in_burst, self.visits = 0.0, False, 0
 
-    def visit_all(self, orders, number, deadline):
-        machine, rng, plan = self.machine, self.rng, Plan(1, True)
+    def visit_all(self, orders, number, deadline, again):
+        machine, rng, pacing = self.machine, self.rng, Pacing(1, True)
         shared = {side: rng.gauss(0, machine.shared_bias) for side in SIDES}
         for order in orders:
             if deadline.seconds_left <= 0:
@@ -75,8 +76,8 @@ class Scripted:
                 for side, bias in shared.items()
             }
             self.bias["head"] += math.log(1.5) * (rng.random() < machine.slow_processes)
-            pair = sample_pair(self.turn, plan, Attributes(), order.effort, number, rng)
-            yield Visit(order, pair, plan, seconds=1)
+            pair = sample_pair(self.turn, pacing, Attributes(), order.effort, number, rng)
+            yield Visit(order, pair, pacing, seconds=1)
 
     def turn(self, sides, calls, lead_in):
         return {side: self.slot(side) for side in sides}
@@ -97,7 +98,7 @@ class Scripted:
 def scripted_run(machine, seed, cases=20, cost=lambda case, call: 1.0, visits=math.inf):
     """`cost` gives head's time over base's, for a case's index and a call's number."""
     rng = random.Random(seed)
-    states = [CaseState(Candidate(Case(name=f"suite.time_{index}"))) for index in range(cases)]
+    states = [Evidence(Candidate(Case(name=f"suite.time_{index}"))) for index in range(cases)]
     sampler = Scripted(machine, cost, rng)
     families = Schedule(states, sampler, Visits(sampler, visits), rng=rng).run()
-    return [state.result() for state in states], families
+    return [case_from(state) for state in states], families

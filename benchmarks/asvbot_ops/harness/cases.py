@@ -63,6 +63,7 @@ def benchmarks(
     attributes = {
         "version": _fingerprint(module.get("__file__")),
         "asvbot_preload": _own_preload(module, known) if backends else preload,
+        "asvbot_share_process": True,
     }
     classes = {}
     for operator in operators:

@@ -52,8 +52,13 @@ def compare(
     ] = None,
     explain: flags.Explain = False,
     affected_only: Annotated[
-        bool, typer.Option("--affected-only", help="Leave out what the diff does not reach.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--affected-only/--every-case",
+            help="Time only the cases that the change reaches, which is the default, or all.",
+            show_default=False,
+        ),
+    ] = None,
     uncommitted: flags.Uncommitted = False,
     exact: Annotated[
         bool, typer.Option("--exact", help="Against BASE itself, and not the merge base.")
@@ -66,7 +71,6 @@ def compare(
     sandbox: flags.Sandbox = False,
     verbose: flags.Verbose = False,
     rules_from: Annotated[str | None, typer.Option(hidden=True)] = None,
-    every_case: Annotated[bool, typer.Option("--every-case", hidden=True)] = False,
     supervisor: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Measure HEAD against its merge base with BASE.
@@ -97,7 +101,6 @@ def compare(
         wheels={side: wheel.resolve() for side, wheel in wheels if wheel},
         verbose=verbose,
         shard=None if shard is None else parse_shard(shard),
-        every_case=every_case,
     )
     outputs = Outputs(json, markdown, html)
     with supervised(supervisor):
@@ -197,6 +200,7 @@ def calibrate(
         threshold=threshold,
         budget=budget,
         verbose=verbose,
+        affected_only=False,
     )
     comparison = measure(commit, commit, options)
     Outputs(json).write(

@@ -3,15 +3,16 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 
 from asvbot import interruption
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
+from asvbot.measure.comparison import require_backends, with_references
 from asvbot.measure.fallbacks import against
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import Siblings, by_operation, with_findings
-from asvbot.measure.run import Run, open_run
+from asvbot.measure.opening import open_suite
+from asvbot.measure.runner import Runner
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
 from asvbot.measure.suite.matching import Candidate
@@ -22,19 +23,20 @@ _PLAIN = ("fallback", "numpy")
 
 
 def survey(commit: str, options: Options, observer: Observer) -> Matrix:
-    with open_session(commit, commit, options, observer) as session, open_run(session) as whole:
-        interruption.wind_up_with(session.deadline.cancel)
-        candidates = [c for c in whole.candidates if c.case.backend and c.entry.is_inspectable]
+    with open_session(commit, commit, options, observer) as session, open_suite(session) as suite:
+        interruption.wind_up_with(session.stop.cancel)
+        selection, runner = suite.selection, suite.runner
+        candidates = [c for c in selection.candidates if c.case.backend and c.entry.is_inspectable]
         if not candidates:
             raise UsageError("No timed case has a parameter named `backend`.")
-        run = replace(whole, candidates=candidates).rehearsed()
-        candidates, inspections = list(run.candidates), run.inspect()
-        running = by_operation(inspections[c] for c in candidates if not inspections[c].faults)
+        observer.stage("Running each case once")
+        inspections = {each.candidate: each for each in runner.inspect(candidates)}
+        require_backends(own := list(inspections.values()), session.settings.require_backends)
+        siblings = by_operation(with_references(own, selection.references, runner))
+        running = by_operation(each for each in own if not each.faults)
         baselines = {each: to for row in running.values() for each, to in _baselines(row).items()}
-        timed = _time(baselines, run)
-        siblings, cases = by_operation(inspections.values()), []
-        for candidate in candidates:
-            inspection = inspections[candidate]
+        timed, cases = _time(baselines, runner), []
+        for candidate, inspection in inspections.items():
             case = timed.get(candidate) or candidate.failing(inspection.faults)
             cases.append(with_findings(case, inspection, siblings[case.operation]))
     if interruption.received():
@@ -64,13 +66,13 @@ def _baselines(row: Siblings) -> dict[Candidate, Candidate]:
     return {each.candidate: row[own.get(name) or plain].candidate for name, each in row.items()}
 
 
-def _time(baselines: Mapping[Candidate, Candidate], run: Run) -> dict[Candidate, Case]:
+def _time(baselines: Mapping[Candidate, Candidate], runner: Runner) -> dict[Candidate, Case]:
     """Each is timed beside its baseline. One with no other backend is timed beside itself."""
     served: dict[Candidate, list[Candidate]] = defaultdict(list)
     for each, baseline in baselines.items():
         served[baseline] += [each] * (each is not baseline)
     pairs = {each: to for each, to in baselines.items() if each is not to or not served[each]}
-    results = run.on_head_alone().measure([against(*pair) for pair in pairs.items()])
+    results = runner.on_head_alone().measure([against(*pair) for pair in pairs.items()])
     timed = dict(zip(pairs, results, strict=True))
     # A baseline has one time, from the plain backend on, so that each ratio is that of two times.
     for baseline in sorted(served, key=lambda each: baselines[each] is not each):

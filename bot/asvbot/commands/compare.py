@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,9 +18,9 @@ from asvbot.host.cache import cache_dir
 from asvbot.host.cards import visible_cards
 from asvbot.host.credentials import redacted
 from asvbot.measure.comparison import compare_cases
-from asvbot.measure.run import Run, open_run
+from asvbot.measure.opening import OpenSuite, open_suite
 from asvbot.measure.schedule.progress import Observer
-from asvbot.measure.session import open_session
+from asvbot.measure.session import Session, open_session
 from asvbot.model import Benchmark, Case, Family, Report, Revision, Verdict
 from asvbot.project.commits import Project
 from asvbot.report.next_steps import for_a_shell
@@ -60,22 +60,21 @@ def compare(
     with open_session(base, head, options, observer) as session:
         project, templates = session.project, session.project.texts_on_base(OVERRIDES_FOLDER)
         references = [Revision(commit=project.repository.commit(r), ref=r) for r in options.also]
-        with open_run(session) as whole:
-            interruption.wind_up_with(session.deadline.cancel)
-            run = (whole.narrowed_to(options.shard) if options.shard else whole).rehearsed()
-            cases, families = compare_cases(run)
-            report = _report(run, cases.values(), families, started)
+        with open_suite(session) as suite:
+            interruption.wind_up_with(session.stop.cancel)
+            results, families = compare_cases(session, suite)
+            report = _report(session, suite, [each.case for each in results], families, started)
             goes_on = (references or options.explain) and not interruption.received()
             if goes_on:
                 keep(Comparison(report, project, templates))
-            if inquiry := Inquiry(session, cases) if goes_on and options.explain else None:
-                inquiry.profile(run)
+            if inquiry := Inquiry(session, results) if goes_on and options.explain else None:
+                inquiry.profile(suite)
 
         with interruption.unwinding():  # These build, which no deadline stops.
-            for reference in references if not interruption.received() else ():
-                report = with_reference(report, reference, session)
             if inquiry and not interruption.received():
                 report = report.model_copy(update={"cases": tuple(inquiry.explained(report.cases))})
+            for reference in references if not interruption.received() else ():
+                report = with_reference(report, reference, session)
 
         folders = history_folders(project, session.settings)
         branch = project.repository.first_parents(project.base.commit)
@@ -95,15 +94,18 @@ def history_folders(project: Project, settings: Settings) -> list[Path]:
     return [kept, config.folder / config.results_dir, *own]
 
 
-def _report(run: Run, measured: Iterable[Case], families: list[Family], started: float) -> Report:
-    project, options = run.session.project, run.session.options
-    on_base = Criteria(run.session.settings, project.config_on_base())
+def _report(
+    session: Session, suite: OpenSuite, measured: list[Case], families: list[Family], started: float
+) -> Report:
+    project, options, installs = session.project, session.options, suite.installs
+    rows = [*measured, *installs.failures, *suite.selection.settled]
+    on_base = Criteria(session.settings, project.config_on_base())
     cases = [
         _publishable(case).model_copy(update={"asv_threshold": on_base.asv_threshold(case.label)})
-        for case in sorted([*measured, *run.settled], key=lambda c: (c.environment, c.name))
+        for case in sorted(rows, key=lambda c: (c.environment, c.name))
     ]
     names = {case.name for case in cases}
-    entries = {name: entry for suite in run.suites for name, entry in suite.head.entries.items()}
+    entries = {name: entry for each in suite.listings for name, entry in each.head.entries.items()}
     head = "--uncommitted" if options.uncommitted else project.head.commit[:12]
     wheels = [f"--{side}-wheel={file}" for side, file in options.wheels.items()]
     arguments = [project.base.commit[:12], head, *options.flags(), *wheels]
@@ -112,18 +114,18 @@ def _report(run: Run, measured: Iterable[Case], families: list[Family], started:
         head=project.head,
         suite=project.suite,
         # The cards again, for their clocks under load.
-        machines=(run.session.machine.model_copy(update={"cards": visible_cards()}),),
-        environments=tuple(run.installs.environments),
-        other_pythons=tuple(dict.fromkeys(run.installs.other_pythons)),
+        machines=(session.machine.model_copy(update={"cards": visible_cards()}),),
+        environments=tuple(installs.environments),
+        other_pythons=tuple(dict.fromkeys(installs.other_pythons)),
         benchmarks=tuple(Benchmark.model_validate(vars(entry)) for entry in entries.values()),
-        edited=tuple(sorted(names & set().union(*(suite.edited for suite in run.suites)))),
-        added=tuple(sorted(names & set().union(*(suite.added for suite in run.suites)))),
-        not_installed=run.not_installed,
-        warnings=tuple(map(redacted, run.warnings)),
+        edited=tuple(sorted(names & set().union(*(each.edited for each in suite.listings)))),
+        added=tuple(sorted(names & set().union(*(each.added for each in suite.listings)))),
+        not_installed=suite.not_installed(project),
+        warnings=tuple(map(redacted, suite.warnings(session))),
         selection=shlex.join(options.filter_flags()),
         command=shlex.join(["asvbot", "compare", *arguments]),
-        memory_threshold=run.session.settings.memory_threshold,
-        shard=run.shard,
+        memory_threshold=session.settings.memory_threshold,
+        shard=suite.selection.shard,
         seconds=round(time.monotonic() - started, 1),
         families=tuple(families),
         cases=tuple(cases),

@@ -91,6 +91,7 @@ def _record(commits: list[str], folder: Path, options: Options, environ: dict[st
         file, tip = scratch / "report.json", commits[-1]
         flags = [
             *options.flags(),
+            "--every-case",
             f"--results-dir={folder}",
             f"--rules-from={tip}",
             f"--json={file}",

@@ -73,7 +73,7 @@ class Job:
         folder, limit = clone.path.parent, settings.bot.time_limit
         flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]
         flags += [f"--rules-from={self._branch}", *["--sandbox"] * options.sandbox]
-        flags += ["--verbose"] * options.verbose + ["--every-case"] * options.every_case
+        flags += ["--verbose"] * options.verbose
         refs = ["--", self.base or self._branch, self.commit]
         with subprocess.Popen(
             [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from asvbot.config.options import Options
-from asvbot.measure.run import open_run
+from asvbot.measure.opening import open_suite
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import open_session
 from asvbot.model import Case, Verdict
@@ -17,7 +17,8 @@ class Listed:
 
 
 def list_cases(commit: str, options: Options, observer: Observer) -> Listed:
-    with open_session(commit, commit, options, observer) as session, open_run(session) as run:
-        labels = dict.fromkeys(each.case.label for each in run.candidates)
+    with open_session(commit, commit, options, observer) as session, open_suite(session) as suite:
+        labels = dict.fromkeys(each.case.label for each in suite.selection.candidates)
         failed = (Verdict.BROKEN, Verdict.FAILED, Verdict.NOT_RUN)
-        return Listed(list(labels), [case for case in run.settled if case.verdict in failed])
+        settled = [*suite.installs.failures, *suite.selection.settled]
+        return Listed(list(labels), [case for case in settled if case.verdict in failed])

@@ -23,7 +23,8 @@ class Options:
     hardware: Hardware | None = None
     sandbox: bool = False
     explain: bool = False
-    affected_only: bool = False
+    # None leaves it to the settings.
+    affected_only: bool | None = None
     uncommitted: bool = False
     also: Sequence[str] = ()
     # The ref whose settings and templates count, where that is not the base.
@@ -32,8 +33,6 @@ class Options:
     wheels: Mapping[SideName, Path] = field(default_factory=dict)
     verbose: bool = False
     shard: Shard | None = None
-    # Overrules the setting `affected_only`.
-    every_case: bool = False
     suite: str | None = None
     environments: Sequence[str] = ()
     # As NAME=VALUE.
@@ -118,6 +117,7 @@ class Options:
         switches = {
             "explain": self.explain,
             "affected-only": self.affected_only,
+            "every-case": self.affected_only is False,
             "exact": self.exact,
             "cold-l2": self.cold_l2,
         }

@@ -81,8 +81,8 @@ class Settings(_Table):
     environments: tuple[str, ...] = ()
     # URL or URL#REF of the repository that holds the config and the benchmarks.
     suite: str = ""
-    affected_only: bool = False
-    # From a pattern for paths to one for the cases that a change there affects.
+    affected_only: bool = True
+    # From a pattern for paths to one for the cases that a change there reaches, whatever they run.
     paths: dict[str, re.Pattern[str]] = Field(default_factory=dict)
     history_dir: Path | None = None
     pytest: Pytest = Pytest()

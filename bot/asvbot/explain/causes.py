@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 
 from asvbot.errors import AsvbotError
@@ -14,14 +15,14 @@ from asvbot.explain.pins import packages_at_fault
 from asvbot.explain.profiles import Profiles, profile
 from asvbot.explain.shares import shares
 from asvbot.host.credentials import redacted
+from asvbot.measure.opening import OpenSuite, open_suite_between
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.deadline import OutOfTime
-from asvbot.measure.run import Run, open_run_between
+from asvbot.measure.results import Result
 from asvbot.measure.session import Session
-from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, CaseId, Cause, Culprit, Frame, Verdict, storable
 
-_MOST_EXPLAINED = 5
+_MOST_EXPLAINED, _USUAL_BUDGET = 5, 1800
 _WITHOUT = {
     "py-spy": "The profile may lack native functions, as py-spy cannot run",
     "perf": "The profile lacks the threads that run no Python, as perf cannot run",
@@ -31,13 +32,11 @@ _WITHOUT = {
 class Inquiry:
     """Profiles while base and head are at hand. Bisection then tells which changes to suspect."""
 
-    def __init__(self, session: Session, cases: Mapping[Candidate, Case]) -> None:
-        slower = [each for each, case in cases.items() if case.verdict is Verdict.SLOWER]
-        slower.sort(key=lambda each: -cases[each].magnitude)
-        self._session, self._cases = (
-            session,
-            {each: cases[each] for each in slower[:_MOST_EXPLAINED]},
-        )
+    def __init__(self, session: Session, results: Sequence[Result]) -> None:
+        slower = [each for each in results if each.case.verdict is Verdict.SLOWER]
+        slower.sort(key=lambda each: -each.case.magnitude)
+        self._cases = {each.candidate: each.case for each in slower[:_MOST_EXPLAINED]}
+        self._session, self._deadline = session, session.budget(_USUAL_BUDGET)
         self._functions = Functions(session.project)
         self._profiles: dict[CaseId, Profiles] = {}
         self._problems: dict[CaseId, list[str]] = {case.id: [] for case in self._cases.values()}
@@ -47,17 +46,18 @@ class Inquiry:
         self._shares[base, head, False] = dict.fromkeys(self._problems, 1.0)
         self._has_package_changes = False
 
-    def profile(self, run: Run) -> None:
-        self._has_package_changes = any(each.package_changes for each in run.installs.environments)
+    def profile(self, suite: OpenSuite) -> None:
+        self._has_package_changes = any(e.package_changes for e in suite.installs.environments)
+        runner = replace(suite.runner, deadline=self._deadline)
         for candidate, case in self._cases.items():
             if not candidate.entry.is_inspectable:
                 continue
             problems = self._problems[case.id]
             try:
-                if run.deadline.seconds_left <= 0:
+                if self._deadline.seconds_left <= 0:
                     raise OutOfTime
-                run.session.observer.stage(f"Profiling {case.label}")
-                found = self._profiles[case.id] = profile(case, candidate, run, self._functions)
+                runner.observer.stage(f"Profiling {case.label}")
+                found = self._profiles[case.id] = profile(case, candidate, runner, self._functions)
                 problems += [
                     f"{_WITHOUT[n]}: {found.refusals[n]}" for n in _WITHOUT if n in found.refusals
                 ]
@@ -126,16 +126,16 @@ class Inquiry:
         except (AsvbotError, OSError) as error:
             problems.append(f"The bisection failed: {error}")
             return []
-        if self._session.deadline.seconds_left <= 0 and any(each.commits > 1 for each in culprits):
+        if self._deadline.seconds_left <= 0 and any(each.commits > 1 for each in culprits):
             problems.append("The budget ran out before the range was narrowed.")
         return [self._with_packages(each, case) for each in culprits]
 
     def _with_packages(self, culprit: Culprit, case: Case) -> Culprit:
-        if not self._has_package_changes or self._session.deadline.seconds_left <= 0:
+        if not self._has_package_changes or self._deadline.seconds_left <= 0:
             return culprit
         try:
-            with self._open(culprit.good, culprit.bad) as run:
-                packages = packages_at_fault(case, run, culprit.share or 1.0)
+            with self._open(culprit.good, culprit.bad) as suite:
+                packages = packages_at_fault(case, suite, culprit.share or 1.0)
         except (AsvbotError, OSError) as error:
             self._problems[case.id].append(f"The packages could not be tried one by one: {error}")
             return culprit
@@ -144,15 +144,16 @@ class Inquiry:
     def _share(self, case: Case, before: str, after: str, quick: bool) -> float | None:
         """Two commits that are built are timed on all the cases, which often share a culprit."""
         key = before, after, quick and (before, after, False) not in self._shares
-        if key not in self._shares and self._session.deadline.seconds_left > 0:
+        if key not in self._shares and self._deadline.seconds_left > 0:
             try:
-                with self._open(before, after) as run:
-                    self._shares[key] = shares(run, list(self._cases.values()), quick)
+                with self._open(before, after) as suite:
+                    candidates, slower = suite.selection.candidates, list(self._cases.values())
+                    self._shares[key] = shares(suite.runner, candidates, slower, quick)
             except AsvbotError as error:
                 self._session.observer.warn(f"Passing over {after[:8]}: {error}")
                 self._shares[before, after, False] = {}
         return self._shares.get(key, {}).get(case.id)
 
-    def _open(self, before: str, after: str) -> AbstractContextManager[Run]:
+    def _open(self, before: str, after: str) -> AbstractContextManager[OpenSuite]:
         bench = [f"^{re.escape(case.label)}$" for case in self._cases.values()]
-        return open_run_between(self._session, before, after, bench)
+        return open_suite_between(self._session, before, after, self._deadline, bench)

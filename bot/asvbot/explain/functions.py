@@ -10,7 +10,6 @@ from pathlib import PurePosixPath
 from asvbot.explain.attribution import Function, Role, Stack
 from asvbot.explain.sources import NATIVE, Definition, definitions, short_name, without_arguments
 from asvbot.measure.process.worker.messages import Call
-from asvbot.measure.process.worker.tracing import ends_with
 from asvbot.model import SIDES, SideName, storable
 from asvbot.project.commits import Project
 
@@ -94,7 +93,7 @@ class Functions:
         if not file.endswith(".py"):
             return sorted(paths, key=lambda path: (-_common_ending(path, file), path))
         # The standard library's `random.py` is not the project's `package/random.py`.
-        roots = {path: path.removesuffix(file) for path in paths if ends_with(path, file)}
+        roots = {path: path.removesuffix(file) for path in paths if f"/{path}".endswith(f"/{file}")}
         return sorted(
             (
                 p

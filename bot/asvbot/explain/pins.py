@@ -9,28 +9,28 @@ from pathlib import Path, PurePosixPath
 
 from asvbot.explain.shares import shares
 from asvbot.explain.steps import steps
-from asvbot.measure.run import Run
+from asvbot.measure.opening import OpenSuite
 from asvbot.model import Case
 
 Versions = tuple[str | None, str | None]
 
 
-def packages_at_fault(case: Case, run: Run, share: float) -> Mapping[str, Versions]:
+def packages_at_fault(case: Case, suite: OpenSuite, share: float) -> Mapping[str, Versions]:
     """Gives base ever more of head's packages. The last step is the project's own code."""
-    changes = {e.name: e.package_changes for e in run.installs.environments}.get(
+    changes = {e.name: e.package_changes for e in suite.installs.environments}.get(
         case.environment, {}
     )
     # New ones first, since the others may need them.
     names = sorted((n for n in changes if changes[n][1]), key=lambda n: changes[n][0] is not None)
-    found = steps(len(names) + 1, lambda count: _share_with(names[:count], case, run), share)
+    found = steps(len(names) + 1, lambda count: _share_with(names[:count], case, suite), share)
     at_fault = (names[s.bad - 1] for s in found if not s.is_range and s.bad <= len(names))
     return {name: changes[name] for name in at_fault}
 
 
-def _share_with(names: Sequence[str], case: Case, run: Run) -> float | None:
-    sites = run.launchers.sites[case.environment]
+def _share_with(names: Sequence[str], case: Case, suite: OpenSuite) -> float | None:
+    sites = suite.runner.launchers.sites[case.environment]
     base, head = sites["base"].build, sites["head"].build
-    with tempfile.TemporaryDirectory(dir=run.session.project.scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=sites["base"].workspace.folder.parent) as folder:
         files = [file for name in names for file in head.manifest.packages[name].files]
         _link(map(PurePosixPath, files), Path(head.site_packages), Path(folder))
         path = os.pathsep.join(filter(None, [folder, base.environ.get("PYTHONPATH")]))
@@ -40,8 +40,8 @@ def _share_with(names: Sequence[str], case: Case, run: Run) -> float | None:
             **sites,
             "head": replace(sites["head"], build=mixed, own_files=sites["base"].own_files),
         }
-        launchers = replace(run.launchers, sites={case.environment: both})
-        return shares(replace(run, launchers=launchers), [case]).get(case.id)
+        runner = suite.runner.at({case.environment: both})
+        return shares(runner, suite.selection.candidates, [case]).get(case.id)
 
 
 def _link(listed: Iterable[PurePosixPath], site_packages: Path, folder: Path) -> None:

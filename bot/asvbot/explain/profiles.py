@@ -27,9 +27,9 @@ from asvbot.measure.process.worker.requests import (
     TimeSlot,
     WarmUp,
 )
-from asvbot.measure.run import Run
-from asvbot.measure.sampling.cores import allowed_cores, lanes, this_thread_on
-from asvbot.measure.sampling.plan import Plan
+from asvbot.measure.runner import Runner
+from asvbot.measure.sampling.cores import allowed_cores, this_thread_on
+from asvbot.measure.sampling.pacing import Pacing
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case, FindingKind, SideName
@@ -53,7 +53,7 @@ class Profiles:
     refusals: Mapping[str, str]
 
 
-def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) -> Profiles:
+def profile(case: Case, candidate: Candidate, runner: Runner, functions: Functions) -> Profiles:
     """Raises what a worker does."""
     if candidate.targets["head"].sides_meet:
         raise AsvbotError("Its two sides cannot run together.")
@@ -64,13 +64,13 @@ def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) ->
     refusals: dict[str, str] = {}
     started, start = time.monotonic(), None
     while len(fine) < (most if time.monotonic() - started < _MOST_SECONDS else _FEWEST_PAIRS):
-        run.installs.redraw()
-        with run.launchers.open(candidate.targets["head"].site, run.deadline) as launcher:
+        runner.redraw()
+        with runner.launchers.open(candidate.targets["head"].site, runner.deadline) as launcher:
             launcher.prepare([candidate.targets])
             with _warm(launcher, candidate) as processes:
                 if start is None:
                     start, may_share = _probe(processes, case)
-                    cores = lanes(run.session.settings.lanes) if may_share else []
+                    cores = runner.lanes if may_share else []
                 _time_in_turns(processes, start, seconds, case.pairs[-1].pinned)
                 with _pinned(processes, case.pairs[-1].pinned):
                     ratio, of_helpers = _undisturbed(processes, case, start.threaded)
@@ -88,7 +88,7 @@ def profile(case: Case, candidate: Candidate, run: Run, functions: Functions) ->
         refusals |= {**stacks["base"].refusals, **stacks["head"].refusals}
         if len(fine) == 1 and not any(_has_native_code(stacks[s], s, functions) for s in SIDES):
             start = replace(start, perf=False)
-    return Profiles(fine, spied, _kernel_times(case, candidate, run), refusals)
+    return Profiles(fine, spied, _kernel_times(case, candidate, runner), refusals)
 
 
 def _probe(processes: ProcessPair, case: Case) -> tuple[StartProfile, bool]:
@@ -162,7 +162,8 @@ def _pinned(processes: ProcessPair, is_wanted: bool) -> Iterator[None]:
 @contextmanager
 def _warm(launcher: Launcher, candidate: Candidate) -> Iterator[ProcessPair]:
     with launcher.start(candidate.targets, random.Random()) as processes, suppress(PairFailed):
-        processes.ask_in_turn(lambda _: WarmUp())
+        # A sampler cannot see into a fork.
+        processes.ask_in_turn(lambda _: WarmUp("once" if candidate.setups == "once" else "each"))
         yield processes
     for fault in processes.faults.values():
         raise fault
@@ -184,23 +185,25 @@ def _undisturbed(
             for side, s in slots.items()
         }
 
-    plan = Plan(case.pairs[-1].calls, case.pairs[-1].pinned)
+    pacing = Pacing(case.pairs[-1].calls, case.pairs[-1].pinned)
     is_rare = case.has(FindingKind.RARE_SLOW_CALLS)
     effort = Effort(min(0.05, math.log(case.ratio or 2) / 10), 0.1, is_rare)
-    (reading,) = read_pairs([sample_pair(turn, plan, Attributes(), effort, 0, random.Random())])
+    (reading,) = read_pairs([sample_pair(turn, pacing, Attributes(), effort, 0, random.Random())])
     centre = statistics.fmean if is_rare else statistics.median
     ratio = math.exp(reading.total if is_rare else reading.typical)
     return ratio, {side: centre(shares[side]) for side in SIDES}
 
 
-def _kernel_times(case: Case, candidate: Candidate, run: Run) -> Pairs:
+def _kernel_times(case: Case, candidate: Candidate, runner: Runner) -> Pairs:
     """In other processes, since writing the log would show in the stacks."""
     names = (name for kernels in case.kernels.values() for name in kernels)
     if not (case.base and any(name.startswith("oneDNN") for name in names)):
         return ()
     pairs = []
     request = TimeKernels(max(1, min(20, round(0.005 / case.base))))
-    with with_logs(run.launchers).open(candidate.targets["head"].site, run.deadline) as launcher:
+    with with_logs(runner.launchers).open(
+        candidate.targets["head"].site, runner.deadline
+    ) as launcher:
         launcher.prepare([candidate.targets])
         for _ in range(_PAIRS if case.base < 0.05 else _FEWEST_PAIRS):
             with _warm(launcher, candidate) as processes:

@@ -1,7 +1,7 @@
 """Head against a further commit, for `--also`."""
 
 from asvbot.errors import AsvbotError
-from asvbot.measure.run import open_run_between
+from asvbot.measure.opening import open_suite_between
 from asvbot.measure.session import Session
 from asvbot.model import Against, Report, Revision, storable
 
@@ -9,9 +9,11 @@ from asvbot.model import Against, Report, Revision, storable
 def with_reference(report: Report, reference: Revision, session: Session) -> Report:
     reported = {case.id for case in report.cases}
     try:
-        with open_run_between(session, reference.commit, report.head.commit) as run:
-            wanted = [each for each in run.candidates if each.case.id in reported]
-            timed = {case.id: case for case in run.measure(wanted)}
+        commits = reference.commit, report.head.commit
+        with open_suite_between(session, *commits, session.budget()) as suite:
+            wanted = [each for each in suite.selection.candidates if each.case.id in reported]
+            ready = suite.runner.ready_to_time(wanted)
+            timed = {case.id: case for case in suite.runner.measure(ready)}
     except AsvbotError as error:
         warning = storable(f"{reference.ref} could not be measured: {error}")
         return report.model_copy(update={"warnings": (*report.warnings, warning)})

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from asvbot.measure.run import Run
-from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.runner import Runner
+from asvbot.measure.schedule.evidence import Evidence
+from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, CaseId, Verdict
 
 _FEWEST_PAIRS, _MOST_PAIRS = 4, 8
@@ -14,7 +15,7 @@ _PRECISION, _NEAR = 0.1, 0.3
 
 
 @dataclass(eq=False, slots=True)
-class _Part(CaseState):
+class _Part(Evidence):
     """A verdict would take more pairs, and most where a commit has half of the slowdown."""
 
     whole: float = 0.0
@@ -23,7 +24,7 @@ class _Part(CaseState):
     def wants_visit(self, for_its_family: bool) -> bool:
         estimate = self.judgement.estimate
         if not (estimate and self.whole):
-            return len(self.failures) < 2 and CaseState.wants_visit(self, False)
+            return len(self.failures) < 2 and Evidence.wants_visit(self, False)
         is_precise = estimate.error < _PRECISION * abs(self.whole)
         visits = len(self.pairs) + len(self.failures)
         return self._rounded is None and visits < (_FEWEST_PAIRS if is_precise else _MOST_PAIRS)
@@ -47,14 +48,20 @@ class _Part(CaseState):
         return 0.0 if share + error < _NEAR else 1.0 if share - error > 1 - _NEAR else None
 
 
-def shares(run: Run, slower: Sequence[Case], quick: bool = False) -> dict[CaseId, float | None]:
+def shares(
+    runner: Runner, candidates: Sequence[Candidate], slower: Sequence[Case], quick: bool = False
+) -> dict[CaseId, float | None]:
     """If `quick`, one that is clearly near 0 or 1 is rounded to that."""
     wholes = {case.id: math.log(case.ratio or 1) for case in slower}
     parts = []
-    for candidate in (each for each in run.candidates if each.case.id in wholes):
+    for candidate in runner.ready_to_time([each for each in candidates if each.case.id in wholes]):
         whole, case = wholes[candidate.case.id], candidate.case
         # The threshold sets how precise each pair is made.
         case = case.model_copy(update={"threshold": math.expm1(abs(whole) / 4) or case.threshold})
-        parts.append(_Part(replace(candidate, case=case), whole=whole, is_quick=quick))
-    run.sample(parts)
+        parts.append(
+            _Part(
+                replace(candidate, case=case), needs_own_process=True, whole=whole, is_quick=quick
+            )
+        )
+    runner.sample(parts)
     return {part.candidate.case.id: part.share for part in parts}

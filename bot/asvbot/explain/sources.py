@@ -3,8 +3,10 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from asvbot.plan import syntax
 
 NATIVE = tuple(
     ".c .cc .cpp .cxx .h .hh .hpp .hxx .cu .cuh .inl .rs .f .f90 .pyx .pxi .pxd".split()  # noqa: SIM905
@@ -13,9 +15,6 @@ _CYTHON = (".pyx", ".pxi", ".pxd")
 _CYTHON_FUNCTION = re.compile(r"^([ \t]*)cp?def [^=:#(\n]*?(\w+)\(", re.MULTILINE)
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _MOST_CHARACTERS = 2_000_000
-_HINTS = ("returns", "type_comment", "type_params")
-
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -54,45 +53,17 @@ def _python(module: ast.Module) -> Iterator[Definition]:
     constants: dict[str, list[ast.expr]] = defaultdict(list)
     for statement in module.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-            for name in _names(statement, ast.Store):
+            for name in syntax.names_in(statement, ast.Store):
                 constants[name].append(statement.value)
-    for name, node in _functions(module, ""):
-        first = min(each.lineno for each in (node, *node.decorator_list))
+    for name, node in syntax.functions_in(module):
         arguments = [each.arg for each in ast.walk(node) if isinstance(each, ast.arg)]
-        own = dict.fromkeys([*arguments, *_names(node, ast.Store)])
-        read = [v for n in _names(node, ast.Load) if n not in own for v in constants.get(n, ())]
-        body = node.body[ast.get_docstring(node) is not None :]
+        own = dict.fromkeys([*arguments, *syntax.names_in(node, ast.Store)])
+        read = [v for n in syntax.names_in(node) if n not in own for v in constants.get(n, ())]
         numbers = {name: number for number, name in enumerate(own)}
-        code = _essence([node.args, node.decorator_list, body], numbers) + _essence(read, {})
+        code = syntax.essence([node.args, node.decorator_list, syntax.body_of(node)], numbers)
         lines = {n for each in read for n in range(each.lineno, (each.end_lineno or 0) + 1)}
-        yield Definition(name, first, node.end_lineno or first, code, tuple(lines))
-
-
-def _functions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, _Function]]:
-    for node in ast.iter_child_nodes(parent):
-        if isinstance(node, _Function):
-            yield prefix + node.name, node
-        inner = f"{prefix}{node.name}." if isinstance(node, _Function | ast.ClassDef) else prefix
-        yield from _functions(node, inner)
-
-
-def _names(tree: ast.AST, use: type[ast.expr_context]) -> list[str]:
-    return [n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, use)]
-
-
-def _essence(node: object, local: Mapping[str, int]) -> str:
-    """As `ast.dump`, with no type hints, and with a number for each `local` name."""
-    if isinstance(node, list):
-        return f"[{','.join(_essence(each, local) for each in node)}]"
-    if isinstance(node, ast.Name | ast.arg):
-        name = node.id if isinstance(node, ast.Name) else node.arg
-        return str(local.get(name, name))
-    if isinstance(node, ast.AnnAssign):
-        node = ast.Assign([node.target], node.value or ast.Constant(None))
-    if not isinstance(node, ast.AST):
-        return f"<{node!r}>"
-    fields = [value for field, value in ast.iter_fields(node) if field not in _HINTS]
-    return type(node).__name__ + _essence(fields, local)
+        first, last = syntax.first_line(node), node.end_lineno or 0
+        yield Definition(name, first, last, code + syntax.essence(read), tuple(lines))
 
 
 def _native(path: str, source: str) -> Iterator[Definition]:

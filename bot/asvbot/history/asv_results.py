@@ -129,7 +129,7 @@ def _add_cases(results: Results, report: Report, environment: Environment, side:
     cases = {
         (case.name, tuple(case.params.values())): case
         for case in report.cases
-        if case.environment == environment.name and not case.left_out
+        if case.environment == environment.name and case.verdict is not Verdict.UNAFFECTED
     }
     names = {name for name, _ in cases}
     for benchmark in (each for each in report.benchmarks if each.name in names):

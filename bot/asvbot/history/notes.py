@@ -28,7 +28,7 @@ def _noted(case: Case, line: Timeline) -> Case:
         return case
     findings = list(case.findings)
     spread = changes.noise(values)
-    if spread > 2 * case.threshold and case.verdict is not Verdict.UNCHANGED:
+    if spread > 2 * case.threshold and case.verdict not in (Verdict.UNCHANGED, Verdict.UNAFFECTED):
         findings.append(Finding(kind=FindingKind.KNOWN_NOISY, detail=f"{spread:.0%}"))
     found = changes.changes_in(values, case.threshold, case.higher_is_better)
     for change in [each for each in found if each.is_regression][-1:]:

@@ -52,6 +52,9 @@ class Builder:
         config, folder = project.config, self._folder
         # ccache would otherwise tell two slots' copies of a file apart by their paths.
         environ = {"CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1", **environ}
+        # Where a function lies within a cache line moves its time, and any edit moves the others.
+        # CFLAGS would take the place of Python's own.
+        environ["CPPFLAGS"] = f"-falign-functions=64 {environ.get('CPPFLAGS', '')}".strip()
         if sandbox:
             environ = {**environ, "HOME": str(folder), "TMPDIR": "/tmp"}
             environ = {

@@ -28,6 +28,8 @@ class Install:
     executable: str
     environ: Mapping[str, str]
     manifest: Manifest
+    # The folder that holds all that was built for it.
+    root: Path
     # Where the project is imported from when it is not installed (`existing` environments).
     checkout: Path | None
     # What its processes may read, if they are to run in the sandbox.
@@ -220,6 +222,7 @@ def _as_install(built: Built, project: Project, name: SideName, root: Path, side
         built.executable,
         environ,
         built.manifest,
+        root,
         checkout,
         confined_to,
         built.site_packages,

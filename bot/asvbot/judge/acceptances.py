@@ -33,7 +33,8 @@ def newest(accepted: Mapping[str, float]) -> dict[str, float]:
 
 
 def still_needed(report: Report, accepted: Mapping[str, float]) -> dict[str, float]:
-    gone = {_key(case) for case in report.cases if case.verdict is Verdict.UNCHANGED}
+    as_on_base = (Verdict.UNCHANGED, Verdict.UNAFFECTED)
+    gone = {_key(case) for case in report.cases if case.verdict in as_on_base}
     return {key: limit for key, limit in accepted.items() if key not in gone}
 
 

@@ -23,7 +23,7 @@ from asvbot.judge.reasons import (
 from asvbot.model import Case, Frozen, Report, Verdict
 
 _MOST_DOUBTS, _MOST_NAMED, _LONGEST_NAME = 100, 3, 100
-_MEASURED = (Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER)
+_MEASURED = (Verdict.UNCHANGED, Verdict.UNAFFECTED, Verdict.FASTER, Verdict.SLOWER)
 _RUNS_ON_HEAD = (*_MEASURED, Verdict.FIXED, Verdict.ADDED)
 
 
@@ -114,7 +114,7 @@ class _Run:
         if case is None:  # Such as the row of a module that imports again.
             return self._is_whole and (self._used_gpu or not reason.on_gpu)
         if not reason.is_regression:
-            return case.verdict is not Verdict.SKIPPED and not case.left_out
+            return case.verdict is not Verdict.SKIPPED
         runs = case.verdict in _RUNS_ON_HEAD or was_compared(case)
         is_mended = runs and not doubt_about(case)
         return is_mended or case.verdict in (Verdict.BROKEN, Verdict.REMOVED)

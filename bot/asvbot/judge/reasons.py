@@ -15,7 +15,9 @@ CaseDoubt = Literal["probably-slower", "flaky", "unbounded", "not-compared"]
 # About a whole run. `partial`: no run of every case has counted for this commit.
 RunDoubt = Literal["no-result", "not-installed", "nothing-compared", "partial"]
 
-_COMPARED = (Verdict.UNCHANGED, Verdict.FASTER, Verdict.SLOWER, Verdict.INCONCLUSIVE)
+_COMPARED = (
+    *(Verdict.UNCHANGED, Verdict.UNAFFECTED, Verdict.FASTER, Verdict.SLOWER, Verdict.INCONCLUSIVE),
+)
 
 
 class Reason(NamedTuple):
@@ -114,7 +116,7 @@ def doubt_about(case: Case, accepted: Mapping[str, float] = {}) -> CaseDoubt | N
             return "probably-slower"
         if not (is_accepted or (has_bound and case.most_loss <= 1 + case.loss_bound)):
             return "unbounded"
-    is_missing = case.verdict is Verdict.NOT_RUN and not case.left_out
+    is_missing = case.verdict is Verdict.NOT_RUN
     return "not-compared" if is_missing or {"time", "head"} & set(case.unchecked) else None
 
 

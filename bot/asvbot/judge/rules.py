@@ -6,7 +6,7 @@ from dataclasses import replace
 from asvbot.config.criteria import threshold_of
 from asvbot.config.settings import Settings
 from asvbot.judge.reasons import Scope, was_compared
-from asvbot.model import Case, Report
+from asvbot.model import Case, Report, Verdict
 
 
 def with_max_loss(report: Report, settings: Settings) -> Report:
@@ -22,8 +22,8 @@ def scope_under(settings: Settings, scope: Scope, result: Report | str) -> Scope
 
 def _is_loose(report: Report, settings: Settings) -> bool:
     def is_let_off(case: Case) -> bool:
-        if case.left_out:
-            return not settings.affected_only
+        if case.verdict is Verdict.UNAFFECTED and not settings.affected_only:
+            return True
         allowed = threshold_of(case.label, settings, case.asv_threshold)
         # A row for a module or an environment has no threshold of its own.
         return was_compared(case) and case.threshold > allowed

@@ -1,1 +1,1 @@
-"""Takes two commits and a selection, and gives measured cases. `run.py` is the way in."""
+"""Takes two commits and a selection, and gives measured cases. `opening.py` is the way in."""

@@ -1,137 +1,162 @@
-"""Head against base: inspects every case, samples those that the diff reaches, then the rest."""
+"""Head against base: what differs, which cases that reaches, their samples, and their results."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from asvbot import interruption
 from asvbot.errors import AsvbotError
 from asvbot.measure.fallbacks import with_fallback_findings
-from asvbot.measure.former_suite import Results, first_looks_deadline, second_look
+from asvbot.measure.former_suite import Results, second_look, share_of_first_look
 from asvbot.measure.inspection.calls import Inspection
 from asvbot.measure.inspection.findings import by_operation, with_findings
 from asvbot.measure.inspection.memory import memory_findings
-from asvbot.measure.run import Run
+from asvbot.measure.opening import OpenSuite
+from asvbot.measure.results import Result, case_from
+from asvbot.measure.runner import Runner
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.measure.schedule.journal import Journal, open_journal
-from asvbot.measure.schedule.state import CaseState
 from asvbot.measure.session import Session
 from asvbot.measure.suite.matching import Candidate
-from asvbot.measure.suite.reach import Reach, reach_of
-from asvbot.model import SIDES, Case, Family, Verdict
+from asvbot.model import Case, Verdict
+from asvbot.plan.differences import Differences, Place
+from asvbot.plan.reach import Reach
 
 _CLOCKS = {"sm_clock", "memory_clock"}
-_LEFT_OUT = "The diff does not reach it, and it was not timed."
+_MAY_PASS = (Verdict.UNCHANGED, Verdict.UNAFFECTED, Verdict.INCONCLUSIVE)
 
 
-def compare_cases(run: Run) -> Results:
-    states = [CaseState(each) for each in run.candidates]
-    with open_journal(_identity(run), states) as journal:
-        cases, families = _compare(
-            replace(run, deadline=first_looks_deadline(run)), states, journal
-        )
-        cases, more = second_look(run, cases, compare_cases)
-        if not interruption.received():
+def compare_cases(session: Session, suite: OpenSuite) -> Results:
+    selection, journals = suite.selection, []
+    with ExitStack() as held:
+
+        def compare(
+            runner: Runner, candidates: Sequence[Candidate], references: Sequence[Candidate] = ()
+        ) -> Results:
+            journals.append(held.enter_context(open_journal(_identity(session, suite, candidates))))
+            return _compare(session, runner, candidates, references, journals[-1])
+
+        sooner = suite.runner.for_a_share(share_of_first_look(selection))
+        first, families = compare(sooner, selection.candidates, selection.references)
+        removed = [Result(each.case, each) for each in selection.removed]
+        results, more = second_look([*first, *removed], session.project, suite.runner, compare)
+        for journal in journals if not interruption.received() else ():
             journal.discard()
-    return cases, families + more
+    shard = {"shard": str(selection.shard or "")}
+    return results, [family.model_copy(update=shard) for family in (*families, *more)]
 
 
-def _compare(run: Run, states: Sequence[CaseState], journal: Journal) -> Results:
-    reach = _reach(run)
-    inspections = run.inspect(traced=list(reach.functions) if reach else ())
-    limit = run.session.settings.memory_threshold
-    grown = memory_findings(inspections.values(), run.launchers, run.deadline.share(0.25), limit)
-    states = [state for state in states if not inspections[state.candidate].is_skipped]
-    affected = _affected(run, reach, inspections)
-    needed = set(run.candidates) if reach and reach.is_guess else affected
-    wanted = needed if _leaves_out(run.session) else set(run.candidates)
-    has_kernels = any(a.kernels for each in inspections.values() for a in each.accounts.values())
-    origins, sites = run.launchers.origins, run.launchers.sites
+def _compare(
+    session: Session,
+    runner: Runner,
+    candidates: Sequence[Candidate],
+    references: Sequence[Candidate],
+    journal: Journal,
+) -> Results:
+    launchers, settings = runner.launchers, session.settings
+    runner.observer.stage("Running each case once")
+    inspections = runner.inspect(candidates, _differences(session, runner, candidates))
+    require_backends(inspections, settings.require_backends)
+    siblings = by_operation(with_references(inspections, references, runner))
+    grown = memory_findings(
+        inspections, launchers, runner.deadline.share(0.25), settings.memory_threshold
+    )
 
-    def after_visit(state: CaseState) -> None:
+    evidence = {each: _evidence(each, session) for each in inspections if not each.is_skipped}
+    timed = [each for each in evidence.values() if not each.agreeing_pairs]
+    _announce(timed, len(evidence), journal.restore(timed), runner)
+
+    def doubt(candidate: Candidate) -> str:
+        site = candidate.targets["head"].site
+        return launchers.origins[site].doubt(launchers.sites[site])
+
+    def after_visit(own: Evidence) -> None:
         # Pairs of one code against itself must not reach a later run that has been put right.
-        name = state.candidate.targets["head"].site
-        if not origins[name].doubt(sites[name]):
-            journal.note(state)
+        if not doubt(own.candidate):
+            journal.note(own)
 
     # The last doubtful cases would otherwise leave no time for the fallbacks.
-    sooner = replace(run, deadline=run.deadline.share(0.9 if has_kernels else 1))
-    families = _sample_affected_first(sooner, states, affected, wanted, after_visit)
-    timed = {state.candidate: _result(state, state.candidate in needed) for state in states}
-    may_pass = (Verdict.UNCHANGED, Verdict.INCONCLUSIVE)
-    passing = (each for each, case in timed.items() if case.pairs and case.verdict in may_pass)
-    for name in {each.targets["head"].site for each in passing}:
-        if doubt := origins[name].doubt(sites[name]):
-            raise AsvbotError(doubt)
+    has_kernels = any(a.kernels for each in inspections for a in each.accounts.values())
+    families = runner.for_a_share(0.9 if has_kernels else 1).sample(timed, after_visit)
 
-    siblings, cases = by_operation(inspections.values()), {}
-    for candidate in run.candidates:
-        inspection = inspections[candidate]
-        case = timed.get(candidate) or candidate.failing(inspection.faults)
-        case = case.with_findings(*grown.get(candidate, ()))
-        cases[candidate] = with_findings(case, inspection, siblings[case.operation])
-    return with_fallback_findings(cases, inspections, run), families
+    results = []
+    for inspection in inspections:
+        own = evidence.get(inspection)
+        candidate = own.candidate if own else inspection.candidate
+        case = case_from(own) if own else candidate.failing(inspection.faults)
+        if case.pairs and case.verdict in _MAY_PASS and (reason := doubt(candidate)):
+            raise AsvbotError(reason)
+        case = case.with_findings(*grown.get(inspection.candidate, ()))
+        results.append(Result(with_findings(case, inspection, siblings[case.operation]), candidate))
+    return with_fallback_findings(results, inspections, runner), families
 
 
-def _reach(run: Run) -> Reach | None:
-    """The diff says nothing of what is in a given wheel, or in another release of a package."""
-    session = run.session
-    if session.options.wheels or any(each.package_changes for each in run.installs.environments):
-        return None
-    return reach_of(session.project, session.settings)
+def require_backends(inspections: Sequence[Inspection], backends: Sequence[str]) -> None:
+    for backend in backends:
+        own = [each for each in inspections if each.candidate.case.backend == backend]
+        own = [each for each in own if each.accounts or each.faults]
+        if own and all(each.is_skipped for each in own):
+            reason = own[0].faults["base"].detail
+            raise AsvbotError(f"The settings require the backend {backend!r}. {reason}")
 
 
-def _leaves_out(session: Session) -> bool:
-    by_setting = session.settings.affected_only and not session.options.every_case
-    return session.options.affected_only or by_setting
+def with_references(
+    inspections: Sequence[Inspection], references: Sequence[Candidate], runner: Runner
+) -> list[Inspection]:
+    has_outputs = any(a.outputs for each in inspections for a in each.accounts.values())
+    return [*inspections, *runner.inspect(references if has_outputs else ())]
 
 
-def _affected(
-    run: Run, reach: Reach | None, inspections: Mapping[Candidate, Inspection]
-) -> set[Candidate]:
-    if reach is None:
-        return set(run.candidates)
-    traces = {
-        candidate: inspection.accounts["base"]
-        for candidate, inspection in inspections.items()
-        if len(inspection.accounts) == len(SIDES)
-    }
-    new = {name for suite in run.suites for name in suite.edited | suite.added}
-    return reach.affected(run.candidates, traces, new)
+def _differences(
+    session: Session, runner: Runner, candidates: Sequence[Candidate]
+) -> Mapping[str, Differences]:
+    """Of the sites at which some case may be unaffected."""
+    wanted = session.options.affected_only
+    if not (session.settings.affected_only if wanted is None else wanted):
+        return {}
+    found = {}
+    for name in {each.targets["head"].site for each in candidates}:
+        sites = runner.launchers.sites[name]
+        places = {s: Place(e.build, e.workspace, e.own_files) for s, e in sites.items()}
+        differences = Differences(session.project, places)
+        if differences.everywhere:
+            runner.observer.stage(f"Every case is timed, since {differences.everywhere} differs")
+        else:
+            found[name] = differences
+    return found
 
 
-def _sample_affected_first(
-    run: Run,
-    states: Sequence[CaseState],
-    affected: set[Candidate],
-    wanted: set[Candidate],
-    after_visit: Callable[[CaseState], None],
-) -> list[Family]:
-    observer = run.session.observer
-    first = [state for state in states if state.candidate in affected]
-    rest = [state for state in states if state.candidate not in affected]
-    if kept := sum(len(state.pairs) for state in states):
-        observer.stage(f"Resuming an interrupted run, with its {kept} pairs")
-    if rest:
-        observer.stage(f"The diff reaches {len(first)} of {len(states)} cases")
-    if not any(state.candidate in wanted for state in rest):
-        return run.sample(first, 1.0, after_visit)
-    families = run.sample(first, 0.5, after_visit, waiting=len(rest))
-    worse = sum(state.result().is_worse for state in first)
-    observer.stage(f"{worse} of them got worse. Now timing the others")
-    return families + run.sample(rest, 0.5, after_visit)
+def _evidence(inspection: Inspection, session: Session) -> Evidence:
+    reach = inspection.reach
+    if inspection.failures and not reach.reason:
+        reach = Reach("it fails")
+    if path := _ruled_in_by(inspection.candidate.case, session):
+        reach = Reach(f"the settings name it for {path}")
+    return Evidence(inspection.candidate, reach=reach, short_pair=inspection.short_pair)
 
 
-def _result(state: CaseState, is_affected: bool) -> Case:
-    if is_affected or state.pairs or state.failures:
-        return state.result()
-    update = {"verdict": Verdict.NOT_RUN, "left_out": True, "detail": _LEFT_OUT}
-    return state.candidate.case.model_copy(update=update)
+def _ruled_in_by(case: Case, session: Session) -> str:
+    rules = (files for files, cases in session.settings.paths.items() if cases.search(case.label))
+    paths = (p for files in rules for p in session.project.changed_paths if fnmatchcase(p, files))
+    return next(paths, "")
 
 
-def _identity(run: Run) -> object:
+def _announce(timed: Sequence[Evidence], cases: int, resumed_pairs: int, runner: Runner) -> None:
+    for each in timed:
+        reason = each.reach.reason or "no short pair shows that it is unaffected"
+        runner.observer.note(f"{each.candidate.case.label} is timed: {reason}.")
+    if timed:
+        runner.observer.stage(f"Timing {len(timed)} of {cases} cases")
+    if resumed_pairs:
+        runner.observer.stage(f"Resuming an interrupted run, with its {resumed_pairs} pairs")
+
+
+def _identity(session: Session, suite: OpenSuite, candidates: Sequence[Candidate]) -> object:
     """Equal for two runs whose samples may be pooled."""
-    session, sides = run.session, run.session.sides
-    config, wheels = session.project.config, [each.wheel_content for each in sides.values()]
-    installs = (each for pair in run.installs.builds.values() for each in pair.values())
+    sides, config = session.sides, session.project.config
+    wheels = [each.wheel_content for each in sides.values()]
+    installs = (each for pair in suite.installs.builds.values() for each in pair.values())
     packages = [
         {n: p.version for n, p in sorted(each.manifest.packages.items())} for each in installs
     ]
@@ -139,5 +164,5 @@ def _identity(run: Run) -> object:
     rules = options, session.settings, config.build_recipe, config.launch_method
     code = session.project.commits, wheels, packages, session.workspaces["head"].fingerprint()
     machine = session.machine.model_dump(exclude={"cards": {"__all__": _CLOCKS}})
-    sites = sorted({target.site for each in run.candidates for target in each.targets.values()})
+    sites = sorted({target.site for each in candidates for target in each.targets.values()})
     return code, rules, sites, machine, sorted(sides["head"].environ.items())

@@ -1,10 +1,10 @@
 """One backend against another on head's build, sampled in pairs as base and head are."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from asvbot.measure.inspection.calls import Inspection
-from asvbot.measure.inspection.findings import by_operation
-from asvbot.measure.run import Run
+from asvbot.measure.results import Result
+from asvbot.measure.runner import Runner
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, Finding, FindingKind, Verdict, percent_change
 from asvbot.stats.dispatch import promised_library, runs_as_named
@@ -20,34 +20,37 @@ def against(candidate: Candidate, baseline: Candidate) -> Candidate:
 
 
 def with_fallback_findings(
-    cases: Mapping[Candidate, Case], inspections: Mapping[Candidate, Inspection], run: Run
-) -> dict[Candidate, Case]:
-    """Marks the accelerated cases that lose to their fallback."""
-    siblings, fallbacks = by_operation(inspections[each] for each in cases), {}
-    for candidate, case in cases.items():
-        account = inspections[candidate].accounts.get("head")
-        plain = siblings[case.operation].get(account.fallback or "") if account else None
-        if plain and plain.candidate is not candidate and _may_lose(case, cases[plain.candidate]):
-            fallbacks[candidate] = plain.candidate
-    results = [each.case for each in fallbacks]
-    if fallbacks and run.deadline.seconds_left > 0:
-        run.session.observer.stage(f"Timing {len(fallbacks)} cases against their fallback")
-        results = run.on_head_alone().measure([against(*both) for both in fallbacks.items()])
-    marked = dict(cases)
-    for (candidate, fallback), result in zip(fallbacks.items(), results, strict=True):
-        case = cases[candidate]
-        if result.verdict is Verdict.SLOWER and result.ratio:
-            detail = f"{percent_change(result.ratio)} from {fallback.case.backend}"
-            finding = Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail)
-            marked[candidate] = case.with_findings(finding)
-        elif result.verdict not in (Verdict.UNCHANGED, Verdict.FASTER):
-            marked[candidate] = case.model_copy(update={"unchecked": (*case.unchecked, "fallback")})
+    results: Sequence[Result], inspections: Sequence[Inspection], runner: Runner
+) -> list[Result]:
+    """Marks the accelerated cases that lose to their fallback. The two lists are in one order."""
+    by_backend = {(each.case.operation, each.case.backend): each for each in results}
+    fallbacks = {}
+    for at, (own, inspection) in enumerate(zip(results, inspections, strict=True)):
+        account = inspection.accounts.get("head")
+        plain = by_backend.get((own.case.operation, account.fallback or "")) if account else None
+        if plain and plain is not own and _may_lose(own.case, plain.case):
+            fallbacks[at] = plain
+    timed = [results[at].candidate.case for at in fallbacks]
+    if fallbacks and runner.deadline.seconds_left > 0:
+        runner.observer.stage(f"Timing {len(fallbacks)} cases against their fallback")
+        pairs = [against(results[at].candidate, to.candidate) for at, to in fallbacks.items()]
+        timed = runner.on_head_alone().measure(pairs)
+    marked = list(results)
+    for (at, plain), found in zip(fallbacks.items(), timed, strict=True):
+        case = results[at].case
+        if found.verdict is Verdict.SLOWER and found.ratio:
+            detail = f"{percent_change(found.ratio)} from {plain.case.backend}"
+            case = case.with_findings(Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail))
+        elif found.verdict not in (Verdict.UNCHANGED, Verdict.FASTER):
+            case = case.model_copy(update={"unchecked": (*case.unchecked, "fallback")})
+        marked[at] = results[at]._replace(case=case)
     return marked
 
 
 def _may_lose(accelerated: Case, plain: Case) -> bool:
     """Their times so far were taken apart, so they only pick the suspects."""
     is_accelerated = promised_library(accelerated.backend) and runs_as_named(accelerated)
-    if not (is_accelerated and accelerated.head and plain.head):
+    is_affected = any(each.verdict is not Verdict.UNAFFECTED for each in (accelerated, plain))
+    if not (is_accelerated and is_affected and accelerated.head and plain.head):
         return False
     return accelerated.head > 0.8 * plain.head and not plain.has(FindingKind.OUTPUT_DIFFERS)

@@ -5,22 +5,25 @@ case, and an innocent new import would cost a module all its cases.
 """
 
 import statistics
-from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from asvbot.measure.process.deadline import Deadline, OutOfTime
-from asvbot.measure.run import Run
+from asvbot.measure.process.deadline import OutOfTime
+from asvbot.measure.process.launcher import Launcher
+from asvbot.measure.results import Result
+from asvbot.measure.runner import Runner
 from asvbot.measure.sampling.slots import Effort
 from asvbot.measure.sampling.visit import Order, Visit, visit
 from asvbot.measure.suite.matching import NOT_ON_HEAD, Candidate
-from asvbot.model import Case, Family, Pair, Verdict
+from asvbot.measure.suite.selection import Selection
+from asvbot.model import Case, CaseId, Family, Pair, Verdict
+from asvbot.project.commits import Project
 
-Results = tuple[dict[Candidate, Case], list[Family]]
+Results = tuple[list[Result], list[Family]]
 
 _RUNS_ON_HEAD_ONLY = (Verdict.FIXED, Verdict.ADDED)
 _RUNS_NOWHERE = (Verdict.FAILED, Verdict.SKIPPED)
-_PASSING = (Verdict.UNCHANGED, Verdict.FASTER, Verdict.INCONCLUSIVE)
+_PASSING = (Verdict.UNCHANGED, Verdict.UNAFFECTED, Verdict.FASTER, Verdict.INCONCLUSIVE)
 _OTHER_WORK = 2
 _CHANGED_WORK = (
     "Head changes the work that this benchmark does. These figures are of base's version."
@@ -30,43 +33,47 @@ _STANDS_IN = "Head's version does not run on base, so both sides ran base's."
 _NO_TIME = "There was no time left to try base's own version."
 
 
-def first_looks_deadline(run: Run) -> Deadline:
-    """It leaves time for the cases that are known to need a second, and for a few more."""
-    if not (run.removed or any(each.former for each in run.candidates)):
-        return run.deadline
-    known = len(run.removed) + sum(bool(c.former and c.base_fault) for c in run.candidates)
-    return run.deadline.share(0.9 - 0.7 * known / (len(run.removed) + len(run.candidates)))
+def share_of_first_look(selection: Selection) -> float:
+    """Of the time. It leaves some for the cases that are known to need a second, and a few more."""
+    candidates, removed = selection.candidates, selection.removed
+    if not (removed or any(each.former for each in candidates)):
+        return 1.0
+    known = len(removed) + sum(bool(each.former and each.base_fault) for each in candidates)
+    return 0.9 - 0.7 * known / (len(removed) + len(candidates))
 
 
 def second_look(
-    run: Run, first: Mapping[Candidate, Case], compare: Callable[[Run], Results]
+    first: Sequence[Result],
+    project: Project,
+    runner: Runner,
+    compare: Callable[[Runner, Sequence[Candidate]], Results],
 ) -> Results:
-    """All the run's cases, each under the candidate that gave its figures."""
-    cases = {**first, **{each: each.case for each in run.removed}}
-    wanted = [*_RUNS_ON_HEAD_ONLY, *_RUNS_NOWHERE, Verdict.REMOVED]
-    wanted += _PASSING if any(c.former for c in cases) and run.session.project.edits_suite() else ()
-    doubtful = {c: c.former for c, case in cases.items() if c.former and case.verdict in wanted}
+    results, wanted = list(first), [*_RUNS_ON_HEAD_ONLY, *_RUNS_NOWHERE, Verdict.REMOVED]
+    wanted += _PASSING if project.edits_suite() else ()
+    doubtful = {
+        at: each.candidate.former
+        for at, each in enumerate(first)
+        if each.candidate.former and each.case.verdict in wanted
+    }
     if not doubtful:
-        return cases, []
+        return results, []
 
-    run.session.observer.stage("Trying base's own suite")
-    own = replace(run, candidates=list(doubtful.values()), removed=(), references=()).rehearsed()
-    visits, served = _on_base(own), {}
-    for candidate, former in zip(doubtful, own.candidates, strict=True):
-        if settled := _settled(cases[candidate], former, visits.get(former)):
-            cases[candidate] = settled
+    runner.observer.stage("Trying base's own suite")
+    visits, served = _on_base(list(doubtful.values()), runner), {}
+    for at, former in doubtful.items():
+        if settled := _settled(first[at].case, former, visits.get(former.case.id)):
+            results[at] = first[at]._replace(case=settled)
         else:
-            served[former] = candidate
+            served[at] = former
     if not served:
-        return cases, []
+        return results, []
 
-    risk = run.share_of_risk * len(served) / len(cases)
-    results, families = compare(replace(own, candidates=list(served), share_of_risk=risk))
-    for former, candidate in served.items():
-        if joined := _joined(cases[candidate], results[former]):
-            del cases[candidate]
-            cases[former] = joined
-    return cases, families
+    again = runner.for_a_share(of_risk=len(served) / len(first))
+    second, families = compare(again, list(served.values()))
+    for at, result in zip(served, second, strict=True):
+        if joined := _joined(first[at].case, result.case):
+            results[at] = result._replace(case=joined)
+    return results, families
 
 
 def _settled(case: Case, former: Candidate, on_base: Visit | None) -> Case | None:
@@ -94,15 +101,21 @@ def _is_other_work(case: Case, on_base: Pair) -> bool:
     return max(sizes) > _OTHER_WORK * min(sizes)
 
 
-def _on_base(run: Run) -> dict[Candidate, Visit]:
+def _on_base(candidates: Sequence[Candidate], runner: Runner) -> dict[CaseId, Visit]:
     """One visit each, as far as the time goes."""
-    halves, visits = {each.of("base"): each for each in run.candidates}, {}
-    groups = run.launchers.of("base").prepared(list(halves), lambda c: c.targets, run.deadline)
-    with suppress(OutOfTime), closing(groups):
-        for launcher, group in groups:
-            for half in group:
-                visits[halves[half]] = visit(Order(half, Effort(1, 0)), launcher, (), 0)
-    return visits
+
+    def once(candidate: Candidate, launcher: Launcher) -> Visit:
+        return visit(Order(candidate.of("base"), Effort(1, 0)), launcher, (), 0)
+
+    if any(each.entry.is_test for each in candidates):
+        candidates = runner.ready_to_time(candidates)
+    visits = runner.launchers.on_one_side(
+        "base", candidates, lambda c: c.targets, once, runner.deadline
+    )
+    found: dict[CaseId, Visit] = {}
+    with suppress(OutOfTime):
+        found.update((candidate.case.id, own) for candidate, own in visits)
+    return found
 
 
 def _joined(first: Case, second: Case) -> Case | None:

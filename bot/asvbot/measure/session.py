@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ class Session:
     observer: Observer
     # Head's suite, once for each side.
     workspaces: Mapping[SideName, Workspace]
+    # To cancel it ends every budget.
+    stop: Deadline = field(default_factory=Deadline)
 
     def lay_out(self, side: SideName, *names: str) -> list[Workspace]:
         return lay_out(self.project, side, self.sides[side].packages.args, names)
@@ -50,10 +52,9 @@ class Session:
             return config.default_benchmark_timeout
         return self.settings.pytest.timeout
 
-    @cached_property
-    def deadline(self) -> Deadline:
-        """The budget starts when this is first read, which is once the cases are listed."""
-        return Deadline(self.options.budget or self.settings.budget or math.inf)
+    def budget(self, by_default: float = math.inf) -> Deadline:
+        """It starts now."""
+        return Deadline(self.options.budget or self.settings.budget or by_default, self.stop)
 
     @cached_property
     def sides(self) -> Sides:

@@ -140,8 +140,11 @@ class Project:
     def checkouts(self) -> Checkouts:
         return Checkouts(Repository(self.root), self.base_tip if self.is_guarded else None)
 
+    def checkout_path(self, side: SideName) -> Path:
+        return self.scratch / side / "checkout"
+
     def checkout(self, side: SideName) -> Path:
-        path, commit = self.scratch / side / "checkout", self.commits[side]
+        path, commit = self.checkout_path(side), self.commits[side]
         if not path.exists() and self.needs_submodules:
             self._borrowed[path] = self.checkouts.whole(self.repository, commit, path)
         elif not path.exists():

@@ -4,7 +4,9 @@ asv runs a suite where it lies, one commit after the other. Here both sides run 
 neither may read what the other has written.
 """
 
+import glob
 import hashlib
+import itertools
 import os
 import re
 import shutil
@@ -19,6 +21,7 @@ from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.host import sharing
 from asvbot.model import SideName
+from asvbot.project import trees
 from asvbot.project.commits import Project
 from asvbot.project.pytest_files import Tests, no_benchmarks, split_arguments
 
@@ -48,6 +51,8 @@ class Workspace:
     tests: Tests | None = None
     # That of `pristine`, if it is a checkout.
     commit: str = ""
+    # The folders of `pristine` that `tree` only links to.
+    bulk: frozenset[str] = frozenset()
 
     @property
     def tree(self) -> Path:
@@ -80,15 +85,15 @@ class Workspace:
         return Path(tempfile.mkdtemp(dir=self.room))
 
     def clear_room(self) -> None:
-        _remove(self.room)
+        trees.remove(self.room)
         for folder in (self.temporary, self.home / ".cache"):
             folder.mkdir(parents=True, exist_ok=True)
 
     def renew_tree(self, own_files: Mapping[str, Path] = {}) -> None:
         """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""
-        _restore(self.pristine, self.tree)
+        trees.restore(self.pristine, self.tree, {self.pristine / name for name in self.bulk})
         for name, source in own_files.items():
-            _replace(self.tree / name, source)
+            trees.replace(self.tree / name, source, self.pristine)
         self._drawn.redraw()
 
     def create(self) -> "Workspace":
@@ -112,6 +117,7 @@ class Workspace:
     def fingerprint(self) -> str:
         """Of the suite's content."""
         digest = hashlib.sha256()
+        digest.update(self.commit.encode() * bool(self.bulk))
         for file in sorted(self._suite_files()):
             with file.open("rb") as content:
                 digest.update(bytes(file.relative_to(self.pristine)))
@@ -120,14 +126,17 @@ class Workspace:
 
     def _suite_files(self) -> Iterator[Path]:
         for path in self.tests.own_paths if self.tests else [str(self.suite_path)]:
-            yield from filter(_is_plain, (self.pristine / path, *(self.pristine / path).rglob("*")))
+            top, bulk = self.pristine / path, {self.pristine / name for name in self.bulk}
+            yield from filter(_is_plain, [top])
+            for folder, folders, names in os.walk(top):
+                folders[:] = (name for name in folders if Path(folder, name) not in bulk)
+                yield from filter(_is_plain, (Path(folder, name) for name in names))
 
     @cached_property
     def _drawn(self) -> sharing.Unshared:
         """Of the others, those likeliest to be mapped into memory: large, and not code."""
-        sizes = {
-            Path(n): (self.pristine / n).stat().st_size for n in sharing.files_in(self.pristine)
-        }
+        names = sharing.files_in(self.pristine, [glob.escape(name) for name in self.bulk])
+        sizes = {Path(name): (self.pristine / name).stat().st_size for name in names}
         small = [path for path, size in sizes.items() if size <= _MOST_BYTES_TO_REDRAW]
         own = {file.relative_to(self.pristine) for file in self._suite_files()} & set(small)
         others = sorted(set(small) - own, key=lambda path: (path.suffix == ".py", -sizes[path]))
@@ -166,10 +175,25 @@ def lay_out(
         what = "The project's folder" if tests else "benchmark_dir"
         raise UsageError(f"{what}, {suite}, is not in {side} ({project.commits[side][:8]}).")
     suite_path, commit = suite.relative_to(origin), project.commits[side] * (origin == project.root)
+    bulk = _bulk(project, side) if commit else frozenset()
     return [
-        Workspace(project.scratch / name, origin, pristine, suite_path, tests, commit).create()
+        Workspace(
+            project.scratch / name, origin, pristine, suite_path, tests, commit, bulk
+        ).create()
         for name in names
     ]
+
+
+def _bulk(project: Project, side: SideName) -> frozenset[str]:
+    """Never the suite's code, or a folder from which a package may be imported."""
+    files, roots = project.files[side], [str(project.subdir), *project.own_packages[side].values()]
+    kept = [
+        os.path.normpath(f"{root}/{name}/.any")
+        for root in roots
+        for name in ("src", "python", "lib")
+    ]
+    code = (path for path in files if path.endswith(".py") and project.is_in_suite(path))
+    return trees.bulk_of(files, itertools.chain(kept, code))
 
 
 def _tests(project: Project, side: SideName, arguments: Sequence[str]) -> Tests:
@@ -232,44 +256,3 @@ def _is_small(path: Path) -> bool:
 
 def _is_plain(file: Path) -> bool:
     return file.is_file() and not file.is_symlink()
-
-
-def _restore(source: Path, copy: Path) -> None:
-    copy.mkdir(exist_ok=True)
-    wanted, intact = {entry.name: entry for entry in os.scandir(source)}, set()
-    for entry in list(os.scandir(copy)):
-        if entry.name in wanted and _state(entry) == _state(wanted[entry.name]):
-            intact.add(entry.name)
-        else:
-            _remove(Path(entry))
-    for name, entry in wanted.items():
-        if entry.is_dir(follow_symlinks=False):
-            _restore(source / name, copy / name)
-        elif name not in intact:
-            shutil.copy2(entry, copy / name, follow_symlinks=False)
-
-
-def _replace(copy: Path, source: Path) -> None:
-    # A link in either commit could lead anywhere.
-    if all(each.parent.resolve() == each.parent for each in (copy, source)):
-        with suppress(OSError):  # One commit may have a file where the other has a folder.
-            _remove(copy)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            if source.is_dir() and not source.is_symlink():  # A submodule.
-                copy.symlink_to(source)
-            else:
-                shutil.copy2(source, copy, follow_symlinks=False)
-
-
-def _state(entry: os.DirEntry[str]) -> object:
-    if entry.is_dir(follow_symlinks=False):
-        return "folder"
-    status = entry.stat(follow_symlinks=False)
-    return status.st_mode, status.st_size, status.st_mtime_ns
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)

@@ -12,7 +12,8 @@ _WIDTH = 78
 # In characters. A comment has to hold the commands whole.
 _LONGEST_COMMAND, _LONGEST_FILTERS = 4000, 1200
 # What a run of chosen cases does without.
-_OF_THE_WHOLE_RUN = ("--bench", "--budget", "--shard", "--affected-only", "--explain", "--also")
+_OF_THE_WHOLE_RUN = ("--bench", "--budget", "--shard", "--explain", "--also")
+_NOT_FOR_BISECT = ("--hardware", "--affected-only", "--every-case")
 _CANNOT_BISECT = ("--uncommitted", "--exact", "--base-wheel", "--head-wheel")
 
 
@@ -39,14 +40,14 @@ def next_steps(report: Report, decision: Decision) -> NextSteps:
         return for_a_shell(["asvbot", name, *kept, *more])
 
     finish = scope = bisect = ""
-    if undecided := [c for c in report.cases if c.verdict is Verdict.INCONCLUSIVE or c.left_out]:
+    if undecided := [c for c in report.cases if c.verdict is Verdict.INCONCLUSIVE]:
         scope, filters = _choosing(undecided, report)
-        without = _OF_THE_WHOLE_RUN if filters else ("--budget", "--affected-only")
+        without = _OF_THE_WHOLE_RUN if filters else ("--budget",)
         finish = command("compare", without, *filters)
     worst = max(filter(_lacks_a_commit, slower), key=lambda case: case.magnitude, default=None)
     filters = _filters([_exactly(worst.label)] if worst else [])
     if filters and not any(word.startswith(_CANNOT_BISECT) for word in arguments):
-        bisect = command("bisect", (*_OF_THE_WHOLE_RUN, "--hardware"), *filters)
+        bisect = command("bisect", (*_OF_THE_WHOLE_RUN, *_NOT_FOR_BISECT), *filters)
     return NextSteps(command("compare", ()), finish, scope, bisect, can_accept)
 
 

@@ -90,7 +90,7 @@ def row_of(case: Case, names: Names, name_environment: bool) -> Row:
         line=names.of_operation(case) if case.group else line,
         backend=case.backend,
         is_worse=case.is_worse,
-        is_standing=is_standing and case.verdict is Verdict.UNCHANGED,
+        is_standing=is_standing and case.verdict in (Verdict.UNCHANGED, Verdict.UNAFFECTED),
         name=names.of(case),
         threshold=figures.percent(case.threshold),
         is_probably_slower=case.is_probably_slower,

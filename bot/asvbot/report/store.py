@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from asvbot.errors import UsageError, first_problem
 from asvbot.host.files import write_whole
-from asvbot.model import Report
+from asvbot.model import Report, Verdict
 
 MOST_BYTES = 256 * 2**20
 
@@ -27,11 +27,15 @@ def report_from(content: bytes, path: object) -> Report:
     if len(content) > MOST_BYTES:
         raise UsageError(f"{path} is over the limit for a report, {MOST_BYTES >> 20} MiB.")
     try:
-        return Report.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
+        report = Report.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         if any(problem["loc"] == ("format",) for problem in error.errors()):
             raise UsageError(f"{path} is not in report format 1. Try a newer asvbot.") from error
         raise UsageError(f"{path} is not an asvbot report: {first_problem(error)}") from error
+    # What older reports call left out passed the check as `unaffected` does.
+    unaffected = {"verdict": Verdict.UNAFFECTED}
+    cases = (each.model_copy(update=unaffected) if each.left_out else each for each in report.cases)
+    return report.model_copy(update={"cases": tuple(cases)})
 
 
 def write_report(report: Report, path: Path) -> None:

@@ -28,8 +28,7 @@ def count_passing(report: Report, decision: Decision) -> Counter[str]:
     for case in (case for case in report.cases if identity(case) not in blocking):
         # A backend that the machine lacks is named in the footer.
         if not case.backend or case.backend in running:
-            kind = "accepted" if case.accepted else "left-out" if case.left_out else case.verdict
-            counts[kind] += 1
+            counts["accepted" if case.accepted else case.verdict] += 1
         counts["wrong-on-base"] += case.has(FindingKind.OUTPUT_DIFFERS)
     for family in (family for family in report.families if identity(family) not in blocking):
         counts["accepted" if family.accepted else f"shifts-{family.verdict}"] += 1

@@ -27,7 +27,8 @@ T = TypeVar("T")
 _UNDECIDED = (Verdict.FAILED, Verdict.NOT_RUN, Verdict.INCONCLUSIVE)
 # Of the cases that are not worse, from the least important.
 _LESSER = (
-    *(Verdict.SKIPPED, Verdict.UNCHANGED, Verdict.ADDED, Verdict.REMOVED, Verdict.FIXED),
+    *(Verdict.SKIPPED, Verdict.UNAFFECTED, Verdict.UNCHANGED),
+    *(Verdict.ADDED, Verdict.REMOVED, Verdict.FIXED),
     *(Verdict.FASTER, Verdict.NOT_RUN, Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.SLOWER),
 )
 
@@ -166,11 +167,9 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
         counts[f"shifts-{verdict}"] = sum(family.verdict is verdict for family in report.families)
     counts["accepted"] = len(having(Verdict.SLOWER)) + sum(f.accepted for f in report.families)
     counts["shifts-slower"] -= sum(family.accepted for family in report.families)
-    counts["left-out"] = sum(case.left_out for case in having(Verdict.NOT_RUN))
-    counts["not-run"] -= counts["left-out"]
     counts["probably-slower"] = sum(c.is_probably_slower for c in having(Verdict.INCONCLUSIVE))
     counts["jobs-failed"] = len(report.problems)
-    noted = [case for case in having(Verdict.UNCHANGED) if case.findings]
+    noted = [case for case in having(Verdict.UNCHANGED, Verdict.UNAFFECTED) if case.findings]
     counts["wrong-on-base"] = sum(
         case.has(FindingKind.OUTPUT_DIFFERS) and not case.is_worse for case in cases
     )
@@ -185,7 +184,8 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
         rows(
             c
             for c in cases
-            if c.is_worse or not (c.left_out or (c.verdict is Verdict.SKIPPED and c.backend))
+            if c.findings
+            or not (c.verdict is Verdict.UNAFFECTED or (c.verdict is Verdict.SKIPPED and c.backend))
         )
     )
     quickened = {case.operation for case in cases if case.verdict is Verdict.FASTER}
@@ -200,7 +200,7 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
         counts=counts,
         shifts=tuple(_shift(family, several) for family in report.families),
         worse=rows(worse),
-        undecided=rows(in_order_of_importance(c for c in having(*_UNDECIDED) if not c.left_out)),
+        undecided=rows(in_order_of_importance(having(*_UNDECIDED))),
         better=rows(sorted(having(Verdict.FASTER), key=attrgetter("magnitude"), reverse=True)),
         other=rows(having(Verdict.REMOVED, Verdict.ADDED, Verdict.FIXED)),
         noted=tuple(

@@ -1,5 +1,6 @@
 """Finds a shift that is too small for any one case, but that many cases share."""
 
+import itertools
 import math
 import statistics
 from collections import defaultdict
@@ -27,14 +28,15 @@ class Member:
 
     @classmethod
     def of(cls, case: Case, readings: Sequence[Reading]) -> "Member":
-        changes = {reading.round: reading.typical for reading in readings}
+        rounds = itertools.groupby(readings, lambda reading: reading.round)
+        changes = {n: statistics.fmean(each.typical for each in own) for n, own in rounds}
         return cls(case.environment, case.backend, case.module, case.threshold, changes)
 
 
 def judge(
     members: Sequence[Member | None], share_of_risk: float = 1.0
-) -> tuple[list[Family], set[int]]:
-    """The families worth a word, and the positions of the members that need another round."""
+) -> tuple[list[Family], set[int], set[int]]:
+    """The families worth a word; the members that need another round; and those in an alarm."""
     groups: dict[_Key, dict[int, Member]] = defaultdict(dict)
     for position, member in enumerate(members):
         if member:
@@ -43,10 +45,11 @@ def judge(
     groups = {key: group for key, group in groups.items() if len(group) >= _FEWEST_MEMBERS}
     found: dict[_Key, Family] = {}
     needed: set[int] = set()
+    alarming: set[int] = set()
     for key, group in sorted(groups.items()):
         environment, backend, module = key
         series = _series(list(group.values()))
-        if len(series.changes) < sequential.FEWEST_PAIRS:
+        if len(series.changes) < sequential.FEWEST_ROUNDS:
             continue
         threshold = _SHARE_OF_THRESHOLD * statistics.median(m.threshold for m in group.values())
         risk = sequential.FALSE_ALARM_RATE * sequential.FAMILY_SHARE * share_of_risk / len(groups)
@@ -60,6 +63,7 @@ def judge(
             continue  # The finding for the whole suite says it already.
         if series.is_alarming(threshold, risk):
             verdict = Verdict.SLOWER if now.mean > 0 else Verdict.FASTER
+            alarming |= group.keys()
         elif _is_in_doubt(list(group.values()), series, threshold, risk):
             verdict = Verdict.INCONCLUSIVE
             needed |= group.keys()
@@ -74,7 +78,7 @@ def judge(
             ratio=now.ratio,
             interval=now.interval,
         )
-    return list(found.values()), needed
+    return list(found.values()), needed, alarming
 
 
 def _is_in_doubt(members: Sequence[Member], series: Series, threshold: float, risk: float) -> bool:

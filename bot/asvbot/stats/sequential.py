@@ -2,8 +2,9 @@
 
 import math
 import statistics
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from scipy.special import bdtrc, stdtrit
@@ -17,6 +18,12 @@ TYPICAL_SHARE, TOTAL_SHARE, FAMILY_SHARE = 0.8, 0.1, 0.1
 # A cost that strikes half of the processes misses this many one time in 64.
 FEWEST_PAIRS = 6
 MOST_PAIRS = 32
+# Pairs from the same parents share those parents' luck.
+FEWEST_ROUNDS = 3
+# So many rounds confirm a change that is at least this large in each. Luck has not been seen to be.
+_BEYOND_LUCK = ((3, math.log(1.25)), (4, math.log(1.1)))
+# Rounds differ by more than their pairs explain, once their standard error is this much larger.
+_ROUNDS_DIFFER = 1.5
 # "Unchanged" rules out a change of this many thresholds. A missed loss is the worse fault.
 _WORSE_MARGIN, _BETTER_MARGIN = 1.25, 2.5
 # The same for the mean of all calls, which is noisier than the typical one.
@@ -75,16 +82,37 @@ class Series:
 
     changes: Sequence[float]
     errors: Sequence[float]
+    # Each pair's round. Empty where each has its own.
+    rounds: Sequence[int] = ()
+
+    @cached_property
+    def by_round(self) -> "Series":
+        """With one change for each round."""
+        groups = defaultdict(list)
+        for at, number in enumerate(self.rounds):
+            groups[number].append(at)
+        if len(groups) == len(self.rounds):
+            return self
+        return Series(
+            [statistics.fmean(self.changes[at] for at in own) for own in groups.values()],
+            [math.hypot(*(self.errors[at] for at in own)) / len(own) for own in groups.values()],
+        )
+
+    @property
+    def needs_rounds(self) -> bool:
+        """More pairs from the same parents would not narrow it."""
+        return self.plain.degrees_of_freedom < len(self.changes) - 1
 
     @cached_property
     def plain(self) -> Estimate:
         """Of every pair. An all-clear rests on this, as a slow process costs its users too."""
-        return self._estimate(len(self.changes), 0)
+        return self._with_rounds(self._estimate(len(self.changes), 0))
 
     @cached_property
     def estimate(self) -> Estimate:
         """The mean, unless a few odd processes blur it far more than they blur the middle."""
-        trimmed = self._estimate(len(self.changes), _most_trimmed(len(self.changes)))
+        pairs = len(self.changes)
+        trimmed = self._with_rounds(self._estimate(pairs, _most_trimmed(pairs)))
         return trimmed if trimmed.half_width < 0.9 * self.plain.half_width else self.plain
 
     def is_alarming(self, threshold: float, risk: float, confirmed: int = 0) -> bool:
@@ -96,6 +124,12 @@ class Series:
         now = self.estimate
         if abs(now.mean) <= max(math.log1p(threshold), now.half_width):
             return False
+        if self.by_round is not self:
+            signed = sorted(math.copysign(1, now.mean) * each for each in self.by_round.changes)
+            if not any(
+                len(signed) >= rounds and signed[0] >= size for rounds, size in _BEYOND_LUCK
+            ):
+                return self.by_round.is_alarming(threshold, risk, confirmed)
         for pairs in looks(risk):
             if pairs > len(self.changes):
                 break
@@ -110,6 +144,7 @@ class Series:
         now = self.plain
         return (
             len(self.changes) >= FEWEST_PAIRS
+            and len(self.by_round.changes) >= FEWEST_ROUNDS
             and now.mean <= math.log1p(threshold)
             and now.most < math.log1p((margin or _WORSE_MARGIN) * threshold)
         )
@@ -164,6 +199,16 @@ class Series:
         """The change that the last look would confirm about four times in five."""
         last = self.at_last_look(risk)
         return _exp(last.reach(_share_per_look(risk)) + 0.84 * last.error) - 1
+
+    def _with_rounds(self, of_pairs: Estimate) -> Estimate:
+        """No narrower than the spread between rounds allows."""
+        rounds = self.by_round
+        if rounds is self:
+            return of_pairs
+        own = rounds.estimate if of_pairs.is_trimmed else rounds.plain
+        is_limit = own.error > _ROUNDS_DIFFER * of_pairs.error or not own.degrees_of_freedom
+        freedom = own.degrees_of_freedom if is_limit else of_pairs.degrees_of_freedom
+        return replace(of_pairs, error=max(own.error, of_pairs.error), degrees_of_freedom=freedom)
 
     def _estimate(self, pairs: int, cut: int) -> Estimate:
         mean, error = trimmed_mean(self.changes[:pairs], cut)

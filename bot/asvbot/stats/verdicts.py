@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from asvbot.model import Case, Finding, FindingKind, Verdict
+from asvbot.model import Case, Finding, FindingKind, Pair, Verdict
 from asvbot.stats import sequential
 from asvbot.stats.families import Member
 from asvbot.stats.pairs import Reading, per_process, read_pairs
@@ -13,6 +13,8 @@ from asvbot.stats.sequential import FEWEST_PAIRS, Estimate, Series
 
 # In one process of each side, to meet a rare slow call: this many if they are quick, or that many.
 CALLS_FOR_RARE_COSTS, FEWEST_CALLS_FOR_RARE_COSTS = 64, 12
+# One interruption can add this much to the total of a short pair.
+_MOST_IN_TOTAL = math.log(1.3)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,10 @@ class Judgement:
     estimate: Estimate | None = None
     by_totals: bool = False
     suspects_rare_costs: bool = False
+    # Its interval leaves out zero, and its change is past the threshold.
+    looks_changed: bool = False
+    # Only pairs from new parents can decide it.
+    needs_rounds: bool = False
     member: Member | None = None
     readings: Sequence[Reading] = ()
 
@@ -45,7 +51,7 @@ def judge(
         return Judgement()
     readings, threshold = read_pairs(case.pairs, earlier), case.threshold
     sign = -1 if case.higher_is_better else 1
-    series = Series([sign * r.typical for r in readings], [r.error for r in readings])
+    series, rounds = typical_series(readings, sign), [r.round for r in readings]
     risk = sequential.typical_risk(cases_in_run)
 
     def alike(series: Series) -> int:
@@ -53,15 +59,15 @@ def judge(
 
     is_alarming = series.is_alarming(threshold, risk, alike(series))
     # Users pay the mean. Until that is settled, a typical call that is no slower proves nothing.
-    means = Series([sign * total for total in _totals(readings)], [0.0] * len(readings))
+    means = Series([sign * total for total in _totals(readings)], [0.0] * len(readings), rounds)
     suspicious = _is_mean_in_doubt(readings, series, means, threshold)
     is_over = series.plain.mean + _rare_costs(readings) > math.log1p(threshold)
     by_totals = suspicious and not (is_alarming and series.estimate.mean > 0)
     if by_totals:
         # Pairs with far fewer calls than are now made would water a rare cost down.
         fewest = min(readings[-1].calls, CALLS_FOR_RARE_COSTS) / 4
-        totals = [sign * r.total for r in readings if r.calls > fewest]
-        series = Series(totals, [0.0] * len(totals))
+        kept = [r for r in readings if r.calls > fewest]
+        series = Series([sign * r.total for r in kept], [0.0] * len(kept), [r.round for r in kept])
         risk = sequential.FALSE_ALARM_RATE * sequential.TOTAL_SHARE / cases_in_run
         is_alarming = series.is_alarming(threshold, risk, alike(series))
 
@@ -77,6 +83,7 @@ def judge(
         to_go = max(1, (sequential.looks(risk)[0] if is_suspect else FEWEST_PAIRS) - len(readings))
 
     lean = estimate.mean / math.log1p(threshold)
+    looks_changed = abs(lean) > 1 and abs(estimate.mean) > estimate.half_width
     # With no verdict, the interval is what bounds the loss, so it has to hold for the mean too.
     if verdict is Verdict.INCONCLUSIVE and means.plain.most > estimate.most:
         estimate, by_totals = means.plain, True
@@ -90,6 +97,8 @@ def judge(
         estimate=(estimate if sign > 0 else -estimate) if has_ratio else None,
         by_totals=by_totals,
         suspects_rare_costs=suspicious,
+        looks_changed=looks_changed or verdict.is_alarm,
+        needs_rounds=looks_changed or series.needs_rounds,
         member=Member.of(case, readings) if is_member else None,
         readings=readings,
     )
@@ -111,8 +120,26 @@ def apply(case: Case, judgement: Judgement) -> Case:
     return case.model_copy(update=update)
 
 
-def typical_series(readings: Sequence[Reading]) -> Series:
-    return Series([r.typical for r in readings], [r.error for r in readings])
+def agrees(case: Case, pairs: Sequence[Pair]) -> bool:
+    """Whether a few pairs bear out that nothing differs. They are there to catch a large change."""
+    readings, sign = read_pairs(pairs), -1 if case.higher_is_better else 1
+    loss = sign * statistics.fmean(each.typical for each in readings)
+    is_exact = all(len(pair.base) == 1 for pair in pairs) and case.unit != "seconds"
+    limit = math.log1p(case.threshold if is_exact else max(case.threshold, case.max_loss / 2))
+    total = sign * statistics.fmean(each.total for each in readings)
+    return -limit * (1 if is_exact else 1.5) < loss < limit and total < max(limit, _MOST_IN_TOTAL)
+
+
+def unaffected(case: Case, pairs: Sequence[Pair]) -> Case:
+    """With figures that are too rough for a ratio."""
+    base, head = map(statistics.median, per_process(pairs))
+    update = {"verdict": Verdict.UNAFFECTED, "base": base, "head": head, "pairs": tuple(pairs)}
+    return case.model_copy(update=update)
+
+
+def typical_series(readings: Sequence[Reading], sign: int = 1) -> Series:
+    changes, errors = [sign * r.typical for r in readings], [r.error for r in readings]
+    return Series(changes, errors, [r.round for r in readings])
 
 
 def _direction(losses: Series) -> Verdict:
@@ -151,6 +178,6 @@ def _interrupted(readings: Sequence[Reading], side: int) -> Reading | None:
     """One interruption can land on head (1) or base (-1) by chance. It is forgiven once two later
     pairs, which made calls enough to meet a rare slow one again, have not."""
     worst = max(readings, key=lambda reading: side * (reading.total - reading.typical))
-    later = [r for r in readings if r.round > worst.round]
+    later = readings[next(at for at, r in enumerate(readings) if r is worst) + 1 :]
     is_forgiven = sum(r.calls >= min(0.8 * worst.calls, CALLS_FOR_RARE_COSTS) for r in later) >= 2
     return worst if is_forgiven else None

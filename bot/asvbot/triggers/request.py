@@ -29,8 +29,6 @@ class Request(Frozen):
     size: Size = Size.QUICK
     base: str = ""
     explain: bool = False
-    # A regression stands, which a case that is left out could never clear.
-    every_case: bool = False
     # For the Action: the number of CPU jobs, and the commit whose cache suits them best.
     shards: int = 1
     merge_base: str = ""
@@ -58,7 +56,6 @@ class Request(Frozen):
             sandbox=sandbox,
             explain=self.explain,
             shard=shard,
-            every_case=self.every_case,
         )
         try:
             return Job(*where, self.commit, self.base, credentials, self.is_fork).run(

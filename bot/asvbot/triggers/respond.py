@@ -136,7 +136,6 @@ def _facts(post: Post, event: Event, key: str) -> rules.Facts:
         commit=pull.head_commit,
         is_fork=pull.is_fork,
         shards=post.settings.bot.shards,
-        every_case=bool(memory.standing),
     )
     seen_at = memory.seen_at if memory.seen == pull.head_commit else None
     return rules.Facts(

@@ -33,6 +33,3 @@ class Account(Frozen):
     peak: int | None = None
     # About how many objects the garbage collector has to look at for it.
     collector_work: int | None = None
-    # If it was traced: the functions of the changed files that it ran, and that its imports did.
-    called: tuple[tuple[str, str], ...] | None = None
-    at_import: tuple[tuple[str, str], ...] = ()

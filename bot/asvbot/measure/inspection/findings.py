@@ -41,14 +41,14 @@ def with_findings(case: Case, inspection: Inspection, siblings: Siblings) -> Cas
         *trace, cause = inspection.faults["head"].detail.strip().split("\n")
         return _undecided(case, "\n".join([*trace, f"An untimed call failed on head: {cause}"]))
     error = next((account.error for account in accounts.values() if account.error), None)
-    if error and case.verdict in (Verdict.FASTER, Verdict.UNCHANGED):
+    if error and case.verdict in (Verdict.FASTER, Verdict.UNCHANGED, Verdict.UNAFFECTED):
         return _undecided(case, f"Its output could not be checked:\n{error}")
     return case
 
 
 def _unchecked(case: Case, inspection: Inspection) -> tuple[str, ...]:
     """The time ran out, or the case fails with the libraries' logs on."""
-    is_compared = case.pairs or case.left_out or case.verdict is Verdict.INCONCLUSIVE
+    is_compared = case.pairs or case.verdict is Verdict.INCONCLUSIVE
     if not (is_compared and inspection.candidate.entry.is_inspectable):
         return ()
     sound = {side for side, account in inspection.accounts.items() if not account.error}

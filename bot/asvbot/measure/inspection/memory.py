@@ -25,7 +25,7 @@ def memory_findings(
     launchers = replace(launchers, variables={"PYTHONMALLOC": "malloc"})
     for _ in range(_REPEATS):
         again = inspect_all(list(suspects), launchers, deadline)
-        seen = {candidate: [*earlier, again[candidate]] for candidate, earlier in suspects.items()}
+        seen = {c: [*own, new] for (c, own), new in zip(suspects.items(), again, strict=True)}
         suspects = {candidate: own for candidate, own in seen.items() if _has_grown(own, least)}
     findings = {}
     for candidate, own in suspects.items():

@@ -86,6 +86,7 @@ def start_interpreter(
         launch = unconfined(command, environ)
         if site.build.confined_to is not None:
             readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
+            readable += [workspace.pristine] * bool(workspace.bulk)
             writable = [workspace.room, workspace.tree]
             launch = confined(command, environ, workspace.room, readable, writable)
         with layout.fixed(), launch as how:

@@ -6,14 +6,15 @@ Each is a fork of the last. Where the imports have left something that a fork wo
 on either side, the chain ends early and each case imports the rest by itself.
 """
 
+import itertools
 import random
-import shutil
 import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from asvbot.measure.process.connection import Fault, Worker
 from asvbot.measure.process.deadline import Deadline
@@ -22,6 +23,7 @@ from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair, common_file
 from asvbot.measure.process.target import Target, Targets
 from asvbot.measure.process.worker.requests import (
+    EndTrace,
     FindRemains,
     Finish,
     Load,
@@ -55,6 +57,10 @@ class Launcher:
         self._parents: dict[_Chain, ProcessPair | None] = {}
         self._loading = threading.Lock()
         self._caches: dict[SideName, Path | Fault] = {}
+        # Of the latest `setup_cache`, where it was traced.
+        self.cache_traces: dict[SideName, dict[str, Any] | None] = {}
+        # Pairs that may serve further cases, each with those that it has served.
+        self._idle: dict[Hashable, list[tuple[ProcessPair, set[Hashable]]]] = defaultdict(list)
         # Whether the latest `setup_cache` left something that both sides would use.
         self.sides_meet = False
         # What each step has cost, and how many cases share that. The empty one is `setup_cache`.
@@ -66,7 +72,9 @@ class Launcher:
         for targets in cases:
             self._parents_of(targets)
             self._users.update(self._chains(targets))
+        self.end_shared()
         started, self._caches, self.sides_meet = time.monotonic(), {}, False
+        self.cache_traces = {}
         if makers := {side: t for side, t in cases[0].items() if t.setup_cache}:
             self._make_caches(makers)
             for side in [side for side in makers if isinstance(self._caches[side], Fault)]:
@@ -78,34 +86,67 @@ class Launcher:
         chains = [(), *self._chains(targets)]
         return sum(self._seconds.get(chain, 0) / self._users[chain] for chain in chains)
 
+    def seconds_to_prepare(self, targets: Targets) -> float:
+        return sum(self._seconds.get(chain, 0) for chain in [(), *self._chains(targets)])
+
     @contextmanager
     def start(
-        self, targets: Targets, rng: random.Random, watched: bool = False
+        self,
+        targets: Targets,
+        rng: random.Random,
+        watched: bool = False,
+        untraced: bool = False,
+        shared: bool = False,
     ) -> Iterator[ProcessPair]:
-        """With the case open, but not yet set up. A test can still fail as this ends."""
+        """With the case open, but not yet set up. A test can still fail as this ends.
+
+        With `shared`, the processes may have run other cases of its module.
+        """
         order = {side: targets[side] for side in rng.sample(list(targets), len(targets))}
-        own = {s: self.sites[s].workspace.new_folder() for s in order if s not in self._caches}
-        pair = self._forks(self._parents_of(targets), order, self._caches | own)
+        idle = self._idle[tuple((side, each.module) for side, each in targets.items())]
+        case = tuple((each.entry.name, each.choices) for each in targets.values())
+        with self._loading:
+            known = next((each for each in idle if shared and case not in each[1]), None)
+            idle[:] = (each for each in idle if each is not known)
+        pair, served = known or (self._new_pair(order), set())
+        pair.timeout, is_sound = max(each.timeout for each in targets.values()), False
         try:
-            for worker in pair.workers.values():
-                worker.pauses = True
-            pair.ask_both(lambda side: self._load(targets[side]), IMPORT_TIMEOUT)
+            if untraced:
+                pair.ask_both(lambda _: EndTrace())
+            if not known:
+                pair.ask_both(lambda side: self._load(targets[side]), IMPORT_TIMEOUT)
             if watched:
                 pair.ask_both(lambda _: WatchRemains(addresses_too=True))
             seed = rng.getrandbits(32)
             opens = {
                 s: Open(t.entry.location, t.choices, seed, t.keeps_count) for s, t in order.items()
             }
-            pair.ask_in_turn(opens.__getitem__)
+            # A test's fixtures may want the same port or file on both sides.
+            is_contained = all(each.is_contained for each in targets.values())
+            (pair.ask_both if is_contained else pair.ask_in_turn)(opens.__getitem__)
             yield pair
-            if tests := [
-                s for s, w in pair.workers.items() if order[s].entry.is_test and not w.is_lost
-            ]:
-                pair.notes = pair.ask_in_turn(lambda _: Finish(), order=tests)
+            if alive := [side for side, worker in pair.workers.items() if not worker.is_lost]:
+                pair.notes = pair.ask_in_turn(lambda _: Finish(), order=alive)
+            is_sound = not (pair.faults or pair.is_lost)
         finally:
+            if shared and is_sound:
+                with self._loading:
+                    idle.append((pair, served | {case}))
+            else:
+                pair.end()
+
+    def end_shared(self) -> None:
+        for pair, _ in itertools.chain(*self._idle.values()):
             pair.end()
-            for folder in own.values():
-                shutil.rmtree(folder, ignore_errors=True)
+        self._idle.clear()
+
+    def _new_pair(self, targets: Targets) -> ProcessPair:
+        own = {s: self.sites[s].workspace.new_folder() for s in targets if s not in self._caches}
+        pair = self._forks(self._parents_of(targets), targets, self._caches | own)
+        pair.folders = list(own.values())
+        for worker in pair.workers.values():
+            worker.pauses = True
+        return pair
 
     def bare_process(self, side: SideName) -> Worker:
         """It has imported nothing of the suite."""
@@ -114,6 +155,7 @@ class Launcher:
         return self._interpreters.workers[side].fork(self.sites[side].workspace.new_folder())
 
     def end(self) -> None:
+        self.end_shared()
         for parents in (*filter(None, reversed(self._parents.values())), self._interpreters):
             parents.end()
 
@@ -176,6 +218,7 @@ class Launcher:
             pair.ask_both(lambda side: self._load(makers[side]), IMPORT_TIMEOUT)
             pair.ask_both(lambda _: WatchRemains())
             pair.ask_both(lambda side: MakeCache(caches[side].location), timeout)
+            self.cache_traces |= pair.ask_both(lambda _: EndTrace())
             remains = pair.ask_both(lambda _: FindRemains())
             self.origins.note(pair, self.sites)
         finally:

@@ -4,7 +4,7 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -14,10 +14,11 @@ from asvbot.measure.process.launcher import IMPORT_TIMEOUT, Launcher
 from asvbot.measure.process.origins import Origins
 from asvbot.measure.process.pair import ProcessPair
 from asvbot.measure.process.target import Target, Targets
-from asvbot.measure.process.worker.requests import Trace, WatchVariables
+from asvbot.measure.process.worker.requests import StartTrace, WatchVariables
 from asvbot.model import SideName
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Each has a process on each side, which holds its data, for as long as the launcher lasts.
 _MOST_MODULES = 16
@@ -34,8 +35,8 @@ class Launchers:
     # Gathers the variables that the suite or the project has looked for in vain.
     unset: set[str] = field(default_factory=set)
     variables: Mapping[str, str] = field(default_factory=dict)
-    # The repository's paths whose running is noted, on base.
-    traced: Sequence[str] = ()
+    # By `Target.site`, where processes are to be traced.
+    tracing: Mapping[str, Mapping[SideName, StartTrace]] = field(default_factory=dict)
 
     def of(self, side: SideName) -> "Launchers":
         return replace(self, sites={name: {side: both[side]} for name, both in self.sites.items()})
@@ -58,8 +59,8 @@ class Launchers:
                 sites[side].workspace.renew_tree(sites[side].own_files)
             interpreters.ask_both(lambda side: sites[side].suite(self.attributes))
             interpreters.ask_both(lambda side: WatchVariables(str(notes[side]), origins.packages))
-            if self.traced:
-                interpreters.ask_in_turn(lambda _: Trace(list(self.traced)), order=["base"])
+            if name in self.tracing:
+                interpreters.ask_both(self.tracing[name].__getitem__)
             yield launcher
         finally:
             launcher.end()
@@ -89,6 +90,22 @@ class Launchers:
                     for group in _grouped((item for item in alike if id(item) in batch), caches):
                         launcher.prepare([targets_of(item) for item in group])
                         yield launcher, group
+
+    def on_one_side(
+        self,
+        side: SideName,
+        items: Sequence[Item],
+        targets_of: Callable[[Item], Targets],
+        work: Callable[[Item, Launcher], Result],
+        deadline: Deadline,
+    ) -> Iterator[tuple[Item, Result]]:
+        """For the items that it has, with no process of the other side alive."""
+        own = [item for item in items if side in targets_of(item)]
+        groups = self.of(side).prepared(own, lambda item: {side: targets_of(item)[side]}, deadline)
+        with closing(groups):
+            yield from (
+                (item, work(item, launcher)) for launcher, group in groups for item in group
+            )
 
 
 def _any(targets: Targets) -> Target:

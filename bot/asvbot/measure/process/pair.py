@@ -1,7 +1,9 @@
 """One process for each side, asked the same things."""
 
+import shutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from asvbot.measure.process.connection import Fault, Worker
@@ -31,6 +33,8 @@ class ProcessPair:
     faults: dict[SideName, Fault] = field(default_factory=dict)
     # Of the tests that have passed.
     notes: dict[SideName, Notes] = field(default_factory=dict)
+    # They go when it ends.
+    folders: list[Path] = field(default_factory=list)
 
     @property
     def is_lost(self) -> bool:
@@ -67,6 +71,8 @@ class ProcessPair:
             worker.kill(spare_their_children)
         for worker in self.workers.values():
             worker.end(spare_their_children)
+        for folder in self.folders:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _receive(self, sides: Iterable[SideName]) -> dict[SideName, Reply]:
         replies = {}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from asvbot.measure.process.worker.messages import Choice, Entry, Location
+from asvbot.measure.process.worker.messages import Choice, Entry, Location, Setups
 from asvbot.model import SideName
 
 
@@ -28,6 +28,9 @@ class Target:
     sides_meet: bool = False
     # A test that fails if its call is made more often than it asks.
     keeps_count: bool = False
+    # It changes no file and uses no socket, so both sides can be set up at once.
+    is_contained: bool = False
+    setups: Setups = "each"
 
     @property
     def module(self) -> str:

@@ -5,37 +5,31 @@ That is how asv runs them. Drift does not cancel, so only larger changes get a v
 
 import random
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from asvbot.measure.process.deadline import Deadline
+from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.launchers import Launchers
-from asvbot.measure.sampling.visit import Order, Visit, visit
+from asvbot.measure.sampling.visit import Order, Visit, targets_of, visit
 from asvbot.model import SIDES, SideName
 
 
 def visit_apart(
     orders: Sequence[Order], launchers: Launchers, number: int, deadline: Deadline
 ) -> Generator[Visit, None, None]:
-    sides = random.sample(SIDES, len(SIDES))
-    halves = {side: _halves(orders, side, launchers, number, deadline) for side in sides}
+    def half(side: SideName, order: Order, launcher: Launcher) -> Visit:
+        own = replace(order, candidate=order.candidate.of(side), pacing=None, shares_process=False)
+        # With no cores to pin it to: one side alone cannot show that they overlap alike.
+        return visit(own, launcher, (), number)
+
+    halves = {
+        side: dict(launchers.on_one_side(side, orders, targets_of, partial(half, side), deadline))
+        for side in random.sample(SIDES, len(SIDES))
+    }
     for order in orders:
         base, head = halves["base"].get(order), halves["head"][order]
         yield _joined(order, base, head) if base else replace(head, order=order)
-
-
-def _halves(
-    orders: Sequence[Order], side: SideName, launchers: Launchers, number: int, deadline: Deadline
-) -> dict[Order, Visit]:
-    halves = {}
-    for order in (order for order in orders if side in order.candidate.targets):
-        halves[replace(order, candidate=order.candidate.of(side), plan=None)] = order
-    groups = launchers.of(side).prepared(list(halves), lambda o: o.candidate.targets, deadline)
-    with closing(groups):
-        # With no cores to pin it to: one side alone cannot show that they overlap alike.
-        return {
-            halves[o]: visit(o, launcher, (), number) for launcher, group in groups for o in group
-        }
 
 
 def _joined(order: Order, base: Visit, head: Visit) -> Visit:

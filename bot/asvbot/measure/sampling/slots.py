@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from asvbot.measure.process.worker.messages import Attributes, Slot
-from asvbot.measure.sampling.plan import Plan
+from asvbot.measure.sampling.pacing import Pacing
 from asvbot.model import SIDES, Pair, SideName
 from asvbot.stats.pairs import read_pairs
 from asvbot.stats.verdicts import CALLS_FOR_RARE_COSTS, FEWEST_CALLS_FOR_RARE_COSTS
@@ -35,19 +35,24 @@ class Effort:
 
 
 def sample_pair(
-    turn: Turn, plan: Plan, attributes: Attributes, effort: Effort, number: int, rng: random.Random
+    turn: Turn,
+    pacing: Pacing,
+    attributes: Attributes,
+    effort: Effort,
+    number: int,
+    rng: random.Random,
 ) -> Pair:
     """In blocks that are ABABABAB or its mirror.
 
     A side that ran twice in a row, as in ABBA, would find the caches warm only the second time.
     """
-    samples, order = _Samples(plan, number), list(SIDES)
+    samples, order = _Samples(pacing, number), list(SIDES)
     turns, spent, next_check, settled = 0, 0.0, 2, False
-    while not _is_enough(turns, spent, settled, plan, attributes, effort):
+    while not _is_enough(turns, spent, settled, pacing, attributes, effort):
         if turns % _TURNS_PER_BLOCK == 0:
             rng.shuffle(order)
-        lead_in = _lead_in(plan.calls, rng) if not attributes.number else 0
-        for side, slot in turn(order, plan.calls, lead_in).items():
+        lead_in = _lead_in(pacing.calls, rng) if not attributes.number else 0
+        for side, slot in turn(order, pacing.calls, lead_in).items():
             samples.add(side, slot)
             spent += slot.elapsed
         turns += 1
@@ -76,16 +81,16 @@ def _lead_in(calls: int, rng: random.Random) -> int:
 
 
 def _is_enough(
-    turns: int, spent: float, settled: bool, plan: Plan, attributes: Attributes, effort: Effort
+    turns: int, spent: float, settled: bool, pacing: Pacing, attributes: Attributes, effort: Effort
 ) -> bool:
     if attributes.repeat:
         least, most, seconds = attributes.repeat
         if turns < max(1, least) or turns >= most or (seconds and spent / 2 > seconds):
             return turns >= max(1, least)
-    elif turns < (4 if spent < 0.25 else 2 if spent < 1 else 1):
+    elif turns < (1 if pacing.at_once or spent > 1 else 2 if spent > 0.25 else 4):
         return False
     if effort.seeks_rare_costs:
-        calls, fewest = turns * plan.calls, FEWEST_CALLS_FOR_RARE_COSTS
+        calls, fewest = turns * pacing.calls, FEWEST_CALLS_FOR_RARE_COSTS
         if calls < CALLS_FOR_RARE_COSTS and spent < _SECONDS_FOR_RARE_COSTS:
             return False
         if calls < fewest and spent / calls * fewest < _MOST_SECONDS_FOR_RARE_COSTS:
@@ -96,15 +101,15 @@ def _is_enough(
 class _Samples:
     """Seconds for each call, to the five digits that a report keeps."""
 
-    def __init__(self, plan: Plan, number: int) -> None:
-        self._plan, self._number = plan, number
+    def __init__(self, pacing: Pacing, number: int) -> None:
+        self._pacing, self._number = pacing, number
         self._seconds = {side: array("d") for side in SIDES}
         self._waits = {side: array("d") for side in SIDES}
         self._cpu_bound: set[SideName] = set()
 
     def add(self, side: SideName, slot: Slot) -> None:
         for values, total in ((self._seconds, slot.seconds), (self._waits, slot.waited)):
-            values[side].append(float(f"{total / self._plan.calls:.5g}"))
+            values[side].append(float(f"{total / self._pacing.calls:.5g}"))
         if slot.cpu > 0.97 * slot.wall:
             self._cpu_bound.add(side)
 
@@ -113,8 +118,8 @@ class _Samples:
         return Pair.model_construct(
             _PAIR_FIELDS,  # A set of its own would take more memory than the samples.
             round=self._number,
-            calls=self._plan.calls,
-            pinned=self._plan.pinned,
+            calls=self._pacing.calls,
+            pinned=self._pacing.pinned,
             base=self._seconds["base"][:],
             head=self._seconds["head"][:],
             base_waits=self._waits["base"][:] if has_waits else _NO_WAITS,

@@ -11,10 +11,11 @@ from typing import TypeVar
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.pair import PairFailed, ProcessPair
+from asvbot.measure.process.target import Targets
 from asvbot.measure.process.worker import requests
 from asvbot.measure.process.worker.messages import Attributes, Leftovers, Placement, Slot, Usage
 from asvbot.measure.sampling.cores import this_thread_on
-from asvbot.measure.sampling.plan import Plan, make_plan
+from asvbot.measure.sampling.pacing import IN_FORKS, Pacing, find_pacing
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Pair, SideName
@@ -30,18 +31,19 @@ class Order:
     candidate: Candidate
     effort: Effort
     # None until a visit has made one.
-    plan: Plan | None = None
+    pacing: Pacing | None = None
     shares_machine: bool = False
     checks_leftovers: bool = False
+    shares_process: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """It has a pair, or faults, or else a new plan under which the case starts over."""
+    """It has a pair, or faults, or else a new pacing under which the case starts over."""
 
     order: Order
     pair: Pair | None = None
-    plan: Plan | None = None
+    pacing: Pacing | None = None
     faults: Mapping[SideName, Fault] = field(default_factory=dict)
     leftovers: Mapping[SideName, Leftovers] = field(default_factory=dict)
     # With its share of the imports and of `setup_cache`.
@@ -52,19 +54,24 @@ class Visit:
         return not (self.pair or self.faults)
 
 
+def targets_of(order: Order) -> Targets:
+    return order.candidate.targets
+
+
 def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -> Visit:
     candidate, rng = order.candidate, random.Random()
     started = time.monotonic() - launcher.share_of_preparation(candidate.targets)
     result = Visit(order)
-    with launcher.start(candidate.targets, rng) as processes, suppress(PairFailed):
+    opened = launcher.start(candidate.targets, rng, shared=order.shares_process)
+    with opened as processes, suppress(PairFailed):
         if candidate.base_fault:
             processes.faults["base"] = candidate.base_fault
         if candidate.entry.is_timed:
-            attributes = _warm_up(processes)
+            attributes = _warm_up(processes, candidate)
             # The more that a new pair costs, the more it pays to get a precise figure from each.
             seconds = max(order.effort.seconds, min(time.monotonic() - started, _LONGEST_SAMPLING))
             effort = replace(order.effort, seconds=seconds)
-            result = _time(order, processes, attributes, effort, cores, number, rng)
+            result = time_pair(replace(order, effort=effort), processes, attributes, cores, number)
         else:
             values = processes.ask_in_turn(lambda _: requests.TakeValue())
             processes.require_both()
@@ -77,29 +84,34 @@ def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -
             result = replace(
                 result, leftovers=after.ask_in_turn(lambda _: requests.FindLeftovers())
             )
-    return replace(result, faults=processes.faults, seconds=time.monotonic() - started)
+    seconds = time.monotonic() - started
+    return replace(result, order=order, faults=processes.faults, seconds=seconds)
 
 
-def _warm_up(processes: ProcessPair) -> Attributes:
-    """In turn, since both sides' `setup` may want the same port or file."""
-    replies = processes.ask_in_turn(lambda _: requests.WarmUp())
+def _warm_up(processes: ProcessPair, candidate: Candidate) -> Attributes:
+    """In turn, if both sides' `setup` may want the same port or file."""
+    is_contained = all(each.is_contained for each in candidate.targets.values())
+    ask = processes.ask_both if is_contained else processes.ask_in_turn
+    replies = ask(
+        lambda _: requests.WarmUp(candidate.setups), 2 * processes.timeout if is_contained else None
+    )
     if processes.faults and any(each.wants_first_call for each in replies.values()):
         processes.ask_in_turn(lambda _: requests.TimeSlot(1))
     processes.require_both()
-    # Each side has scaled it to its own `setup`.
-    numbers = [each.number for each in replies.values() if each.number]
-    return replace(_for_both(replies)["head"], number=min(numbers, default=None))
+    return for_both_sides(replies)
 
 
-def _time(
-    order: Order,
-    processes: ProcessPair,
-    attributes: Attributes,
-    effort: Effort,
-    cores: Sequence[int],
-    number: int,
-    rng: random.Random,
+def for_both_sides(attributes: Mapping[SideName, Attributes]) -> Attributes:
+    """Each side has scaled `number` to its own `setup`."""
+    numbers = [each.number for each in attributes.values() if each.number]
+    return replace(_for_both(attributes)["head"], number=min(numbers, default=None))
+
+
+def time_pair(
+    order: Order, processes: ProcessPair, attributes: Attributes, cores: Sequence[int], number: int
 ) -> Visit:
+    """With the case warm on both sides. Raises `PairFailed`."""
+    rng = random.Random()
     turns: list[Mapping[SideName, Slot]] = []
 
     def probe(calls: int, placement: Placement) -> Mapping[SideName, Usage]:
@@ -109,23 +121,37 @@ def _time(
 
     def turn(sides: Sequence[SideName], calls: int, lead_in: int) -> Mapping[SideName, Slot]:
         request = requests.TimeSlot(calls, lead_in)
-        slots = processes.ask_in_turn(lambda _: request, order=sides)
+        if pacing.at_once:
+            slots = processes.ask_both(lambda _: request, 2 * processes.timeout)
+            slots = {side: _without_waits(slot) for side, slot in slots.items()}
+        else:
+            slots = processes.ask_in_turn(lambda _: request, order=sides)
         processes.require_both()
         turns.append(_for_both(slots))
         return turns[-1]
 
-    plan = order.plan or make_plan(probe, attributes)
-    plan = plan if cores else replace(plan, pinned=False)
+    known = IN_FORKS if order.candidate.setups == "fork" else order.pacing
+    pacing: Pacing = known or find_pacing(probe, attributes)
+    pacing = pacing if cores else replace(pacing, pinned=False, at_once=False)
     with ExitStack() as stack:
-        if plan.pinned:
+        if pacing.pinned:
             core = rng.choice(cores)
             processes.ask_in_turn(lambda _: requests.Pin(core))
             # With the bot on it too, the core never goes idle between slots and need not wake.
             stack.enter_context(this_thread_on([core]))
-        pair = sample_pair(turn, plan, attributes, effort, number, rng)
-    if any(plan.overlooks([slots[side] for slots in turns]) for side in SIDES):
-        return Visit(order, plan=replace(plan, pinned=False))
-    return Visit(order, pair, plan)
+        pair = sample_pair(turn, pacing, attributes, order.effort, number, rng)
+    if any(pacing.overlooks([slots[side] for slots in turns]) for side in SIDES):
+        return Visit(order, pacing=replace(pacing, pinned=False, at_once=False))
+    return Visit(
+        order, pair.model_copy(update={"shared": True}) if order.shares_process else pair, pacing
+    )
+
+
+def _without_waits(slot: Slot) -> Slot:
+    seconds = slot.seconds - slot.waited
+    return replace(
+        slot, seconds=seconds, waited=0.0, wall=seconds, elapsed=slot.elapsed - slot.waited
+    )
 
 
 def _for_both(replies: Mapping[SideName, Reply]) -> dict[SideName, Reply]:

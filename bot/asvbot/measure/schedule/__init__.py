@@ -1,1 +1,1 @@
-"""Takes cases, a sampler and a deadline, and gives verdicts. Only this writes a `CaseState`."""
+"""Takes cases, a sampler and a deadline, and gives verdicts. Only this adds to the `Evidence`."""

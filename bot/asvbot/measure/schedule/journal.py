@@ -1,6 +1,7 @@
 """Keeps each pair as it is measured, so that an interrupted run can go on where it stopped."""
 
 import hashlib
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from asvbot.host.cache import cache_dir
-from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.model import CaseId, Frozen, Pair
 
 # Past this, the machine may no longer be what it was.
@@ -22,6 +23,8 @@ class _Entry(Frozen):
     case: CaseId
     # None after a fault: that case starts again.
     pair: Pair | None
+    # The case's pairs before this one, of which there are none once it has started over.
+    position: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,22 @@ class Journal:
     # None while the same run is under way elsewhere, and the journal is that one's.
     path: Path | None
 
-    def note(self, state: CaseState) -> None:
+    def restore(self, states: Sequence[Evidence]) -> int:
+        """Gives the cases the pairs of an unfinished run, and says how many those are."""
+        by_id = {state.candidate.case.id: state for state in states}
+        with suppress(FileNotFoundError), open(self.path or os.devnull, "rb") as file:
+            for line in file:
+                with suppress(ValidationError):  # A line that a kill cut short.
+                    entry = _Entry.model_validate_json(line)
+                    if state := by_id.get(entry.case):
+                        earlier = state.pairs[: entry.position]
+                        state.pairs = [*earlier, entry.pair] if entry.pair else []
+        return sum(len(state.pairs) for state in states)
+
+    def note(self, state: Evidence) -> None:
         """After each visit."""
         pair = state.pairs[-1] if state.pairs and not state.failures else None
-        entry = _Entry(case=state.candidate.case.id, pair=pair)
+        entry = _Entry(case=state.candidate.case.id, pair=pair, position=len(state.pairs) - 1)
         if self.path:
             with suppress(OSError), self.path.open("ab") as file:  # A full disk costs only this.
                 file.write(b"\n" + entry.model_dump_json().encode())
@@ -44,8 +59,7 @@ class Journal:
 
 
 @contextmanager
-def open_journal(run: object, states: Sequence[CaseState]) -> Iterator[Journal]:
-    """Gives the cases the pairs of an unfinished `run`."""
+def open_journal(run: object) -> Iterator[Journal]:
     folder = cache_dir() / "unfinished"
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.iterdir():
@@ -60,18 +74,6 @@ def open_journal(run: object, states: Sequence[CaseState]) -> Iterator[Journal]:
         yield Journal(None)
         return
     try:
-        _restore(path, states)
         yield Journal(path)
     finally:
         lock.release()
-
-
-def _restore(path: Path, states: Sequence[CaseState]) -> None:
-    by_id = {state.candidate.case.id: state for state in states}
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        for line in file:
-            with suppress(ValidationError):  # A line that a kill cut short.
-                entry = _Entry.model_validate_json(line)
-                if state := by_id.get(entry.case):
-                    by_round = {pair.round: pair for pair in (*state.pairs, entry.pair) if pair}
-                    state.pairs = list(by_round.values()) if entry.pair else []

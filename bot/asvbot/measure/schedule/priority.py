@@ -5,26 +5,26 @@ import random
 import statistics
 from collections.abc import Sequence
 
-from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.stats.sequential import MOST_PAIRS
 
 
-def leans_worse(state: CaseState) -> bool:
+def leans_worse(state: Evidence) -> bool:
     """One that has had many pairs and is still in doubt would hold up the rest for little."""
     return state.judgement.lean > 1 and len(state.pairs) < MOST_PAIRS / 2
 
 
 def for_next_round(
-    states: Sequence[CaseState], seconds_left: float, rng: random.Random
-) -> list[CaseState]:
+    states: Sequence[Evidence], seconds_left: float, rng: random.Random
+) -> list[Evidence]:
     """All, in a new order, if they can all be decided. Or else as many as can, the worst first."""
     known = [state.visit_seconds for state in states if state.visit_seconds is not None]
     usual = statistics.median(known) if known else 0.0
 
-    def cost(state: CaseState) -> float:
+    def cost(state: Evidence) -> float:
         return max(1, state.judgement.pairs_to_go) * (state.visit_seconds or usual)
 
-    def rank(state: CaseState) -> tuple[int, float]:
+    def rank(state: Evidence) -> tuple[int, float]:
         if leans_worse(state):
             return 0, -state.judgement.lean
         if not state.pairs:

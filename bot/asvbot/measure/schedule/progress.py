@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from asvbot.measure.process.deadline import Deadline
-from asvbot.measure.schedule.state import CaseState
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.stats.sequential import MOST_PAIRS
 
 # Fitted to recorded runs. Every round pays for imports, so its length grows as this power of its
 # work. The first also plans each case's calls, and a later one takes this share of its time.
-_GROWTH, _AFTER_THE_FIRST, _USUAL_ROUNDS = 0.7, 0.65, 7
+_GROWTH, _AFTER_THE_FIRST = 0.7, 0.65
 # What is open after this round has defied its forecast, or waits for its family. Such a run
 # goes on for about this share of the rounds that it may still take.
 _LATE, _SHARE_OF_THE_REST = 8, 0.35
@@ -43,26 +43,23 @@ class Observer(Protocol):
 class Estimate:
     """Time left, from the last round's length and each case's chance of being in later rounds."""
 
-    def __init__(
-        self, deadline: Deadline, on_progress: Callable[[Progress], None], waiting: int = 0
-    ) -> None:
-        """`waiting` cases are sampled after these."""
-        self._deadline, self._on_progress, self._waiting = deadline, on_progress, waiting
+    def __init__(self, deadline: Deadline, on_progress: Callable[[Progress], None]) -> None:
+        self._deadline, self._on_progress = deadline, on_progress
         self._started = self._round_started = time.monotonic()
-        self._visited: list[CaseState] = []
+        self._visited: list[Evidence] = []
         self._round = self._open = self._planned = 0
         # This round's length, where the last one tells it; and all later ones, in such lengths.
         self._seconds: float | None = None
         self._later = 0.0
 
     def start_round(
-        self, chosen: Sequence[CaseState], chances: Mapping[CaseState, Sequence[float]]
+        self, chosen: Sequence[Evidence], chances: Mapping[Evidence, Sequence[float]]
     ) -> None:
         """`chances` has, for each open case, those of this round and of each later one."""
         known = [state.visit_seconds for state in chances if state.visit_seconds]
         usual = statistics.median(known) if known else 1.0
 
-        def work(states: Iterable[CaseState]) -> list[float]:
+        def work(states: Iterable[Evidence]) -> list[float]:
             return [state.visit_seconds or usual for state in states]
 
         now, size = time.monotonic(), sum(work(chosen))
@@ -70,7 +67,7 @@ class Estimate:
             took = (now - self._round_started) * (_AFTER_THE_FIRST if self._round == 1 else 1)
             self._seconds = took * (size / sum(work(self._visited))) ** _GROWTH
         costs = work(chances)
-        self._later = self._waiting * _USUAL_ROUNDS * usual / size - 1
+        self._later = -1.0
         for column in itertools.zip_longest(*chances.values(), fillvalue=0.0):
             happens = 1 - math.prod(1 - chance for chance in column)
             expected = sum(map(operator.mul, column, costs)) / happens
@@ -80,9 +77,9 @@ class Estimate:
         self._round, self._round_started, self._visited = self._round + 1, now, []
         self._open, self._planned = len(chances), len(chosen)
 
-    def after_visit(self, state: CaseState) -> None:
+    def after_visit(self, state: Evidence) -> None:
         self._visited.append(state)
-        now, done = time.monotonic(), len(self._visited) / self._planned
+        now, done = time.monotonic(), min(1, len(self._visited) / self._planned)
         # The further this round has come, the more its own pace counts.
         so_far = now - self._round_started
         seconds = so_far + (1 - done) * (self._seconds or so_far / done)

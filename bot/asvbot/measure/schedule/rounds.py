@@ -1,6 +1,8 @@
 """Rounds of fresh processes, each for the cases still in doubt, until none is or time is up."""
 
+import math
 import random
+import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
@@ -8,34 +10,36 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from asvbot.measure.process.deadline import Deadline, OutOfTime
+from asvbot.measure.sampling.sampler import Again
 from asvbot.measure.sampling.visit import Order, Visit
+from asvbot.measure.schedule.evidence import Evidence
 from asvbot.measure.schedule.priority import for_next_round, leans_worse
 from asvbot.measure.schedule.progress import Estimate, Progress
-from asvbot.measure.schedule.state import CaseState
 from asvbot.model import Family, Verdict
 from asvbot.stats import families
 from asvbot.stats.forecast import chances_of_more_pairs
 from asvbot.stats.sequential import typical_risk
 from asvbot.stats.verdicts import judge
 
+# By default: so many seconds, or the time for so many pairs of every case.
+_LEAST_BUDGET, _USUAL_PAIRS = 180, 12
+
 
 class Sampler(Protocol):
     def visit_all(
-        self, orders: Sequence[Order], number: int, deadline: Deadline
+        self, orders: Sequence[Order], number: int, deadline: Deadline, again: Again
     ) -> Generator[Visit, None, None]: ...
 
 
 @dataclass
 class Schedule:
-    states: Sequence[CaseState]
+    states: Sequence[Evidence]
     sampler: Sampler
     deadline: Deadline
     # Of the run's false-alarm rate.
     share_of_risk: float = 1.0
-    after_visit: Callable[[CaseState, Visit], None] = lambda state, visit: None
+    after_visit: Callable[[Evidence, Visit], None] = lambda state, visit: None
     on_progress: Callable[[Progress], None] | None = None
-    # The cases that will be sampled after these.
-    waiting: int = 0
     rng: random.Random = field(default_factory=random.Random)
     _confirmed: Counter[Verdict] = field(default_factory=Counter)
 
@@ -44,10 +48,11 @@ class Schedule:
         number = 1 + max((p.round for state in self.states for p in state.pairs), default=-1)
         for state in self.states:
             self._judge(state)
-        estimate = self.on_progress and Estimate(self.deadline, self.on_progress, self.waiting)
+        estimate = self.on_progress and Estimate(self.deadline, self.on_progress)
+        started = time.monotonic()
         while True:
             found, wanted = self._take_stock()
-            if not wanted or self.deadline.seconds_left <= 0:
+            if not wanted or self.deadline.seconds_left <= 0 or self._is_overdue(started):
                 return found
             chosen = for_next_round(wanted, self.deadline.seconds_left, self.rng)
             if estimate:
@@ -56,13 +61,29 @@ class Schedule:
                 self._round(chosen, number, estimate)
             number += 1
 
-    def _round(self, states: Sequence[CaseState], number: int, estimate: Estimate | None) -> None:
+    def _is_overdue(self, started: float) -> bool:
+        """A run with no budget has one by the size of its cases."""
+        usual = _USUAL_PAIRS * sum(each.first_visit_seconds for each in self.states)
+        is_late = time.monotonic() - started > max(_LEAST_BUDGET, usual)
+        return is_late and self.deadline.seconds_left == math.inf
+
+    def _round(self, states: Sequence[Evidence], number: int, estimate: Estimate | None) -> None:
         by_order = {state.next_order(): state for state in states}
         first_half, has_suspect = self.deadline.share(0.5), False
-        with closing(self.sampler.visit_all(list(by_order), number, self.deadline)) as visits:
+
+        def again(last: Order, is_costly: bool) -> Order | None:
+            state = by_order.pop(last)
+            if not state.wants_fork(is_costly):
+                return None
+            by_order[order := state.next_order()] = state
+            return order
+
+        with closing(
+            self.sampler.visit_all(list(by_order), number, self.deadline, again)
+        ) as visits:
             for visit in visits:
                 state = by_order[visit.order]
-                state.record(visit)
+                state.record(visit, number)
                 self._judge(state)
                 self.after_visit(state, visit)
                 if estimate:
@@ -72,21 +93,23 @@ class Schedule:
                 if has_suspect and first_half.seconds_left < 0:
                     return
 
-    def _judge(self, state: CaseState) -> None:
+    def _judge(self, state: Evidence) -> None:
         earlier = state.judgement
         others = self._confirmed - Counter([earlier.verdict])
         state.judgement = judge(state.case, self._cases_in_run, others, earlier.readings)
+        if state.judgement.looks_changed:
+            state.leave_shared_process()
 
-    def _chances(self, state: CaseState) -> list[float]:
+    def _chances(self, state: Evidence) -> list[float]:
         threshold, risk = state.candidate.case.threshold, typical_risk(self._cases_in_run)
         confirmed = self._confirmed.total()
         return list(chances_of_more_pairs(state.judgement, threshold, risk, confirmed))
 
     @property
     def _cases_in_run(self) -> int:
-        return round(len(self.states) / self.share_of_risk)
+        return max(1, round(len(self.states) / self.share_of_risk))
 
-    def _take_stock(self) -> tuple[list[Family], list[CaseState]]:
+    def _take_stock(self) -> tuple[list[Family], list[Evidence]]:
         """The families worth a word, and the cases that need another visit."""
         while True:
             verdicts = (state.judgement.verdict for state in self.states)
@@ -96,6 +119,8 @@ class Schedule:
             for state in self.states:  # New alarms lower the bar.
                 if state.judgement.verdict is Verdict.INCONCLUSIVE:
                     self._judge(state)
-        members = [state.judgement.member for state in self.states]
-        found, needed = families.judge(members, self.share_of_risk)
+        members = [None if s.reach.has_moved else s.judgement.member for s in self.states]
+        found, needed, alarming = families.judge(members, self.share_of_risk)
+        if sum(self.states[at].leave_shared_process() for at in alarming):
+            return self._take_stock()
         return found, [s for at, s in enumerate(self.states) if s.wants_visit(at in needed)]

@@ -1,8 +1,7 @@
 """Whether head edits a benchmark's own code."""
 
-import ast
-
 from asvbot.measure.process.worker.messages import Entry
+from asvbot.plan import syntax
 
 
 def is_edited(before: Entry, after: Entry) -> bool:
@@ -12,12 +11,9 @@ def is_edited(before: Entry, after: Entry) -> bool:
     return _syntax(before.code) != _syntax(after.code)
 
 
-def _syntax(code: str) -> str:
-    try:
-        tree = ast.parse("if True:\n" * code[:1].isspace() + code)  # A method comes indented.
-    except (SyntaxError, ValueError, RecursionError):
+def _syntax(code: str) -> object:
+    tree = syntax.parse("if True:\n" * code[:1].isspace() + code)  # A method comes indented.
+    if tree is None:
         return code
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and ast.get_docstring(node):
-            del node.body[0]
-    return ast.dump(tree)
+    bodies = [syntax.essence(syntax.body_of(node)) for _, node in syntax.functions_in(tree)]
+    return syntax.essence(tree), bodies

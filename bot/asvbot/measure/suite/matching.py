@@ -9,7 +9,7 @@ from typing import Any
 from asvbot.measure.process.connection import Fault
 from asvbot.measure.process.pair import common_file
 from asvbot.measure.process.target import SetupCache, Target, Targets
-from asvbot.measure.process.worker.messages import Entry
+from asvbot.measure.process.worker.messages import Entry, Setups
 from asvbot.measure.suite.discovery import Listing, is_within
 from asvbot.measure.suite.edits import is_edited
 from asvbot.measure.suite.filtering import Filter
@@ -40,6 +40,12 @@ class Candidate:
     @property
     def entry(self) -> Entry:
         return (self.targets.get("head") or self.targets["base"]).entry
+
+    @property
+    def setups(self) -> Setups:
+        """Both sides have to be timed alike."""
+        own = {each.setups for each in self.targets.values()}
+        return own.pop() if len(own) == 1 else "each"
 
     def of(self, side: SideName) -> "Candidate":
         """For that side to run by itself."""

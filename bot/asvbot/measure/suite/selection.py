@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from asvbot.config.criteria import Criteria
@@ -11,16 +12,54 @@ from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.process.worker.messages import Entry
 from asvbot.measure.suite.filtering import REFERENCES, Filter, backends_of
 from asvbot.measure.suite.matching import Candidate, Suites
-from asvbot.model import Case, Verdict, label_of
+from asvbot.measure.suite.shards import share_of
+from asvbot.model import Case, Shard, Verdict, label_of
+
+
+@dataclass(frozen=True)
+class Selection:
+    # The cases that were asked for, and the others that their outputs are checked against.
+    wanted: Sequence[Candidate]
+    references: Sequence[Candidate]
+    shard: Shard | None = None
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Those that can be run."""
+        return [each for each in self.wanted if each.targets]
+
+    @property
+    def removed(self) -> list[Candidate]:
+        """Those that only base's suite, or only base's build, has."""
+        return [each for each in self.wanted if each.former and not each.targets]
+
+    @property
+    def settled(self) -> list[Case]:
+        return [each.case for each in self.wanted if not (each.targets or each.former)]
+
+    def of_shard(self, shard: Shard) -> "Selection":
+        shard, own = share_of(shard, (each.case for each in self.wanted))
+        wanted, references = (
+            [each for each in group if each.case.operation in own]
+            for group in (self.wanted, self.references)
+        )
+        return Selection(wanted, references, shard)
+
+    def apart_on_card(self, gpu_backends: Sequence[str]) -> "Selection":
+        """All but the cases whose backend is known to run on the CPU."""
+
+        def apart(each: Candidate) -> Candidate:
+            if each.case.backend not in ("", *gpu_backends):
+                return each
+            return replace(each.but(sides_meet=True), former=each.former and apart(each.former))
+
+        return Selection([*map(apart, self.wanted)], [*map(apart, self.references)], self.shard)
 
 
 def select(
     suites: Sequence[Suites], options: Options, criteria: Criteria, machine: str
-) -> tuple[list[Candidate], list[Candidate]]:
-    """The cases that were asked for, and the others that their outputs are checked against.
-
-    A module that does not import passes any filter: nobody can tell what it holds.
-    """
+) -> Selection:
+    """A module that does not import passes any filter: nobody can tell what it holds."""
     on_gpu = criteria.settings.gpu_backends
     wanted = Filter(options, on_gpu)
     everything: list[Candidate] = []
@@ -56,7 +95,7 @@ def select(
         if each.case.backend in REFERENCES and each.case.operation in operations
         if each.targets and not options.selects(each.case, on_gpu)
     ]
-    return selected + failures, references
+    return Selection(selected + failures, references)
 
 
 def _describe(criteria: Criteria, place: Mapping[str, str], case: Case, entry: Entry) -> Case:

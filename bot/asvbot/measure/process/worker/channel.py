@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import array
 import dataclasses
-import json
 import os
 import re
 import socket
+from json import dumps, loads
 from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -31,7 +31,7 @@ class Channel:
             line += chunk
             for _, _, packed in extras:
                 descriptors.frombytes(packed)
-        name, fields = json.loads(line)
+        name, fields = loads(line)
         return name, fields, list(descriptors)
 
     def send(self, line: bytes) -> None:
@@ -40,7 +40,7 @@ class Channel:
 
 def encode(status: str, value: object) -> bytes:
     """A byte that is not UTF-8 arrives as its escape, in plain text."""
-    text = json.dumps([status, value], ensure_ascii=False, default=_fields)
+    text = dumps([status, value], ensure_ascii=False, default=_fields)
     return _SURROGATE.sub(lambda match: f"\\\\u{ord(match[0]):x}", text).encode()
 
 

@@ -28,10 +28,10 @@ class Forks:
         self._temporary = os.environ["TMPDIR"]
         self._temporary_files = set(os.listdir(self._temporary))
 
-    def fork(self) -> int:
+    def start(self) -> int:
         """As `os.fork`. Whatever the new process leaves running comes back to this one."""
         adopt_orphans()
-        pid = _fork()
+        pid = fork()
         if pid:
             self._living.add(pid)
         return pid
@@ -75,7 +75,7 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
 
 
-def _fork() -> int:
+def fork() -> int:
     kernel_logs.flush()
     # Python seeds `random` again in a fork, which would undo a suite's own seed.
     state = random.getstate()
@@ -94,7 +94,7 @@ def _loses_threads() -> bool:
 
     if count() == 1:
         return False
-    pid = _fork()
+    pid = fork()
     if not pid:
         os._exit(count())
     in_fork = os.WEXITSTATUS(os.waitpid(pid, 0)[1])

@@ -61,3 +61,21 @@ def imported(packages: list[str], checkout: str | None, is_own: Callable[[str], 
         any(file.startswith(f"{checkout}{os.sep}") for file in (*files.values(), *real_files)),
         sorted({str(name).partition(".")[0] for name in files}),
     )
+
+
+def module_files() -> list[str]:
+    modules = (vars(each) for each in list(sys.modules.values()) if type(each) is type(sys))
+    return [file for each in modules if isinstance(file := each.get("__file__"), str)]
+
+
+def mapped_libraries() -> dict[str, int]:
+    """The address at which each starts."""
+    origins: dict[str, int] = {}
+    libraries = set()
+    with contextlib.suppress(OSError), open("/proc/self/maps", "rb") as maps:
+        for span, access, _, _, _, *name in (line.split(maxsplit=5) for line in maps):
+            if name and name[0].startswith(b"/"):
+                file = os.fsdecode(name[0].rstrip(b"\n"))
+                origins.setdefault(file, int(span.partition(b"-")[0], 16))
+                libraries.update([file] * (b"x" in access))
+    return {file: origins[file] for file in libraries}

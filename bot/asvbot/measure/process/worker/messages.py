@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, Optional, Tuple
+from typing import Any, Literal, Optional, Tuple
 
 # A module, a class in it if there is one, and a function.
 Location = Tuple[str, Optional[str], str]
@@ -15,6 +15,8 @@ Call = Tuple[str, str, int]
 Shares = Tuple[Tuple[Tuple[Call, ...], float], ...]
 # Where the other threads may run: anywhere, anywhere but on the main one's core, or only there.
 Placement = Literal["free", "apart", "together"]
+# When `setup` runs: before each call, once for all, or once with a fork for each call.
+Setups = Literal["each", "once", "fork"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Entry:
     combinations: tuple[tuple[int, ...], ...] | None = None
     # It is pytest's, and has its outcome only at `Finish`.
     is_test: bool = False
+    has_setup: bool = False
+    shares_process: bool = False
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,18 @@ class Usage:
     waited_for_cores: float
     has_children: bool
     has_written: bool
+    # One thread computed throughout, and its clock can leave out the waits for its core.
+    only_computes: bool = False
+
+
+@dataclass(frozen=True)
+class Inspected:
+    # Most of it is the suite's own word, which `inspection.Account` checks.
+    account: dict[str, Any]
+    attributes: Attributes
+    # Of the last call, and of the `setup` before it if each call has one.
+    usage: Usage
+    setup_seconds: float | None
 
 
 @dataclass(frozen=True)
@@ -131,6 +147,8 @@ class Remains:
     # The paths of the files that it wrote, by keys that are equal for one file.
     files: dict[str, str]
     has_server: bool
+    # It has changed no file and used no socket.
+    is_contained: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import functools
 import itertools
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
@@ -20,7 +22,6 @@ from .clocks import Real
 from .messages import Placement, Shares, Stacks
 from .samplers import Counts, Sample, Stack
 from .source import OpenCase
-from .tracing import module_path
 
 # Where a thread waits, or has just handed over to another.
 _WAITS = re.compile(
@@ -185,7 +186,17 @@ def _grouped(every: Iterable[Counts], key: Callable[[Stack], Stack] = tuple) -> 
 def _shares(counts: Counts, part: float) -> Shares:
     total = sum(counts.values())
     return tuple(
-        (tuple((name, module_path(file), line) for name, file, line in stack), part * count / total)
+        (
+            tuple((name, _module_path(file), line) for name, file, line in stack),
+            part * count / total,
+        )
         for stack, count in counts.items()
         if part > 0
     )
+
+
+@functools.lru_cache(maxsize=None)
+def _module_path(file: str) -> str:
+    """A file as it is imported, which is how its path in the repository ends."""
+    roots = [root for root in sys.path if root and file.startswith(os.path.join(root, ""))]
+    return os.path.relpath(file, max(roots, key=len)) if roots else file

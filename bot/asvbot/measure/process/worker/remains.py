@@ -16,6 +16,8 @@ from .messages import Remains
 
 # By audit event, which argument is the path that it makes.
 _MAKES = {"open": 0, "os.rename": 1, "os.link": 1, "os.symlink": 1, "sqlite3.connect": 0}
+_SOCKETS = ("socket.bind", "socket.connect")
+_EVENTS = frozenset((*_MAKES, *_SOCKETS, "os.mkdir", "os.remove", "os.rmdir", "os.truncate"))
 # These serve nobody but their parent.
 _PRIVATE_CHILDREN = (b"resource_tracker", b"loky", b"forkserver")
 
@@ -24,8 +26,9 @@ class Watch:
     def __init__(self, suite: str, addresses_too: bool) -> None:
         self._suite = suite
         self._paths: set[str] = set()
-        self._sockets = ("socket.bind", "socket.connect") * addresses_too
+        self._sockets = _SOCKETS * addresses_too
         self._addresses: set[str] = set()
+        self._is_contained = True
         forking.adopt_orphans()
         sys.addaudithook(self._note)
 
@@ -39,17 +42,19 @@ class Watch:
                     files[f"{file.st_dev} {file.st_ino}"] = path
                     files[f"{folder.st_dev} {folder.st_ino} {os.path.basename(path)}"] = path
         commands = filter(None, map(_command_of, forking.children()))
-        return Remains(files, any(all(n not in c for n in _PRIVATE_CHILDREN) for c in commands))
+        has_server = any(all(name not in each for name in _PRIVATE_CHILDREN) for each in commands)
+        return Remains(files, has_server, self._is_contained)
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _EVENTS or (event == "open" and not arguments[2] & os.O_ACCMODE):
+            return
+        if self._is_a_librarys_import(sys._getframe()):
+            return
+        self._is_contained = False
         if event in self._sockets:
             self._note_address(arguments[1])
-        if event not in _MAKES or isinstance(arguments[_MAKES[event]], int):
-            return
         # A log that both sides add to does no harm.
-        if event == "open" and (not arguments[2] & os.O_ACCMODE or arguments[2] & os.O_APPEND):
-            return
-        if not self._is_a_librarys_import(sys._getframe()):
+        elif event in _MAKES and not (event == "open" and arguments[2] & os.O_APPEND):
             with contextlib.suppress(OSError, TypeError, ValueError):
                 self._paths.add(os.path.abspath(os.fsdecode(arguments[_MAKES[event]])))
 

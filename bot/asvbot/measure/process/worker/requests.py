@@ -6,18 +6,20 @@ The server goes by their names alone: making these classes would take a fifth of
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Dict, Generic, TypeVar
+from typing import Any, Dict, Generic, Optional, TypeVar
 
 from .messages import (
     Attributes,
     Choice,
     Imported,
+    Inspected,
     Leftovers,
     Location,
     ModuleListing,
     Notes,
     Placement,
     Remains,
+    Setups,
     Slot,
     Stacks,
     Usage,
@@ -67,10 +69,19 @@ class WatchVariables(Request[None]):
 
 
 @dataclass(frozen=True)
-class Trace(Request[None]):
-    """Notes from now on, in forks too, which of the repository's `paths` run."""
+class StartTrace(Request[None]):
+    """Forks go on with it. The first two are as `plan.Differences` has them."""
 
-    paths: list[str]
+    roots: dict[str, str]
+    own: list[str]
+    follows_calls: bool
+    # By a library's path, the addresses of its functions.
+    functions: dict[str, list[int]]
+
+
+@dataclass(frozen=True)
+class EndTrace(Request[Optional[Dict[str, Any]]]):
+    """Gives the fields of a `plan.Trace`, if there was one."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +145,7 @@ class Open(Request[None]):
 
 @dataclass(frozen=True)
 class Finish(Request[Notes]):
-    """Lets a test run on to its end."""
+    """Lets a test run on to its end. The process can then open another case."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +155,22 @@ class TakeValue(Request[float]):
 
 @dataclass(frozen=True)
 class WarmUp(Request[Attributes]):
-    pass
+    setups: Setups = "each"
+
+
+@dataclass(frozen=True)
+class TrySetups(Request[Setups]):
+    """The cheapest way that gives each call of the case the same input as a new `setup` would."""
+
+    may_fork: bool
+    packages: list[str]
+
+
+@dataclass(frozen=True)
+class UseSetups(Request[None]):
+    """For a case that is warm already."""
+
+    setups: Setups
 
 
 @dataclass(frozen=True)
@@ -165,10 +191,10 @@ class Probe(Request[Usage]):
 
 
 @dataclass(frozen=True)
-class Inspect(Request[Dict[str, Any]]):
-    """Most of the reply is the suite's own word, which `inspection.Account` checks."""
-
+class Inspect(Request[Inspected]):
     outputs_folder: str
+    # To meet what only a later call does.
+    calls_on: bool
 
 
 @dataclass(frozen=True)

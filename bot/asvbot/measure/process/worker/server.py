@@ -11,15 +11,18 @@ import os
 import random
 import re
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import holdings, inspecting, kernel_logs, messages, slots, threads, variables
 from .asv_suite import AsvSuite
 from .channel import Channel, encode
 from .forking import Forks
 from .remains import Watch
+from .setups import SetUpOnce, try_setups
 from .source import Failed, OpenCase, Skipped, Source, traceback_of
-from .tracing import Tracer
+
+if TYPE_CHECKING:
+    from .tracing import Tracer
 
 
 class Server:
@@ -31,7 +34,10 @@ class Server:
         self._descriptors: list[int] = []
         self._request: tuple[str, dict[str, Any]]
         self._source: Source
+        # The case as its suite has it, and as it is timed.
+        self._opened: OpenCase
         self._case: OpenCase
+        self._cores: set[int] = set()
         self._clocks: threads.Clocks | None = None
         self._tracer: Tracer | None = None
 
@@ -49,10 +55,14 @@ class Server:
         This answers `Open`. What `open` comes to is the answer to `Finish`, or to a request that
         has raised.
         """
-        self._case = case
+        self._case = self._opened = case
         self._send(encode("done", None))
-        while (request := self._receive())[0] != "Finish":
-            self._send(self._result(*request))
+        try:
+            while (request := self._receive())[0] != "Finish":
+                self._send(self._result(*request))
+        finally:
+            self._unpin()
+        self.use_setups("each")
 
     def _receive(self) -> tuple[str, dict[str, Any]]:
         message = None
@@ -101,13 +111,19 @@ class Server:
     def watch_variables(self, folder: str, packages: list[str]) -> None:
         variables.watch(folder, [*packages, os.path.basename(self._suite)])
 
-    def trace(self, paths: list[str]) -> None:
-        self._tracer = Tracer(paths)
+    def start_trace(self, **fields: Any) -> None:
+        from .tracing import Tracer  # Most processes are not traced.
+
+        self._tracer = Tracer(**fields)
+
+    def end_trace(self) -> dict[str, Any] | None:
+        tracer, self._tracer = self._tracer, None
+        return tracer.stop() if tracer else None
 
     def fork(self, folder: str) -> int:
         """The new process replies too, on its own socket, which tells the bot who it is."""
         channel, log = self._descriptors
-        pid = self._forks.fork()
+        pid = self._forks.start()
         if pid:
             os.close(channel)
         else:
@@ -161,7 +177,8 @@ class Server:
         return self._source.run(location, choices, keeps_count, self._serve_case)
 
     def take_value(self) -> float:
-        with self._case.set_up():
+        traced = self._tracer.in_call(is_timed=True) if self._tracer else contextlib.nullcontext()
+        with self._case.set_up(), traced:
             value = self._case.instrument.measure(1)
         if math.isnan(value):
             raise Skipped("The benchmark returned NaN.")
@@ -169,15 +186,40 @@ class Server:
             raise ValueError(f"The benchmark returned {value}.")
         return value
 
-    def warm_up(self) -> messages.Attributes:
+    def warm_up(self, setups: messages.Setups) -> messages.Attributes:
+        self.use_setups(setups if setups == "once" else "each")
         attributes = slots.warm_up(self._case)
-        variables.stop()
-        _show_each_line(False)
+        self.use_setups(setups)
+        self._start_timing()
         return attributes
 
+    def try_setups(self, may_fork: bool, packages: list[str]) -> messages.Setups:
+        own = [*packages, os.path.basename(self._suite)]
+        found, self._case = try_setups(self._opened, may_fork, own)
+        return found
+
+    def use_setups(self, setups: messages.Setups) -> None:
+        if isinstance(self._case, SetUpOnce) and setups != self._case.setups:
+            held, self._case = self._case, self._opened
+            held.close()
+        if self._case is self._opened and setups != "each":
+            self._case = SetUpOnce(self._opened, setups)
+
     def pin(self, core: int) -> None:
-        threads.pin(core)
+        self._unpin()
+        self._cores = os.sched_getaffinity(0)
+        threads.pin({core})
         self._clocks = threads.Clocks()
+
+    def _start_timing(self) -> None:
+        variables.stop()
+        _show_each_line(False)
+
+    def _unpin(self) -> None:
+        if self._clocks:
+            self._clocks.close()
+            threads.pin(self._cores)
+        self._clocks = None
 
     def time_slot(self, calls: int, lead_in: int) -> messages.Slot:
         return slots.time_slot(self._case, calls, lead_in, self._clocks)
@@ -186,11 +228,10 @@ class Server:
         with threads.placed(placement):
             return slots.probe(self._case, calls)
 
-    def inspect(self, outputs_folder: str) -> dict[str, Any]:
-        kernels, usage = inspecting.watch(self._case)
-        traced = self._tracer.stop() if self._tracer else {}
-        account = inspecting.account_of(self._case, kernels, outputs_folder)
-        return {**account, **traced, **usage}
+    def inspect(self, outputs_folder: str, calls_on: bool) -> messages.Inspected:
+        inspected = inspecting.Calls(self._case, self._tracer).inspect(outputs_folder, calls_on)
+        self._start_timing()
+        return inspected
 
     def start_profile(self, calls: int, threaded: bool, by_cpu: bool, perf: bool) -> None:
         from .profiling import Profiler  # Its imports would slow the start of every process.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 import resource
 from collections.abc import Callable
+from typing import Tuple
 
 from . import holdings, threads
 from .clocks import Real
@@ -15,21 +17,29 @@ from .source import OpenCase
 # With a `setup` before each call, fewer calls mean the same, and this keeps the sides close.
 _MOST_SETUP_SECONDS = 0.05
 
+# Seconds by the benchmark's timer, on the wall, and on the CPU.
+Times = Tuple[float, float, float]
+
 
 def warm_up(case: OpenCase) -> Attributes:
     started = Real.wall()
     with case.set_up():
         setup_seconds = Real.wall() - started
-        attributes = case.attributes()
+        attributes = attributes_of(case, setup_seconds)
         if not attributes.wants_first_call:
             case.call()
-    if attributes.number and case.sets_up_each_call:
-        most = math.ceil(_MOST_SETUP_SECONDS / max(setup_seconds, 1e-9))
-        attributes = dataclasses.replace(attributes, number=min(attributes.number, most))
     while Real.wall() - started - setup_seconds < (attributes.warmup_time or 0):
         with case.set_up():
             case.call()
     return attributes
+
+
+def attributes_of(case: OpenCase, setup_seconds: float) -> Attributes:
+    attributes = case.attributes()
+    if not (attributes.number and case.sets_up_each_call):
+        return attributes
+    most = math.ceil(_MOST_SETUP_SECONDS / max(setup_seconds, 1e-9))
+    return dataclasses.replace(attributes, number=min(attributes.number, most))
 
 
 def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks | None) -> Slot:
@@ -49,41 +59,53 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
 
 
 def probe(case: OpenCase, calls: int) -> Usage:
+    return usage_of(case, lambda after_calls: _time(case, calls, after_calls))
+
+
+def usage_of(case: OpenCase, work: Callable[[Callable[[], object]], Times]) -> Usage:
+    """`work` calls its argument while the case is still set up."""
     # A pool that `setup` starts and `teardown` ends shows only in between.
     children = []
     with threads.Clocks() as clocks:
         written, reaped = holdings.bytes_written(), _children_cpu()
         before, helpers = clocks.read(), -_helpers_cpu_at_most()
         started = Real.wall()
-        seconds, wall, cpu = _time(case, calls, lambda: children.append(holdings.has_children()))
+        seconds, wall, cpu = work(lambda: children.append(holdings.has_children()))
         elapsed = Real.wall() - started if case.sets_up_each_call else wall
         helpers += _helpers_cpu_at_least()
         after = clocks.read()
-    lasting = after.helpers_running - before.helpers_running
+    lasting, waited = after.helpers_running - before.helpers_running, after.waiting - before.waiting
+    has_children = any(children) or _children_cpu() > reaped
+    has_written = holdings.bytes_written() > written
+    is_alone = helpers < 0.01 * wall and not (has_children or has_written)
+    is_on_cpu = cpu + waited > 0.9 * wall and after.running > before.running
     return Usage(
         Slot(seconds, 0.0, wall, cpu, elapsed),
         lasting_threads=lasting,
         passing_threads=helpers - lasting,
-        waited_for_cores=after.waiting - before.waiting,
-        has_children=any(children) or _children_cpu() > reaped,
-        has_written=holdings.bytes_written() > written,
+        waited_for_cores=waited,
+        has_children=has_children,
+        has_written=has_written,
+        only_computes=(
+            is_alone and is_on_cpu and case.is_on_wall_clock and not holdings.has_accelerator()
+        ),
     )
 
 
-def _time(
-    case: OpenCase, calls: int, after_calls: Callable[[], object] = lambda: None
-) -> tuple[float, float, float]:
-    """Seconds by the benchmark's timer, on the wall, and on the CPU."""
+def clocked(work: Callable[[], float | None]) -> Times:
+    cpu, started = _children_cpu() + Real.process_time(), Real.wall()
+    seconds = work()
+    wall = Real.wall() - started
+    return wall if seconds is None else seconds, wall, Real.process_time() + _children_cpu() - cpu
+
+
+def _time(case: OpenCase, calls: int, after_calls: Callable[[], object] = lambda: None) -> Times:
     seconds = wall = cpu = 0.0
     for batch in [1] * calls if case.sets_up_each_call or not calls else [calls]:
         with case.set_up():
-            instrument = case.instrument
-            cpu -= _children_cpu() + Real.process_time()
-            started = Real.wall()
-            seconds += instrument.measure(batch)
-            wall += Real.wall() - started
-            cpu += Real.process_time() + _children_cpu()
+            times = clocked(functools.partial(case.instrument.measure, batch))
             after_calls()
+        seconds, wall, cpu = seconds + times[0], wall + times[1], cpu + times[2]
     return seconds, wall, cpu
 
 

@@ -53,6 +53,9 @@ class OpenCase(Protocol):
     def call(self) -> None:
         """Once and unmeasured, while set up."""
 
+    def inputs(self) -> list[object]:
+        """While set up: all that a call is given."""
+
     def own_account(self) -> dict[str, Any]:
         """What the suite says of the case's kernels and outputs."""
 

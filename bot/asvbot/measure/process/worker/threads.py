@@ -35,10 +35,10 @@ def names() -> list[str]:
     return [_read(thread, "comm").decode(errors="replace").strip() for thread in thread_ids()]
 
 
-def pin(core: int) -> None:
+def pin(cores: set[int]) -> None:
     for thread in thread_ids():
         with contextlib.suppress(OSError):
-            os.sched_setaffinity(thread, {core})
+            os.sched_setaffinity(thread, cores)
 
 
 @contextlib.contextmanager
@@ -62,6 +62,7 @@ def placed(placement: Placement) -> Iterator[None]:
 
 
 class Times(NamedTuple):
+    running: float
     # Of the threads other than the main one.
     helpers_running: float
     # For a core, of them all.
@@ -82,14 +83,17 @@ class Clocks:
         for thread, file in self._files.items():
             with contextlib.suppress(OSError):  # A thread that has ended keeps its last times.
                 self._last[thread] = list(map(int, os.pread(file, 64, 0).split()))
-        main = os.getpid()
-        running = sum(times[0] for thread, times in self._last.items() if thread != main)
-        return Times(running / 1e9, sum(times[1] for times in self._last.values()) / 1e9)
+        running, waiting = (sum(times[at] for times in self._last.values()) for at in (0, 1))
+        helpers = running - self._last.get(os.getpid(), [0])[0]
+        return Times(running / 1e9, helpers / 1e9, waiting / 1e9)
 
     def __enter__(self) -> Clocks:
         return self
 
     def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for file in self._files.values():
             os.close(file)
 

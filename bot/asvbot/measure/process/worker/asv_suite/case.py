@@ -23,8 +23,6 @@ CACHE_FILE = "cache.pickle"
 
 
 class AsvCase:
-    """Holds nothing between slots: each `setup` meets its `teardown` before the other side runs."""
-
     def __init__(self, benchmark: loading.Benchmark) -> None:
         self._benchmark = benchmark
         if benchmark.setup_cache_key is not None:
@@ -83,6 +81,9 @@ class AsvCase:
         if inspect.iscoroutine(result):
             finished(result)
             self.instrument = AwaitedTime(self._benchmark)
+
+    def inputs(self) -> list[object]:
+        return [self._arguments, self._benchmark.func, self._benchmark._attr_sources[1:]]
 
     def own_account(self) -> dict[str, Any]:
         hook = loading.attribute(self._benchmark, "asvbot_inspect")

@@ -74,4 +74,6 @@ def _entry(
         cache_timeout=benchmark.setup_cache_timeout and float(benchmark.setup_cache_timeout),
         higher_is_better=None if direction is None else bool(direction),
         preload=preload and (preload.__module__, preload.__name__),
+        has_setup=bool(benchmark._setups),
+        shares_process=bool(loading.attribute(benchmark, "asvbot_share_process")),
     )

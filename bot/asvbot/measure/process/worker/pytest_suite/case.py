@@ -90,6 +90,9 @@ class PytestCase:
     def call(self) -> None:
         self.measure(1)
 
+    def inputs(self) -> list[object]:
+        return [self._call.target, self._arguments]
+
     def own_account(self) -> dict[str, Any]:
         return {}
 

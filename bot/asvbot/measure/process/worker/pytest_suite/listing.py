@@ -15,7 +15,7 @@ from ..source import ADDRESS, aliased
 
 FIXTURES = ("benchmark", "codspeed_benchmark")
 MARKERS = ("codspeed_benchmark", "benchmark")
-_BACKEND = "backend"
+_BACKEND, _SHARES = "backend", "asvbot_share_process"
 # The name of a parameter that is shown by its value alone.
 _UNNAMED = "param1"
 
@@ -70,6 +70,7 @@ class Function:
         item, places = self._first, [{text: at for at, text in enumerate(a)} for a in self._axes]
         fixtures = (each[-1].func for _, each in sorted(item._fixtureinfo.name2fixturedefs.items()))
         code = "\n".join(filter(None, (_source(each, tree) for each in (item.function, *fixtures))))
+        owners = (item.function, item.cls, item.module)
         return Entry(
             name=name,
             type="time",
@@ -89,6 +90,9 @@ class Function:
             preload=None,
             combinations=tuple(tuple(p[t] for p, t in zip(places, row)) for row in self._items),
             is_test=True,
+            shares_process=bool(
+                next((getattr(o, _SHARES) for o in owners if hasattr(o, _SHARES)), 0)
+            ),
         )
 
 

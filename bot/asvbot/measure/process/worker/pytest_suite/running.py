@@ -56,6 +56,7 @@ class Test:
         # Another module's failure to import would stop the loop.
         session.items[:], session.testsfailed = [item], 0
         item.config.hook.pytest_runtestloop(session=session)
+        item.config.pluginmanager.unregister(self)
         for report in (each for each in self._reports if each.failed):
             raise Failed(text_of(report))
         # A subtest's skip is not the test's.

@@ -17,6 +17,8 @@ _LEAST_SHARE, _LEAST_SECONDS = 0.01, 3e-5
 _MOST_OVERLAP, _MOST_DIFFERENCE = 1.25, 0.04
 _UNDISTURBED_PROBES, _MOST_PROBES, _SECONDS_FOR_PROBES = 3, 40, 0.6
 _SHORT_PROBE = 0.05
+# The kernel switches between two processes several times in a call of this length.
+LONG_CALL = 0.025
 
 Probes = Mapping[SideName, Usage]
 # So many calls on each side.
@@ -24,7 +26,7 @@ Probe = Callable[[int, Placement], Probes]
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class Pacing:
     """What the first pair of processes learns about a case, for the later ones."""
 
     calls: int
@@ -32,6 +34,8 @@ class Plan:
     # It may then use a file or a socket that another case does too.
     writes: bool = False
     has_helpers: bool = False
+    # Both sides make their call together on one core, and the kernel switches between them.
+    at_once: bool = False
 
     def overlooks(self, slots: Sequence[Slot]) -> bool:
         """Whether one side's slots had helpers that the probes missed, as only some calls do."""
@@ -40,10 +44,21 @@ class Plan:
         return self.pinned and not self.has_helpers and is_much
 
 
-def make_plan(probe: Probe, attributes: Attributes) -> Plan:
+AT_ONCE = Pacing(1, pinned=True, at_once=True)
+# The fork that makes the call would pass for a helper.
+IN_FORKS = Pacing(1, pinned=True, has_helpers=True)
+
+
+def can_run_at_once(usage: Usage) -> bool:
+    return usage.only_computes and usage.slot.cpu > LONG_CALL
+
+
+def find_pacing(probe: Probe, attributes: Attributes) -> Pacing:
     if attributes.wants_first_call:
-        return Plan(attributes.number or 1, pinned=False)
+        return Pacing(attributes.number or 1, pinned=False)
     calls, probes = _fill_slot(lambda calls: probe(calls, "free"), attributes, SLOT_SECONDS)
+    if calls == 1 and all(can_run_at_once(each) for each in probes[-1].values()):
+        return AT_ONCE
     writes = any(usage.has_written for each in probes for usage in each.values())
     has_helpers = _counts(probes, lambda usage: usage.lasting_threads)
     is_short = _elapsed(probes[:1]) < _SHORT_PROBE
@@ -54,7 +69,7 @@ def make_plan(probe: Probe, attributes: Attributes) -> Plan:
         seconds = _SLOT_SECONDS_WITH_HELPERS if has_helpers else SLOT_SECONDS
         placement: Placement = "together" if pinned else "free"
         calls, _ = _fill_slot(lambda calls: probe(calls, placement), attributes, seconds, calls)
-    return Plan(calls, pinned, writes, has_helpers)
+    return Pacing(calls, pinned, writes, has_helpers)
 
 
 def _fill_slot(
