@@ -35,11 +35,24 @@ def test_what_is_the_same_is_shared_and_the_rest_is_drawn_for_each_pair(project)
     project.suite(SUITE)
     project.write({"same.py": ""})
     project.branch({"lib.py": "COST = 1  # Only this comment is new."})
-    cases = project.compare().cases
+    cases = project.compare("--every-case").cases
     assert all(pair.base == pair.head for pair in cases.pop("track_same_file").pairs)
     for case in cases.values():
         assert len({pair.base[0] for pair in case.pairs}) > len(case.pairs) / 2
         assert len({pair.head[0] for pair in case.pairs}) > len(case.pairs) / 2
+
+
+@pytest.mark.slow
+def test_the_text_of_a_sides_paths_is_no_verdict(project):
+    suite = """
+        import random
+        def time_projects_path(n): spend(random.Random(f"{n}{lib.__file__}").uniform(1, 1.08))
+        def time_suites_path(n): spend(random.Random(f"{n}{__file__}").uniform(1, 1.08))
+        params = list(range(4))
+    """
+    project.suite(suite, clock=True)
+    project.branch()
+    assert not any(case.verdict.is_alarm for case in project.compare("--every-case").report.cases)
 
 
 @pytest.fixture

@@ -51,3 +51,20 @@ def test_the_projects_files_are_each_sides_own_and_the_suites_input_is_heads(pro
     found = {c.label.partition("(")[2].strip("')"): (round(c.base), round(c.head)) for c in cases}
     own = dict.fromkeys(["module", "script", "setting", "new setting"], (1, 2))
     assert found == own | {"input": (2, 2)}
+
+
+@pytest.mark.slow
+def test_a_large_repositorys_bulk_is_linked_and_still_each_sides_own(project):
+    suite = """
+        import pathlib
+        ROOTS = [pathlib.Path(__file__).parents[1], pathlib.Path(lib.__file__).parent]
+        def track_links(): return sum((root / "the data").is_symlink() for root in ROOTS)
+        def track_data(): return sum(int((root / "the data/7").read_text()) for root in ROOTS)
+        def track_changed(): return int((ROOTS[0] / "tools/7/cost.py").read_text())
+    """
+    project.suite(suite)
+    project.write({f"the data/{n}": str(n) for n in range(2100)})
+    project.write({f"tools/{n % 10}/{n}": "" for n in range(2050)} | {"tools/7/cost.py": "1"})
+    project.branch({"tools/7/cost.py": "2"})
+    values = {"track_links": (2, 2), "track_data": (14, 14), "track_changed": (1, 2)}
+    assert project.values() == values

@@ -1,13 +1,14 @@
 """Folders that keep asv's environments between runs."""
 
+import fnmatch
 import hashlib
 import itertools
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
 import platformdirs
@@ -44,9 +45,8 @@ def content_key(recipe: str, files: Mapping[str, str]) -> str:
 
     Between commits asv uninstalls only the project, so any other commit would inherit leftovers.
     """
-    declared = sorted(
-        item for item in files.items() if any(fnmatch(item[0], name) for name in DEPENDENCY_FILES)
-    )
+    declares = re.compile("|".join(map(fnmatch.translate, DEPENDENCY_FILES))).match
+    declared = sorted(item for item in files.items() if declares(item[0]))
     return hashlib.sha256(repr((recipe, declared)).encode()).hexdigest()[:16]
 
 

@@ -85,7 +85,7 @@ class Builder:
             subdir=config.repo_subdir or "",
             repository=project.repository.path,
             commit=self._commit,
-            checkout=None if recipe.installs_nothing else project.checkout(name),
+            checkout=None if recipe.installs_nothing else project.checkout(name, for_build=True),
             wheel=wheel,
             folder=folder,
             preferred=preferred,

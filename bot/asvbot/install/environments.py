@@ -1,5 +1,6 @@
 """Gets base and head each installed into environments of their own."""
 
+import glob
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -247,5 +248,6 @@ def _share(
     left_out = _NOT_IMPORTED[:1] if runs_in_build_folder else _NOT_IMPORTED
     unshared = sharing.share(roots, left_out)
     if not all(built.installed for built in builds):
-        unshared += sharing.share({side: project.checkout(side) for side in SIDES})
+        bulk = [glob.escape(folder) for folder in project.bulk("head")]
+        unshared += sharing.share({side: project.checkout(side) for side in SIDES}, bulk)
     return unshared

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,18 +45,31 @@ class Checkouts:
                 with scratch_folder() as scratch:
                     self.whole(self.clone, commit, scratch / "checkout")
 
-    def of_files(self, source: Repository, commit: str, path: Path) -> None:
-        """With no submodules. `source` has the commit, and borrows from the clone."""
+    def of_files(
+        self, source: Repository, commit: str, path: Path, linked: Mapping[str, Path] = {}
+    ) -> None:
+        """With no submodules. `source` has the commit, and borrows from the clone.
+
+        Links take the place of the `linked` folders.
+        """
         source.run("clone", "--quiet", "--shared", "--no-checkout", ".", str(path))
         checkout = Repository(path)
         origin = without_logins(self.clone.origin) or str(self.clone.path)
         checkout.run("remote", "set-url", "--", "origin", origin)
         options, env = self._with_lfs(source, commit)
+        if linked:
+            left_out = ("!/" + re.sub(r"([^\w/])", r"\\\1", name) + "/" for name in linked)
+            checkout.run("sparse-checkout", "set", "--no-cone", "/*", *left_out)
         checkout.run(*options, "checkout", "--quiet", "--detach", commit, env=env)
+        for name, folder in linked.items():
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).symlink_to(folder)
 
-    def whole(self, source: Repository, commit: str, path: Path) -> list[Path]:
+    def whole(
+        self, source: Repository, commit: str, path: Path, linked: Mapping[str, Path] = {}
+    ) -> list[Path]:
         """Gives the folders whose objects it borrows."""
-        self.of_files(source, commit, path)
+        self.of_files(source, commit, path, linked)
         checkout, borrowed = Repository(path), [self.clone.git_folder]
         for name, folder, url in _submodules(checkout, commit):
             known = {each[::2] for each in _submodules(self.clone, self.trusted or commit)}

@@ -1,6 +1,7 @@
 """Works out what to compare: the two commits, and each one's suite."""
 
 import hashlib
+import itertools
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,7 +17,7 @@ from asvbot.git import Repository
 from asvbot.host import seals
 from asvbot.host.cache import cache_dir
 from asvbot.model import Revision, SideName
-from asvbot.project import fetching
+from asvbot.project import fetching, trees
 from asvbot.project.checkouts import Checkouts
 from asvbot.project.locating import Location
 from asvbot.project.packages import own_packages
@@ -140,16 +141,39 @@ class Project:
     def checkouts(self) -> Checkouts:
         return Checkouts(Repository(self.root), self.base_tip if self.is_guarded else None)
 
+    def bulk(self, side: SideName) -> frozenset[str]:
+        """A large repository's largest folders. None has the suite's code, or is on `sys.path`."""
+        files, roots = self.files[side], [str(self.subdir), *self.own_packages[side].values()]
+        sources = (str(PurePosixPath(r, n, "*")) for r in roots for n in ("src", "python", "lib"))
+        suites = (path for path in files if path.endswith(".py") and self.is_in_suite(path))
+        return trees.bulk_of(files, itertools.chain(sources, suites))
+
     def checkout_path(self, side: SideName) -> Path:
         return self.scratch / side / "checkout"
 
-    def checkout(self, side: SideName) -> Path:
+    def pristine(self, side: SideName) -> Path:
+        """The checkout from which that side's suite is copied."""
+        return self.scratch / f"pristine-{side}"
+
+    def checkout(self, side: SideName, for_build: bool = False) -> Path:
         path, commit = self.checkout_path(side), self.commits[side]
-        if not path.exists() and self.needs_submodules:
-            self._borrowed[path] = self.checkouts.whole(self.repository, commit, path)
-        elif not path.exists():
-            self.checkouts.of_files(self.repository, commit, path)
+        if not path.exists():
+            linked = {} if for_build else self._bulk_at_hand(side)
+            if self.needs_submodules:
+                self._borrowed[path] = self.checkouts.whole(self.repository, commit, path, linked)
+            else:
+                self.checkouts.of_files(self.repository, commit, path, linked)
         return path
+
+    def _bulk_at_hand(self, side: SideName) -> dict[str, Path]:
+        """The large folders with no code, that head's checkout already has as they are."""
+        bulk = self.bulk("head") if (self.pristine("head") / ".git").exists() else ()
+        code = (path for path in self.files[side] if path.endswith(_CODE)) if bulk else ()
+        submodules = self.repository.gitlinks(self.commits[side]) if bulk else ()
+        own = {
+            str(f) for path in (*code, *submodules, *self.changed_paths) for f in Path(path).parents
+        }
+        return {name: self.pristine("head") / name for name in bulk if name not in own}
 
     @property
     def suite_on_disk(self) -> Path:

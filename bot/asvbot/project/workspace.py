@@ -6,7 +6,6 @@ neither may read what the other has written.
 
 import glob
 import hashlib
-import itertools
 import os
 import re
 import shutil
@@ -152,7 +151,7 @@ def lay_out(
     The `arguments` are pytest's.
     """
     suite, config = project.suite_on_disk, project.config
-    pristine, is_asvs = project.scratch / f"pristine-{side}", not project.test_files
+    pristine, is_asvs = project.pristine(side), not project.test_files
     if suite.is_relative_to(project.root):
         origin = project.root
         project.checkouts.of_files(project.repository, project.commits[side], pristine)
@@ -175,25 +174,13 @@ def lay_out(
         what = "The project's folder" if tests else "benchmark_dir"
         raise UsageError(f"{what}, {suite}, is not in {side} ({project.commits[side][:8]}).")
     suite_path, commit = suite.relative_to(origin), project.commits[side] * (origin == project.root)
-    bulk = _bulk(project, side) if commit else frozenset()
+    bulk = project.bulk(side) if commit else frozenset()
     return [
         Workspace(
             project.scratch / name, origin, pristine, suite_path, tests, commit, bulk
         ).create()
         for name in names
     ]
-
-
-def _bulk(project: Project, side: SideName) -> frozenset[str]:
-    """Never the suite's code, or a folder from which a package may be imported."""
-    files, roots = project.files[side], [str(project.subdir), *project.own_packages[side].values()]
-    kept = [
-        os.path.normpath(f"{root}/{name}/.any")
-        for root in roots
-        for name in ("src", "python", "lib")
-    ]
-    code = (path for path in files if path.endswith(".py") and project.is_in_suite(path))
-    return trees.bulk_of(files, itertools.chain(kept, code))
 
 
 def _tests(project: Project, side: SideName, arguments: Sequence[str]) -> Tests:

@@ -33,6 +33,13 @@ class Site:
     workspace: Workspace
     # This side's versions of files that the workspace has from the other.
     own_files: Mapping[str, Path] = field(default_factory=dict)
+    # Where given, the install is reached through a link of this name.
+    link_name: str = ""
+
+    @property
+    def link(self) -> str:
+        """It leads to the root, and so can stand before any path."""
+        return str(self.workspace.room / self.link_name) if self.link_name else ""
 
     def suite(self, attributes: Mapping[str, object]) -> UseSuite | UseTests:
         workspace = self.workspace
@@ -45,6 +52,7 @@ class Site:
             self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
         }
         texts = {str(folder): str(alias) for folder, alias in aliases.items() if folder}
+        texts |= {self.link: ""} if self.link else {}
         if tests := workspace.tests:
             return UseTests(
                 tree=str(workspace.tree),
@@ -62,8 +70,9 @@ class Site:
 
     def environ(self) -> dict[str, str]:
         workspace, environ = self.workspace, dict(self.build.environ)
-        paths = [str(workspace.import_folder), environ.get("PYTHONPATH")]
-        environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        own = filter(None, environ.get("PYTHONPATH", "").split(os.pathsep))
+        paths = (self.link * os.path.isabs(path) + path for path in own)
+        environ["PYTHONPATH"] = os.pathsep.join([str(workspace.import_folder), *paths])
         environ["TMPDIR"] = str(workspace.temporary)
         if self.build.confined_to is not None:
             environ = {k: v for k, v in environ.items() if not _CACHE_FOLDER.fullmatch(k)}
@@ -80,13 +89,16 @@ def start_interpreter(
     workspace = site.workspace
 
     def start(channel: int, log: int) -> Callable[[bool], int | None]:
-        places = (site.build.executable, _LAUNCH, f"{channel:04}", _ASV_RUNNER)
+        if site.link:
+            os.symlink("/", site.link)
+        executable = site.link * (not site.build.checkout) + site.build.executable
+        places = (executable, _LAUNCH, f"{channel:04}", _ASV_RUNNER)
         command = [*map(str, places), layout.as_argument(seed)]
         environ = {"PYTHONHASHSEED": str(seed), **site.environ(), **variables}
         launch = unconfined(command, environ)
         if site.build.confined_to is not None:
             readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
-            readable += [workspace.pristine] * bool(workspace.bulk)
+            readable += workspace.pristine.parent.glob("pristine-*") if workspace.bulk else ()
             writable = [workspace.room, workspace.tree]
             launch = confined(command, environ, workspace.room, readable, writable)
         with layout.fixed(), launch as how:

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import uuid
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -40,6 +41,24 @@ class Launchers:
 
     def of(self, side: SideName) -> "Launchers":
         return replace(self, sites={name: {side: both[side]} for name, both in self.sites.items()})
+
+    def at_other_paths(self, swaps_suites: bool, renames_installs: bool) -> "Launchers":
+        """The text of a path can move a time, as by its hash, and would do so in every round."""
+
+        def moved(own: Site, other: Site) -> Site:
+            workspace = other.workspace if swaps_suites else own.workspace
+            return replace(
+                own, workspace=workspace, link_name=uuid.uuid4().hex[:8] * renames_installs
+            )
+
+        sites: dict[str, dict[SideName, Site]] = {
+            name: {
+                "base": moved(each["base"], each["head"]),
+                "head": moved(each["head"], each["base"]),
+            }
+            for name, each in self.sites.items()
+        }
+        return replace(self, sites=sites)
 
     @contextmanager
     def open(self, name: str, deadline: Deadline) -> Iterator[Launcher]:

@@ -30,9 +30,10 @@ class ProcessSampler:
         self, orders: Sequence[Order], number: int, deadline: Deadline, again: Again
     ) -> Generator[Visit, None, None]:
         self.redraw()
+        launchers = self.launchers.at_other_paths(number % 2 == 1, any(o.confirms for o in orders))
         apart = [order for order in orders if order.candidate.targets["head"].sides_meet]
         paired = [order for order in orders if not order.candidate.targets["head"].sides_meet]
-        groups = self.launchers.prepared(paired, targets_of, deadline)
+        groups = launchers.prepared(paired, targets_of, deadline)
         with closing(groups):
             for launcher, group in groups:
                 if launcher.sides_meet:
@@ -44,7 +45,7 @@ class ProcessSampler:
                     costs = (launcher.seconds_to_prepare(targets_of(each)) for each in group)
                     later = map(again, group, (cost > _COSTLY_SECONDS for cost in costs))
                     group = list(filter(None, later))
-        yield from visit_apart(apart, self.launchers, number, deadline)
+        yield from visit_apart(apart, launchers, number, deadline)
 
     def _visit_group(
         self, orders: Sequence[Order], launcher: Launcher, number: int

@@ -35,6 +35,8 @@ class Order:
     shares_machine: bool = False
     checks_leftovers: bool = False
     shares_process: bool = False
+    # The case looks changed so far.
+    confirms: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -155,9 +155,8 @@ class Evidence:
         )
         entry = self.candidate.targets and self.candidate.entry
         shares_process = bool(entry and entry.shares_process and entry.is_inspectable and may_share)
-        return Order(
-            self.candidate, effort, pacing, shares_machine, self._checks_leftovers, shares_process
-        )
+        wishes = shares_machine, self._checks_leftovers, shares_process, judgement.looks_changed
+        return Order(self.candidate, effort, pacing, *wishes)
 
     @property
     def cannot_run(self) -> bool:
