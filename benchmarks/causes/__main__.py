@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.model import Cause
-from causes import selection
 from causes.seeded import Subject, unit_seconds
 
 
@@ -62,7 +61,6 @@ def main() -> None:
     add = parser.add_argument
     add("--bisections", type=int, default=20, help="projects slowed by 11 to 20%%, in 64 commits")
     add("--small", type=int, default=20, help="projects slowed by 3%%, in one commit")
-    add("--selections", type=int, default=3, help="operators to slow by 10%%, among 1,000 cases")
     add("--seed", type=int, default=0, help="the first project's number")
     options, units = parser.parse_args(), unit_seconds()
     with tempfile.TemporaryDirectory() as scratch:
@@ -75,7 +73,6 @@ def main() -> None:
             _trial(Subject(folder, number, 3, 1, units), "--threshold=1")
             for number in range(first, first + options.small)
         ]
-        selected = selection.measure(folder, options.selections) if options.selections else ""
     small = [each for each in small if each.is_explained]
     times = [each.seconds for each in large if each.is_explained] or [0.0]
     for row in (
@@ -103,7 +100,6 @@ def main() -> None:
             f"{statistics.median(times):.0f} s, at most {max(times):.0f}",
             "30 s",
         ),
-        ("one operator changed in 1,000 cases", selected, "0.1 of the full run"),
     ):
         print("|", " | ".join(row), "|")
 

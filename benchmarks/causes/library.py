@@ -14,12 +14,14 @@ from verdicts.subject import IN_THIS_PYTHON
 
 
 class Library:
-    def __init__(self, path: Path, files: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, files: Mapping[str, str], **keys: object) -> None:
+        """`keys` are for its asv config."""
         self.git = Repository(path)
         config = {"version": 1, "project": "work", "repo": ".", "benchmark_dir": "suite"}
         path.mkdir(parents=True)
         self.git.run("init", "--quiet", "--initial-branch=main")
-        fixed = {"asv.conf.json": json.dumps({**config, **IN_THIS_PYTHON}), "suite/__init__.py": ""}
+        text = json.dumps({**config, **IN_THIS_PYTHON, **keys})
+        fixed = {"asv.conf.json": text, "suite/__init__.py": ""}
         self.base = self.commit({**fixed, **files})
 
     def commit(self, files: Mapping[str, str]) -> str:

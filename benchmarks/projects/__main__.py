@@ -37,7 +37,7 @@ def print_tables(entries: Mapping[str, Entry], folder: Path) -> None:
     _header("project", "environment", "runs", "cases listed", "head against itself", "reported")
     for name, entry in entries.items():
         _row([name, *_kept(folder / name, entry, Answers, examine).model_dump().values()])
-    _header("project", "cold", "asv, cold", "warm", "warm, no change", "asv, warm")
+    _header("project", "cold", "asv, cold", "warm", "asv, warm")
     for name, entry in entries.items():
         if entry.race:
             times = _kept(folder / f"{name}-race", entry, Times, race)

@@ -11,7 +11,7 @@ from asvbot.judge.decision import State, decide_run
 from asvbot.model import Frozen, Report, Verdict
 from projects.clone import Clone
 
-_DECIDED = (Verdict.SLOWER, Verdict.FASTER, Verdict.UNCHANGED)
+_DECIDED = (Verdict.SLOWER, Verdict.FASTER, Verdict.UNCHANGED, Verdict.UNAFFECTED)
 
 
 class Answers(Frozen):
@@ -31,7 +31,8 @@ def examine(clone: Clone) -> Answers:
         in_asv = clone.asv("continuous", "--quick", bench, *commits)
         asv_too = "asv runs" if "SIGNIFICANTLY" in in_asv.output else "nor does asv"
         return Answers(runs=f"**no**, status {outcome.status}; {asv_too}")
-    _, itself = clone.compare(entry.head, entry.head, bench, *_wheel_flags(head, head))
+    flags = [bench, "--every-case", *_wheel_flags(head, head)]
+    _, itself = clone.compare(entry.head, entry.head, *flags)
     return Answers(
         environment=", ".join(re.sub(r"(-py[\d.]+).*", r"\1", e.name) for e in report.environments),
         runs=f"yes, in {outcome.seconds:.0f} s",

@@ -18,9 +18,9 @@ _LIMIT = 1800
 
 class Entry(Frozen):
     repository: str
-    base: str
-    head: str
-    bench: str
+    base: str = "HEAD~"
+    head: str = "HEAD"
+    bench: str = ""
     # The suite's own repository.
     suite: str = ""
     # Which config, where there are several.
@@ -31,6 +31,10 @@ class Entry(Frozen):
     reported: dict[str, Verdict] = {}
     # One case, to time the two tools on.
     race: str = ""
+    # The folder whose latest changes are replayed.
+    package: str = ""
+    # Modules of the suite that would stop asv here, as by a download. It runs without them.
+    not_for_asv: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

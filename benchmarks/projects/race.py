@@ -14,24 +14,25 @@ class Times(Frozen):
     cold: float
     cold_in_asv: float
     warm: float
-    warm_without_change: float
     warm_in_asv: float
+
+
+def warm_seconds(clone: Clone, base: str = "HEAD") -> float:
+    """The median, each after a new edit. The first run is not counted, as it may build."""
+    git, seconds = clone.git, []
+    own = f"/{load_asv_config(clone.config).project}/__init__.py"
+    module = git.path / min((n for n in git.files("HEAD") if f"/{n}".endswith(own)), key=len)
+    for _ in range(1 + _EDITS):
+        module.write_text(f"{module.read_text()}id(0)  # An edit that reaches every case.\n")
+        outcome, report = clone.compare(base, "--uncommitted", f"--bench={clone.entry.race}")
+        assert report, outcome.errors
+        seconds.append(outcome.seconds)
+    return statistics.median(seconds[1:])
 
 
 def race(clone: Clone) -> Times:
     git, bench = clone.git, f"--bench={clone.entry.race}"
     base, head = git.commit(clone.entry.base), git.commit(clone.entry.head)
-    own = f"/{load_asv_config(clone.config).project}/__init__.py"
-    module = git.path / min((name for name in git.files(head) if f"/{name}".endswith(own)), key=len)
-
-    def edit() -> None:
-        module.write_text(f"{module.read_text()}# An edit.\n")
-
-    def after_edit(base: str) -> float:
-        edit()
-        outcome, report = clone.compare(base, "--uncommitted", bench)
-        assert report, outcome.errors
-        return outcome.seconds
 
     def in_asv() -> float:
         commits = base, git.commit("HEAD")
@@ -39,18 +40,10 @@ def race(clone: Clone) -> Times:
         assert "SIGNIFICANTLY" in outcome.output or "PERFORMANCE" in outcome.output, outcome.output
         return outcome.seconds
 
-    cold, report = clone.compare(base, head, bench)
+    cold, report = clone.compare(base, head, bench, "--every-case")
     assert report, cold.errors
     (environment,) = report.environments
     kind, python = environment.name.partition("-")[0], environment.python
-    warm = statistics.median(after_edit(base) for _ in range(_EDITS))
-    without_change = statistics.median(after_edit(head) for _ in range(_EDITS))
-    cold_in_asv = in_asv()
-    git.run("commit", "--quiet", "--no-gpg-sign", "-m", "An edit", str(module), env=FIXED_IDENTITY)
-    return Times(
-        cold=cold.seconds,
-        cold_in_asv=cold_in_asv,
-        warm=warm,
-        warm_without_change=without_change,
-        warm_in_asv=in_asv(),
-    )
+    warm, cold_in_asv = warm_seconds(clone, base), in_asv()
+    git.run("commit", "--quiet", "--no-gpg-sign", "-am", "An edit", env=FIXED_IDENTITY)
+    return Times(cold=cold.seconds, cold_in_asv=cold_in_asv, warm=warm, warm_in_asv=in_asv())

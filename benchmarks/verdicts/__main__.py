@@ -44,6 +44,7 @@ def _arguments() -> argparse.Namespace:
     add("--only", nargs="*", choices=_SCENARIOS, default=list(_SCENARIOS), help="the scenarios")
     add("--installs", type=int, help="for each scenario, in place of its own number")
     add("--asv", type=int, default=1, help="with how many of them to run the other tool")
+    add("--quiet-only", action="store_true", help="leave out the runs with a neighbour")
     add("--resamples", type=int, default=500)
     add("--scale", type=int, default=1000, help="compare this many cases with ten times as many")
     add("--pytest", action="store_true", help="the same cases as tests, in a folder of their own")
@@ -61,7 +62,9 @@ def _runs(
         head = subject.head(scenario.sizes, shift=number)
         shutil.rmtree(tools.cache_of(subject), ignore_errors=True)
         # Turn about, so that a slow spell of the machine falls on every column.
-        for neighbour in (False, True) if scenario.with_neighbour else (False,):
+        for neighbour in (
+            (False, True) if scenario.with_neighbour and not options.quiet_only else (False,)
+        ):
             sandbox = number % 2 == 1 and not options.gpu
             ours = Run(scenario=name, number=number, neighbour=neighbour, sandbox=sandbox)
             if ours.name not in done:

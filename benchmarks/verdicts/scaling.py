@@ -25,7 +25,12 @@ def measure(folder: Path, cases: int) -> tuple[float, float]:
     subject = Subject.create(
         folder, {"wide.py": _SUITE.format(cases=cases)}, IN_THIS_PYTHON, ["loop"]
     )
-    outputs = ["--threshold=10", f"--json={folder}/report.json", f"--markdown={folder}/comment.md"]
+    outputs = [
+        "--threshold=10",
+        "--every-case",
+        f"--json={folder}/report.json",
+        f"--markdown={folder}/comment.md",
+    ]
     command = [
         sys.executable,
         "-m",

@@ -18,6 +18,21 @@ STEADY_COSTS = ("sleep", "cache_misses", "page_faults", "child", "overlap")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # Needs no network: the Python that runs this has CuPy.
 IN_THIS_PYTHON = {"environment_type": f"existing:{sys.executable}"}
+# Every head edits `start`, here and in C, which every case runs. That moves the other C functions.
+_PACKAGE = """\
+import importlib.util
+
+UNITS = {units}
+
+
+def start():
+    if importlib.util.find_spec("work.native"):
+        importlib.import_module("work.native").start()
+    return {steps}
+
+
+start()
+"""
 
 
 def _installing(**requirements: str) -> dict[str, object]:
@@ -101,8 +116,10 @@ class Subject:
 
     def commit(self, message: str, extra: Mapping[str, int]) -> None:
         units = {name: 100 + extra.get(name, 0) for name in self.names}
-        (self.repository.path / "work/__init__.py").write_text(f"UNITS = {units}\n")
-        (self.repository.path / "README").write_text(message)
+        root, steps = self.repository.path, 1 + 6 * bool(extra)
+        (root / "work/__init__.py").write_text(_PACKAGE.format(units=units, steps=steps))
+        (root / "work/same.py").touch()
+        (root / "steps.h").write_text("STEP " * steps)
         self.repository.run("add", "--all")
         options = ["--quiet", "--no-gpg-sign", "--no-verify"]
         self.repository.run("commit", *options, "--message", message, env=FIXED_IDENTITY)

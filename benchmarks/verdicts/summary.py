@@ -8,6 +8,7 @@ from asvbot.model import Verdict
 from verdicts.subject import OCCASIONAL_COSTS, STEADY_COSTS
 from verdicts.tools import Row, Run
 
+_CLEARED = (Verdict.UNCHANGED, Verdict.UNAFFECTED)
 _COLUMNS = {
     "asvbot, quiet": ("asvbot", False),
     "asvbot, neighbour": ("asvbot", True),
@@ -56,7 +57,7 @@ def _is_wrong(row: Row) -> bool:
 
 def _overlooked(runs: Sequence[Run], kinds: Sequence[str]) -> str:
     rows = [row for row in _rows(_only(runs, "hidden")) if row.name.rpartition("_")[0] in kinds]
-    return _share([row.verdict is Verdict.UNCHANGED for row in rows])
+    return _share([row.verdict in _CLEARED for row in rows])
 
 
 _LINES: dict[str, Callable[[Sequence[Run]], str]] = {
@@ -67,7 +68,7 @@ _LINES: dict[str, Callable[[Sequence[Run]], str]] = {
     "+5% found": lambda runs: _share(_found(_only(runs, "changed"), 5)),
     "+3% found": lambda runs: _share(_found(_only(runs, "changed"), 3)),
     "+3% or +5% called unchanged": lambda runs: _share(
-        [row.verdict is Verdict.UNCHANGED for row in _rows(_only(runs, "changed")) if row.extra]
+        [row.verdict in _CLEARED for row in _rows(_only(runs, "changed")) if row.extra]
     ),
     "+2% found with `--threshold 1`": lambda runs: _share(_found(_only(runs, "fine"), 2)),
     "+50% in half of the processes: called unchanged": lambda runs: _overlooked(
@@ -110,17 +111,31 @@ def table(runs: Sequence[Run]) -> str:
 
 
 def time_ratios(runs: Sequence[Run]) -> list[str]:
-    times: dict[tuple[str, bool], dict[str, list[float]]] = {}
-    for run in (run for run in runs if not run.sandbox):
-        times.setdefault((run.scenario, run.neighbour), {}).setdefault(run.tool, []).append(
-            run.seconds
-        )
     return [
-        f"{scenario}, {'neighbour' if neighbour else 'quiet'}: asvbot takes "
-        f"{statistics.median(tools['asvbot']) / statistics.median(tools['asv']):.2f} of asv's time"
-        for (scenario, neighbour), tools in times.items()
-        if {"asvbot", "asv"} <= tools.keys()
+        f"{scenario}, {'neighbour' if neighbour else 'quiet'}: {share:.2f} of asv's time"
+        for (scenario, neighbour), share in _shares_of_time(runs).items()
     ]
+
+
+def in_brief(runs: Sequence[Run]) -> list[str]:
+    """Of the quiet runs: the shares of asv's time; and false alarms, detection and hidden costs."""
+    shares, own = _shares_of_time(runs), _by_column(runs)["asvbot, quiet"]
+    alarms, hidden = [*map(_any_alarm, _only(own, "same"))], (*OCCASIONAL_COSTS, *STEADY_COSTS)
+    return [
+        "; ".join(f"{shares[scenario, False]:.2f}" for scenario in ("same", "changed")),
+        f"{_share(alarms)}; {_share(_found(_only(own, 'changed'), 3))}; {_overlooked(own, hidden)}",
+    ]
+
+
+def _shares_of_time(runs: Sequence[Run]) -> dict[tuple[str, bool], float]:
+    times: dict[tuple[str, bool], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for run in (run for run in runs if not run.sandbox):
+        times[run.scenario, run.neighbour][run.tool].append(run.seconds)
+    return {
+        key: statistics.median(tools["asvbot"]) / statistics.median(tools["asv"])
+        for key, tools in times.items()
+        if {"asvbot", "asv"} <= tools.keys()
+    }
 
 
 def hidden_ratios(runs: Sequence[Run]) -> str:

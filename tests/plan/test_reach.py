@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.plan.ways import HARMLESS, WAYS_IN
+from speed.ways import HARMLESS, WAYS_IN, files_of
 from tests.support.projects import CLOCK, Project
 
 
@@ -17,13 +17,8 @@ def cases(request, tmp_path_factory):
             environment_type="uv", pythons=[request.param], matrix={"req": {"pyyaml": ""}}
         )
         project.write({"pyproject.toml": BUILD})
-    ways = {f"way_{name}": way for name, way in {**WAYS_IN, **HARMLESS}.items()}
-    base, head = (
-        {p: t for n, w in ways.items() for p, t in w.files(n, side).items()}
-        for side in ("base", "head")
-    )
-    project.write({**base, "benchmarks/suite.py": None})
-    project.branch(head)
+    project.write({**files_of("base"), "benchmarks/suite.py": None})
+    project.branch(files_of("head"))
     return {case.module.removeprefix("way_"): case for case in project.compare().report.cases}
 
 

@@ -1,5 +1,13 @@
 #include <Python.h>
 
+#define STEP steps = 3 * steps + 1;
+
+static PyObject *start(PyObject *module, PyObject *nothing) {
+    volatile long steps = 0;
+#include "steps.h"
+    return PyLong_FromLong(steps);
+}
+
 static PyObject *checksum(PyObject *module, PyObject *bytes) {
     const char *data = PyBytes_AS_STRING(bytes);
     unsigned long sum = 0;
@@ -16,7 +24,8 @@ static PyObject *collatz(PyObject *module, PyObject *limit) {
     return PyLong_FromLong(steps);
 }
 
-static PyMethodDef functions[] = {{"checksum", checksum, METH_O}, {"collatz", collatz, METH_O}, {0}};
+static PyMethodDef functions[] = {
+    {"start", start, METH_NOARGS}, {"checksum", checksum, METH_O}, {"collatz", collatz, METH_O}, {0}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "native", NULL, -1, functions};
 
 PyMODINIT_FUNC PyInit_native(void) { return PyModule_Create(&definition); }

@@ -4,8 +4,7 @@ import hashlib
 import os
 import random
 
-import work
-from work import native
+from work import native, same
 
 _DATA = memoryview(bytes(500_000))
 
@@ -15,7 +14,7 @@ def _work(draw: object) -> None:
 
 
 def time_same_file() -> None:
-    _work(os.stat(work.__file__).st_ino)
+    _work(os.stat(same.__file__).st_ino)
 
 
 def time_built_file() -> None:

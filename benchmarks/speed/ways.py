@@ -7,24 +7,25 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from tests.support.projects import CLOCK
+from asvbot.model import SideName
 
 _EDIT = re.compile(r"«(.*?)=>(.*?)»", re.DOTALL)
+_CLOCK = "NOW = [0]\ndef timer(): return NOW[0]\n"
 _WORK = "def work(): return 1\n"
 
 
 @dataclass
 class Way:
     init: str
-    others: dict = field(default_factory=dict)
+    others: dict[str, str] = field(default_factory=dict)
     call: str = "pkg.work()"
     setup: str = "pass"
     suite: str = ""
 
-    def files(self, name, side):
+    def files(self, name: str, side: SideName) -> dict[str, str]:
         """Its timer sees no change, so that only the trace can."""
-        suite = f"import pkg\n{CLOCK}{textwrap.dedent(self.suite)}\ndef setup(*_): {self.setup}\n"
-        suite += f"def time_it(*_): {self.call}; spend(1)\n"
+        suite = f"import pkg\n{_CLOCK}{textwrap.dedent(self.suite)}\ndef setup(*_): {self.setup}\n"
+        suite += f"def time_it(*_): {self.call}; NOW[0] += 1\n"
         own = {
             f"{name}/{path}": text
             for path, text in {"__init__.py": self.init, **self.others}.items()
@@ -37,7 +38,7 @@ class Way:
         return {path: re.sub(r"\bpkg\b", name, text) for path, text in texts.items()}
 
 
-def _with_class(body, header="class A:"):
+def _with_class(body: str, header: str = "class A:") -> str:
     return f"{header}\n    x = 1\n    {body}\nONE = A()\ndef work(): return ONE.x\n"
 
 
@@ -155,3 +156,9 @@ HARMLESS = {
     "main": Way(_WORK + "if __name__ == '__main__':\n print(«1=>2»)"),
     "notes": Way(_WORK, {"notes.md": "«1=>2»"}),
 }
+
+
+def files_of(side: SideName) -> dict[str, str]:
+    """A case's module is `way_` and the name of its edit."""
+    own = (way.files(f"way_{name}", side) for name, way in {**WAYS_IN, **HARMLESS}.items())
+    return {path: text for files in own for path, text in files.items()}

@@ -1,0 +1,1 @@
+"""How long asvbot takes to answer, and whether it is still right."""
