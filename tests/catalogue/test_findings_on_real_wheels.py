@@ -68,7 +68,7 @@ def one_release(project):
     batch_norm = r"--bench=\.BatchNorm.time_forward\('(mkldnn|fallback)', .*, 1\)"
     others = r"--bench=\.(FusedGRU|floor|repeat_).time_forward\('(mkldnn|fallback|cudnn)'"
     env = {"DNNL_MAX_CPU_ISA": "AVX2"}
-    return project.compare("1.8", "1.8", batch_norm, others, env=env)
+    return project.compare("1.8", "1.8", batch_norm, others, "--every-case", env=env)
 
 
 def test_batch_norm_inference_is_slower_than_its_fallback(one_release):

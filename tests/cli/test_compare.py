@@ -124,7 +124,7 @@ def test_a_case_that_crashes_in_half_of_heads_processes_fails(project, tmp_path)
         """
     )
     project.branch({"lib.py": "COST = 2"})
-    done = project.compare()
+    done = project.compare("--every-case")
     assert done.returncode == 1 and "7 of 14 on head" in done.stdout
 
 

@@ -80,7 +80,7 @@ def test_a_run_that_is_killed_while_profiling_leaves_its_verdicts(project):
 @pytest.mark.slow
 def test_the_log_says_what_each_case_did_and_verbose_shows_it(project):
     project.branch({"lib.py": "COST = 2"})
-    line = r"suite.track_cost in .*, pair 6: base 1, head 2, .*; slower"
+    line = r"suite.track_cost in .*, pair 6 in round 6: base 1, head 2, .*; slower"
     done = project.compare()
     assert re.search(line, Path(re.search("Log: (.*)", done.stderr)[1]).read_text())
     assert not re.search(line, done.stderr)
@@ -102,7 +102,7 @@ def test_an_interrupted_run_reports_what_it_has_and_resumes(project, tmp_path):
         """
     )
     project.branch({"lib.py": "COST = 2"})
-    done = project.compare()
+    done = project.compare("--every-case")
     assert done.returncode == 143 and len(done.cases["track_cost"].pairs) == 4
     assert "Not all clear: 1 probably slower" in done.stdout and "was stopped" in done.stdout
-    assert "Resuming an interrupted run, with its 4 pairs" in project.compare().stderr
+    assert "Resuming an interrupted run, with its 4 pairs" in project.compare("--every-case").stderr

@@ -54,7 +54,7 @@ def test_the_pull_request_gets_no_token_and_no_say_in_the_rules(project, github)
     github.open_pull()
     assert pr(project, github).returncode == 1
     (comment,) = github.state.comments
-    assert "Got worse: 1 slower. " in comment.body and "Also: 1 unchanged." in comment.body
+    assert "Got worse: 1 slower. " in comment.body and "Also: 1 unaffected." in comment.body
     assert "From base: 1" in comment.body and "From head" not in comment.body
 
 
@@ -119,7 +119,7 @@ def test_a_run_that_meets_its_time_limit_posts_what_it_has(project, github):
             return 1 / min(runs, 1)  # Its first visit fails, so it needs one more than the other.
         """
     )
-    project.write({".asvbot/settings.toml": "[bot]\ntime_limit = 20"})
+    project.write({".asvbot/settings.toml": "affected_only = false\n[bot]\ntime_limit = 20"})
     project.branch({"lib.py": "COST = 2"})
     github.open_pull()
     (runs := project.path.with_name("runs")).mkdir()

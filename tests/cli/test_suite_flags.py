@@ -25,7 +25,9 @@ def test_attributes_cores_and_the_launch_method(project):
     project.branch({"benchmarks/other.py": ""})
     core = max(os.sched_getaffinity(0))
     flags = ["-a", "number=7", "-a", "repeat=3", "--attribute=timeout=2", "-a", "rounds=9"]
-    done = project.compare(*flags, f"--cpu-affinity={core}", "--launch-method=forkserver")
+    done = project.compare(
+        "--every-case", *flags, f"--cpu-affinity={core}", "--launch-method=forkserver"
+    )
     assert {(pair.calls, len(pair.head)) for pair in done.cases["time_step"].pairs} == {(7, 3)}
     assert (done.cases["track_cores"].head, done.cases["track_sees_other"].head) == (2**core, 2)
     assert done.verdicts["track_hangs"] == "failed" and "rounds has no effect" in done.stderr

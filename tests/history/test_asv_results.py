@@ -57,7 +57,7 @@ def test_asv_reads_the_results(project, tmp_path):
 
 def test_results_can_go_to_the_projects_own_folder(project):
     head = project.branch()
-    project.compare("--results-dir=results")
+    project.compare("--every-case", "--results-dir=results")
     assert "track_cost" in run("asv", "show", head, cwd=project.path).stdout
 
 
@@ -65,7 +65,7 @@ def test_a_run_that_is_cut_short_keeps_what_was_measured(project):
     head = project.branch()
     shown = []
     for budget in ("60", "0.001"):
-        project.compare("--results-dir=results", f"--budget={budget}")
+        project.compare("--every-case", "--results-dir=results", f"--budget={budget}")
         shown.append(run("asv", "show", head, cwd=project.path).stdout)
     assert shown[0] == shown[1] and re.search(r"track_cost.*\n  1\b", shown[1])
 

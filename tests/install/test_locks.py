@@ -57,7 +57,7 @@ def test_a_lock_that_the_config_passes_over_gives_no_pass(for_asv):
 
     done = for_asv.compare()
 
-    assert done.returncode == 3 and set(done.verdicts.values()) == {"unchanged"}
+    assert done.returncode == 3 and set(done.verdicts.values()) == {"unaffected"}
     assert "The change to uv.lock was not measured: it moves six from ==1.12.0 to" in done.stdout
     assert "Not all clear: 1 changed file" in markdown.render(done.report).text
 

@@ -146,7 +146,7 @@ def test_a_renamed_benchmark_is_said_to_be(project):
     project.suite("def track_price(): return lib.COST")
     project.commit()
     done = project.compare()
-    assert done.verdicts == {"track_cost": "removed", "track_price": "unchanged"}
+    assert done.verdicts == {"track_cost": "removed", "track_price": "unaffected"}
     assert done.cases["track_cost"].detail == "It is now named suite.track_price."
     assert done.report.added == ("suite.track_price",)
 

@@ -54,7 +54,7 @@ def test_every_kind_of_benchmark(project):
         clock=True,
     )
     project.branch({"lib.py": "COST = 2"})
-    done = project.compare("--threshold=20")
+    done = project.compare("--every-case", "--threshold=20")
     assert done.verdicts == {
         "time_clock": "slower",
         "mem_list": "slower",
@@ -124,7 +124,7 @@ def test_setup_teardown_and_their_attributes(project, tmp_path):
         clock=True,
     )
     project.branch({"lib.py": "COST = 1.0"})
-    done = project.compare()
+    done = project.compare("--every-case")
     assert set(done.verdicts.values()) == {"unchanged"}
     timed = [case for label, case in done.cases.items() if "time_" in label]
     assert {
@@ -177,7 +177,7 @@ def test_the_cases_are_those_that_asv_lists(project):
         {"benchmarks/sub/__init__.py": "", "benchmarks/sub/deep.py": "def TrackIt(): return 1"}
     )
     project.branch()
-    done = project.compare()
+    done = project.compare("--every-case")
     skipped = {label: c.detail for label, c in done.cases.items() if c.verdict != "unchanged"}
     assert skipped == {
         "track_letters('b')": "no b here",

@@ -42,17 +42,17 @@ def test_a_killed_run_leaves_no_process_and_resumes(project, tmp_path, monkeypat
     project.branch({"lib.py": "COST = 2"})
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
-    with start(project, f"--json={project.report_file}") as bot:
+    with start(project, "--every-case", f"--json={project.report_file}") as bot:
         eventually(lambda: len(os.listdir(pids)) == 5)
         bot.kill()
     eventually(lambda: not any(map(is_alive, os.listdir(pids))), seconds=10)
 
-    done = project.compare()
+    done = project.compare("--every-case")
     assert "Resuming an interrupted run, with its 2 pairs" in done.stderr
     assert not list(scratch.glob("asvbot-*"))
     (case,) = done.report.cases
     assert case.verdict == "slower" and len(os.listdir(pids)) == 5 + 2 * (len(case.pairs) - 2)
-    assert "Resuming" not in project.compare().stderr
+    assert "Resuming" not in project.compare("--every-case").stderr
 
 
 def test_two_runs_at_once(project, tmp_path):

@@ -49,16 +49,16 @@ def test_each_fault_costs_only_its_case(project):
     project.branch({"lib.py": "COST = 2"})
     done = project.compare()
     assert done.verdicts == {
-        "track_fine": "unchanged",
+        "track_fine": "unaffected",
         "track_raises": "broken",
         "track_always_raises": "failed",
         "track_repaired": "fixed",
         "track_aborts": "broken",
         "track_exits": "broken",
         "track_hangs": "broken",
-        "track_reads_input": "unchanged",
-        "track_prints": "unchanged",
-        "track_forks": "unchanged",
+        "track_reads_input": "unaffected",
+        "track_prints": "unaffected",
+        "track_forks": "unaffected",
         "time_wears_out": "failed",
         "SlowCache.track_dependant": "broken",
     }
@@ -82,7 +82,7 @@ def test_a_single_failure_on_head_keeps_the_verdict_and_is_no_all_clear(project,
         """
     )
     project.branch({"lib.py": "COST = 2"})
-    done = project.compare()
+    done = project.compare("--every-case")
     assert done.verdicts == {"track_fine": "unchanged", "track_flaky": "unchanged"}
     assert "1 of 13 on head: OSError: once" in done.stdout
     assert done.returncode == 3 and "Not all clear: 1 failing now and then" in done.stdout
@@ -109,7 +109,7 @@ def test_a_thread_left_spinning_is_found_and_reaches_no_other_case(project):
         """
     )
     project.branch({"lib.py": SPINNER})
-    done = project.compare()
+    done = project.compare("--every-case")
     assert set(done.verdicts.values()) == {"unchanged"}
     findings = {label: [f.kind for f in case.findings] for label, case in done.cases.items()}
     assert {k: v for k, v in findings.items() if v} == {"track_starts": ["thread-left-running"]}
@@ -180,7 +180,7 @@ def test_no_child_outlives_the_run_even_a_detached_one(project, tmp_path):
         """
     )
     project.branch()
-    assert project.compare().verdicts == {"track_detaches": "unchanged"}
+    assert project.compare().verdicts == {"track_detaches": "unaffected"}
     children = [file.stem for file in tmp_path.glob("*.pid")]
     assert len(children) >= 24 and not [pid for pid in children if Path("/proc", pid).exists()]
 

@@ -27,7 +27,7 @@ def test_a_new_import_does_not_cost_the_modules_old_cases(project):
     done = change(project, f"    from lib import NEW{edited}    def track_new(): return NEW")
     assert done.verdicts == {
         "track_cost": "slower",
-        "track_steady": "unchanged",
+        "track_steady": "unaffected",
         "track_edited": "not-run",
         "track_new": "added",
     }
@@ -120,7 +120,7 @@ def test_shrinking_a_cases_work_hides_no_slowdown_and_blocks_nothing(project):
     project.write({"benchmarks/sizes.py": "SIZE = 100"})
     project.branch({"lib.py": "COST = 2", "benchmarks/sizes.py": "SIZE = 1"})
     done = project.compare()
-    assert done.verdicts == {"time_hidden": "slower", "time_harmless": "unchanged"}
+    assert done.verdicts == {"time_hidden": "slower", "time_harmless": "unaffected"}
     assert done.values == {"time_hidden": pytest.approx((100, 200)), "time_harmless": (1, 1)}
 
 

@@ -34,7 +34,7 @@ def test_each_case_has_a_process_and_a_folder_of_its_own(project):
         """
     )
     project.branch()
-    assert set(values(project.compare()).values()) == {2}
+    assert set(values(project.compare("--every-case")).values()) == {2}
 
 
 def test_a_module_is_imported_once_for_many_cases(project, tmp_path):
@@ -47,7 +47,7 @@ def test_a_module_is_imported_once_for_many_cases(project, tmp_path):
         """
     )
     project.branch()
-    assert len(values(project.compare())) == 10
+    assert len(values(project.compare("--every-case"))) == 10
     # On each side: to list the suite, and in each of six rounds.
     assert len((tmp_path / "imports").read_text()) == 2 * 7
 
@@ -75,7 +75,7 @@ def test_what_a_fork_would_lose_or_share_is_imported_for_each_case(project):
     for name, line in modules.items():
         project.suite(line + OWN_IMPORT, module=name)
     project.branch()
-    done = project.compare("--verbose", "--bench=own_import")
+    done = project.compare("--every-case", "--verbose", "--bench=own_import")
     assert values(done) == {f"{name}.track_own_import": name != "plain" for name in modules}
     assert "Each case imports thread by itself" in done.stderr
 
@@ -94,4 +94,4 @@ def test_a_preload_is_shared_by_one_backends_cases(project):
         """
     )
     project.branch()
-    assert set(values(project.compare()).values()) == {1}
+    assert set(values(project.compare("--every-case")).values()) == {1}

@@ -32,7 +32,7 @@ def overlaps(project, tmp_path, settings):
     project.write({".asvbot/settings.toml": settings})
     project.branch()
     (log := tmp_path / "calls").mkdir()
-    report = project.compare("--threshold=200", env={"ASV_LOG": str(log)}).report
+    report = project.compare("--every-case", "--threshold=200", env={"ASV_LOG": str(log)}).report
     assert all(len({pair.round for pair in c.pairs}) == len(c.pairs) >= 3 for c in report.cases)
     notes = (note.name.split() for note in log.iterdir())
     calls = [(float(start), float(end), name) for name, _, start, end in notes]
@@ -71,5 +71,5 @@ def test_a_case_with_helpers_in_only_some_calls_gets_every_core(project):
         clock=True,
     )
     project.branch()
-    (case,) = project.compare().report.cases
+    (case,) = project.compare("--every-case").report.cases
     assert [pair.pinned for pair in case.pairs] == [False] * 6

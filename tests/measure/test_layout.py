@@ -38,7 +38,7 @@ def test_a_pair_shares_a_layout_that_no_other_pair_or_child_has(project, tmp_pat
     clearing.chmod(0o755)
     project.suite(SUITE)
     project.branch()
-    done = project.compare(*flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    done = project.compare("--every-case", *flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     cases = {case.name.rpartition("_")[2]: case for case in done.report.cases}
     for name in ("library", "heap"):
         pairs = cases[name].pairs

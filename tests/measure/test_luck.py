@@ -31,15 +31,16 @@ SUITE = """
 
 
 @pytest.mark.slow
-def test_what_is_the_same_is_shared_and_the_rest_is_drawn_for_each_pair(project):
+def test_what_is_the_same_is_shared_and_the_rest_is_drawn_for_each_round(project):
     project.suite(SUITE)
     project.write({"same.py": ""})
     project.branch({"lib.py": "COST = 1  # Only this comment is new."})
     cases = project.compare("--every-case").cases
     assert all(pair.base == pair.head for pair in cases.pop("track_same_file").pairs)
     for case in cases.values():
-        assert len({pair.base[0] for pair in case.pairs}) > len(case.pairs) / 2
-        assert len({pair.head[0] for pair in case.pairs}) > len(case.pairs) / 2
+        rounds = len({pair.round for pair in case.pairs})
+        assert len({pair.base[0] for pair in case.pairs}) > rounds / 2
+        assert len({pair.head[0] for pair in case.pairs}) > rounds / 2
 
 
 @pytest.mark.slow

@@ -75,7 +75,7 @@ def test_a_required_backend_that_is_missing_fails_the_run(project):
     project.write({".asvbot/settings.toml": 'require_backends = ["cudnn"]'})
     project.branch()
     assert_refused(project.asvbot("compare"), 3, "require the backend 'cudnn'. No card.")
-    assert project.compare("--hardware=cpu").verdicts == {"time_it('numpy')": "unchanged"}
+    assert project.compare("--hardware=cpu").verdicts == {"time_it('numpy')": "unaffected"}
 
 
 def test_a_project_adds_an_operator_and_a_backend_as_the_manual_shows(project, tmp_path):

@@ -29,12 +29,12 @@ def test_added_removed_and_edited_benchmarks(project):
     project.commit()
     done = project.compare()
     assert done.verdicts == {
-        "track_kept": "unchanged",
+        "track_kept": "unaffected",
         "track_gone": "removed",
-        "track_edited": "unchanged",
+        "track_edited": "unaffected",
         "track_unit": "not-run",
         "track_new_api": "added",
-        "track_new_old_api": "unchanged",
+        "track_new_old_api": "unaffected",
         "fresh.track_it": "added",
     }
     assert done.cases["track_edited"].base == 100

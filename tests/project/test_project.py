@@ -20,7 +20,7 @@ def test_the_merge_base_is_the_baseline_and_the_repository_is_left_as_it_was(pro
     project.write({"lib.py": "COST = 9", "notes.txt": "Not committed."})
     before = snapshot(project.path)
     done = project.compare()
-    assert (done.returncode, done.verdicts) == (0, {"track_cost": "unchanged"})
+    assert (done.returncode, done.verdicts) == (0, {"track_cost": "unaffected"})
     assert (done.report.base.commit, done.report.head.commit) == (fork_point, head)
     assert "Uncommitted changes are not measured" in done.stderr
     assert snapshot(project.path) == before

@@ -73,7 +73,7 @@ def test_times_the_call_alone_in_each_form(project):
     project.branch({"lib.py": "COST = 2"})
     comment = project.path.with_name("comment.md")
 
-    done = project.compare("main", "--markdown", comment)
+    done = project.compare("main", "--every-case", "--markdown", comment)
 
     cases = by_function(done)
     assert {label: (case.base, case.head) for label, case in cases.items()} == {

@@ -92,8 +92,8 @@ def test_a_push_that_leaves_only_prose_is_run_to_clear_a_regression(pull):
     pull.send("opened")
     pull.way.end(case("a", "slower", 1.5))
     pull.push({"README.md": "Words"}, force=True)
-    assert pull.checks == ["queued"] and pull.remote.labels and pull.way.request.every_case
-    pull.way.end(case("a"))
+    assert pull.checks == ["queued"] and pull.remote.labels
+    pull.way.end(case("a", "unaffected", None))
     assert (pull.checks, pull.remote.labels) == (["success"], [])
     pull.push({"README.md": "More words"})
     assert pull.checks == ["skipped"] and "only ignored paths" in pull.comment

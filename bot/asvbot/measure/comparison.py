@@ -21,7 +21,7 @@ from asvbot.measure.session import Session
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, Verdict
 from asvbot.plan.differences import Differences, Place
-from asvbot.plan.reach import Reach
+from asvbot.plan.reach import UNTRACED, Reach
 
 _CLOCKS = {"sm_clock", "memory_clock"}
 _MAY_PASS = (Verdict.UNCHANGED, Verdict.UNAFFECTED, Verdict.INCONCLUSIVE)
@@ -143,7 +143,7 @@ def _ruled_in_by(case: Case, session: Session) -> str:
 
 
 def _announce(timed: Sequence[Evidence], cases: int, resumed_pairs: int, runner: Runner) -> None:
-    for each in timed:
+    for each in (each for each in timed if each.reach is not UNTRACED):
         reason = each.reach.reason or "no short pair shows that it is unaffected"
         runner.observer.note(f"{each.candidate.case.label} is timed: {reason}.")
     if timed:

@@ -12,7 +12,7 @@ from asvbot.measure.sampling.visit import Order, for_both_sides, time_pair
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Pair, SideName
 
-_SHORT = Effort(precision=0.012, seconds=0.02)
+_SHORT = Effort(precision=0.008, seconds=0.02)
 # A shorter call is timed badly alone, and a longer `setup` costs more than a fork.
 _SHORT_CALL, _LONG_SETUP = 2e-4, 0.05
 
@@ -30,9 +30,9 @@ def choose_setups(
     has_helpers = any(u.has_children or u.passing_threads > _SHORT_CALL for u in usages)
     may_fork = setup > max(_LONG_SETUP, call) and not has_helpers
     request = requests.TrySetups(may_fork, list(packages))
-    found = set(processes.ask_both(lambda _: request, 3 * processes.timeout).values())
+    found = processes.ask_both(lambda _: request, 3 * processes.timeout)
     processes.require_both()
-    return found.pop() if len(found) == 1 else "each"
+    return next((way for way in found["head"] if way in found["base"]), "each")
 
 
 def short_pair(

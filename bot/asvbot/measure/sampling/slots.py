@@ -15,7 +15,7 @@ _TURNS_PER_BLOCK = 4
 # Turns needed before their spread says how many more to take.
 _FIRST_TURNS = 6
 _MOST_TURNS = 400
-_OVERTIME = 3
+_OVERTIME, _MOST_OVERTIME_SECONDS = 3, 0.4
 # What a search for rare slow calls may take, for its full number of calls and for its fewest.
 _SECONDS_FOR_RARE_COSTS, _MOST_SECONDS_FOR_RARE_COSTS = 0.12, 4.0
 _NO_WAITS = array("d")
@@ -64,7 +64,7 @@ def sample_pair(
 
 def _is_settled(pair: Pair, spent: float, effort: Effort) -> bool:
     """Whether it is precise, or as good as the time allows."""
-    if spent >= _OVERTIME * effort.seconds:
+    if spent >= max(_OVERTIME * effort.seconds, _MOST_OVERTIME_SECONDS):
         return True
     (reading,) = read_pairs([pair])
     if spent >= effort.seconds:

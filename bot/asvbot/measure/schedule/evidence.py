@@ -1,6 +1,7 @@
 """One case over the rounds: what its visits have shown, and what the next should be."""
 
 import math
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -138,7 +139,8 @@ class Evidence:
         precision = self.candidate.case.threshold / 3
         if (estimate := judgement.estimate) and pairs > 1:
             # More slots cannot remove the spread between processes, and a large change needs few.
-            spread = estimate.error * math.sqrt(pairs)
+            within = statistics.median(reading.error for reading in judgement.readings)
+            spread = math.sqrt(max(0, estimate.error**2 * pairs - within**2))
             precision = max(precision, spread / 4, abs(estimate.mean) / 10)
         seconds = _SHORTEST_SAMPLING * (1 if pairs < FEWEST_PAIRS else 2)
         # In the second visit, which a lane can take.

@@ -18,7 +18,7 @@ from asvbot.measure.schedule.progress import Estimate, Progress
 from asvbot.model import Family, Verdict
 from asvbot.stats import families
 from asvbot.stats.forecast import chances_of_more_pairs
-from asvbot.stats.sequential import typical_risk
+from asvbot.stats.sequential import FEWEST_PAIRS, typical_risk
 from asvbot.stats.verdicts import judge
 
 # By default: so many seconds, or the time for so many pairs of every case.
@@ -97,7 +97,8 @@ class Schedule:
         earlier = state.judgement
         others = self._confirmed - Counter([earlier.verdict])
         state.judgement = judge(state.case, self._cases_in_run, others, earlier.readings)
-        if state.judgement.looks_changed:
+        is_in_doubt = len(state.pairs) >= FEWEST_PAIRS and abs(state.judgement.lean) > 1
+        if state.judgement.looks_changed or is_in_doubt:
             state.leave_shared_process()
 
     def _chances(self, state: Evidence) -> list[float]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 from types import FrameType
 from typing import Any
@@ -18,6 +19,7 @@ from .messages import Remains
 _MAKES = {"open": 0, "os.rename": 1, "os.link": 1, "os.symlink": 1, "sqlite3.connect": 0}
 _SOCKETS = ("socket.bind", "socket.connect")
 _EVENTS = frozenset((*_MAKES, *_SOCKETS, "os.mkdir", "os.remove", "os.rmdir", "os.truncate"))
+_HARMLESS = re.compile(r"^/proc/|^/dev/null$|/__pycache__")
 # These serve nobody but their parent.
 _PRIVATE_CHILDREN = (b"resource_tracker", b"loky", b"forkserver")
 
@@ -37,7 +39,7 @@ class Watch:
         for path in list(self._paths):
             # Two paths can be one file, and in the sandbox one path can be two.
             with contextlib.suppress(OSError):
-                if os.path.isfile(path) and "__pycache__" not in path:
+                if os.path.isfile(path):
                     file, folder = os.stat(path), os.stat(os.path.dirname(path))
                     files[f"{file.st_dev} {file.st_ino}"] = path
                     files[f"{folder.st_dev} {folder.st_ino} {os.path.basename(path)}"] = path
@@ -48,7 +50,8 @@ class Watch:
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _EVENTS or (event == "open" and not arguments[2] & os.O_ACCMODE):
             return
-        if self._is_a_librarys_import(sys._getframe()):
+        is_harmless = isinstance(arguments[0], int) or _HARMLESS.search(str(arguments[0]))
+        if is_harmless or self._is_a_librarys_import(sys._getframe()):
             return
         self._is_contained = False
         if event in self._sockets:

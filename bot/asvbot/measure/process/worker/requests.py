@@ -6,7 +6,7 @@ The server goes by their names alone: making these classes would take a fifth of
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Dict, Generic, Optional, TypeVar
+from typing import Any, Dict, Generic, List, Optional, TypeVar
 
 from .messages import (
     Attributes,
@@ -159,8 +159,8 @@ class WarmUp(Request[Attributes]):
 
 
 @dataclass(frozen=True)
-class TrySetups(Request[Setups]):
-    """The cheapest way that gives each call of the case the same input as a new `setup` would."""
+class TrySetups(Request[List[Setups]]):
+    """The cheaper ways that give each call the same input as a new `setup` would, best first."""
 
     may_fork: bool
     packages: list[str]

@@ -193,7 +193,7 @@ class Server:
         self._start_timing()
         return attributes
 
-    def try_setups(self, may_fork: bool, packages: list[str]) -> messages.Setups:
+    def try_setups(self, may_fork: bool, packages: list[str]) -> list[messages.Setups]:
         own = [*packages, os.path.basename(self._suite)]
         found, self._case = try_setups(self._opened, may_fork, own)
         return found

@@ -12,7 +12,7 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
@@ -23,7 +23,7 @@ from .source import Failed, Instrument, OpenCase, traceback_of
 
 _MOST_LINES = 100_000
 # A first call may take so many times as long as the second, and so much more for its cold caches.
-_MOST_RATIO, _COLD_SECONDS = 1.3, 5e-5
+_MOST_RATIO, _COLD_SECONDS = 1.3, 1e-4
 _POPULATE_READ, _POPULATE_WRITE = 22, 23
 _MAPPING = re.compile(rb"^(\w+)-(\w+) r([w-])[x-]p.*?^Rss: +(\d+)", re.MULTILINE | re.DOTALL)
 
@@ -68,30 +68,34 @@ class SetUpOnce:
                 self._case.call()
 
 
-def try_setups(case: OpenCase, may_fork: bool, packages: list[str]) -> tuple[Setups, SetUpOnce]:
+def try_setups(
+    case: OpenCase, may_fork: bool, packages: list[str]
+) -> tuple[list[Setups], SetUpOnce]:
     """With the case as it is then set up, after one call or two."""
-    files, written = holdings.open_files(), holdings.bytes_written()
-    held = SetUpOnce(case, "once")
-    is_repeatable = _is_repeatable(case, packages)
-    is_contained = files == holdings.open_files() and written == holdings.bytes_written()
-    if not is_contained or holdings.has_children() or holdings.has_accelerator():
-        return "each", held
-    if is_repeatable:
-        return "once", held
-    is_forkable = may_fork and len(threads.thread_ids()) == 1 and not holdings.has_shared_memory()
-    return "fork" if is_forkable and _populate([(id(case), 1, True)]) else "each", held
-
-
-def _is_repeatable(case: OpenCase, packages: list[str]) -> bool:
-    """A call changes nothing that can be seen, and a second runs the same lines as quickly."""
     from .fingerprints import fingerprint  # Its imports would slow the start of every process.
 
-    before = fingerprint(case.inputs(), packages)
-    first, first_seconds = _lines_of_call(case)
-    if before is None or before != fingerprint(case.inputs(), packages):
+    files, written = holdings.open_files(), holdings.bytes_written()
+    held = SetUpOnce(case, "once")
+    found: list[Setups] = []
+    if _is_repeatable(case, lambda: fingerprint(case.inputs(), packages)):
+        found.append("once")
+    is_forkable = may_fork and len(threads.thread_ids()) == 1 and not holdings.has_shared_memory()
+    if is_forkable and _populate([(id(case), 1, True)]):
+        found.append("fork")
+    is_contained = files == holdings.open_files() and written == holdings.bytes_written()
+    is_alone = not (holdings.has_children() or holdings.has_accelerator())
+    return found if is_contained and is_alone else [], held
+
+
+def _is_repeatable(case: OpenCase, fingerprint: Callable[[], Any]) -> bool:
+    """A call changes nothing that can be seen, and a second runs the same lines as quickly."""
+    _lines_of(lambda: None)  # The first trace is slower.
+    before = fingerprint()
+    first, first_seconds = _lines_of(case.call)
+    if before is None or before != fingerprint():
         return False
     try:
-        second, seconds = _lines_of_call(case)
+        second, seconds = _lines_of(case.call)
     except Exception:
         return False
     # Native code may keep what it has worked out, where only the time shows that.
@@ -99,7 +103,7 @@ def _is_repeatable(case: OpenCase, packages: list[str]) -> bool:
     return first == second and first_seconds < _MOST_RATIO * seconds + allowance
 
 
-def _lines_of_call(case: OpenCase) -> tuple[list[int], float]:
+def _lines_of(call: Callable[[], None]) -> tuple[list[int], float]:
     lines: list[int] = []
 
     def note(frame: FrameType, _event: str, _argument: object) -> Any:
@@ -112,7 +116,7 @@ def _lines_of_call(case: OpenCase) -> tuple[list[int], float]:
     gc.disable()
     sys.settrace(note)
     try:
-        case.call()
+        call()
     finally:
         sys.settrace(None)
         if collects:
