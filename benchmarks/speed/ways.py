@@ -126,7 +126,7 @@ WAYS_IN = {
     "exec_": Way("CODE = '«1=>2»'\ndef work(): exec(CODE)"),
     "compiled": Way("def f(): return «1=>2»\ndef jit(f): return f.__code__\nF = jit(f)\n" + _WORK),
     "child": Way("def f(): return «1=>2»", call="os.system('true')", suite="import os"),
-    "own_tracer": Way("def f(): return «1=>2»", call="sys.settrace(None)", suite="import sys"),
+    "own_profiler": Way("def f(): return «1=>2»", call="sys.setprofile(None)", suite="import sys"),
     "reload": Way("«=>def f(): pass»\n", call="importlib.reload(pkg)", suite="import importlib"),
     "setup_cache": Way(
         _WORK + "def make(): return «1=>2»",

@@ -58,7 +58,7 @@ def test_each_fault_costs_only_its_case(project):
         "track_hangs": "broken",
         "track_reads_input": "unaffected",
         "track_prints": "unaffected",
-        "track_forks": "unaffected",
+        "track_forks": "unchanged",
         "time_wears_out": "failed",
         "SlowCache.track_dependant": "broken",
     }
@@ -180,7 +180,7 @@ def test_no_child_outlives_the_run_even_a_detached_one(project, tmp_path):
         """
     )
     project.branch()
-    assert project.compare().verdicts == {"track_detaches": "unaffected"}
+    assert project.compare("--every-case").verdicts == {"track_detaches": "unchanged"}
     children = [file.stem for file in tmp_path.glob("*.pid")]
     assert len(children) >= 24 and not [pid for pid in children if Path("/proc", pid).exists()]
 

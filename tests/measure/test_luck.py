@@ -37,6 +37,9 @@ def test_what_is_the_same_is_shared_and_the_rest_is_drawn_for_each_round(project
     project.branch({"lib.py": "COST = 1  # Only this comment is new."})
     cases = project.compare("--every-case").cases
     assert all(pair.base == pair.head for pair in cases.pop("track_same_file").pairs)
+    for name in ("track_suites_file", "track_file_beside"):
+        first, second, *_ = cases.pop(name).pairs
+        assert (first.base, first.head) == (second.head, second.base)
     for case in cases.values():
         rounds = len({pair.round for pair in case.pairs})
         assert len({pair.base[0] for pair in case.pairs}) > rounds / 2

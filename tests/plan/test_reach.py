@@ -33,7 +33,7 @@ BUILD = """
 
 
 def test_every_way_in_is_timed(cases):
-    ways = WAYS_IN.keys() - ({"own_tracer"} if "uv" in cases["body"].environment else set())
+    ways = WAYS_IN.keys() - ({"own_profiler"} if "uv" in cases["body"].environment else set())
     assert {n: cases[n].verdict for n in ways if cases[n].verdict != "unchanged"} == {}
     assert cases["constant"].reached_by.endswith("way_constant/__init__.py, which uses N")
 

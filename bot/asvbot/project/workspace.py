@@ -4,7 +4,6 @@ asv runs a suite where it lies, one commit after the other. Here both sides run 
 neither may read what the other has written.
 """
 
-import glob
 import hashlib
 import os
 import re
@@ -13,12 +12,10 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from asvbot.errors import UsageError
 from asvbot.git import Repository
-from asvbot.host import sharing
 from asvbot.model import SideName
 from asvbot.project import trees
 from asvbot.project.commits import Project
@@ -26,8 +23,6 @@ from asvbot.project.pytest_files import Tests, no_benchmarks, split_arguments
 
 # An untracked path outside the suite is linked to, and not copied, if it holds more than this.
 _MOST_BYTES, _MOST_FILES = 64 << 20, 1000
-# Files up to this size are copied again for each round: the suite's, and so many others.
-_MOST_BYTES_TO_REDRAW, _MOST_OTHERS_TO_REDRAW = 16 << 20, 200
 
 # Lets a new interpreter import the suite by its name, and none of the suite's neighbours.
 _IMPORTER = """\
@@ -93,7 +88,6 @@ class Workspace:
         trees.restore(self.pristine, self.tree, {self.pristine / name for name in self.bulk})
         for name, source in own_files.items():
             trees.replace(self.tree / name, source, self.pristine)
-        self._drawn.redraw()
 
     def create(self) -> "Workspace":
         self.tree.mkdir(parents=True)
@@ -130,17 +124,6 @@ class Workspace:
             for folder, folders, names in os.walk(top):
                 folders[:] = (name for name in folders if Path(folder, name) not in bulk)
                 yield from filter(_is_plain, (Path(folder, name) for name in names))
-
-    @cached_property
-    def _drawn(self) -> sharing.Unshared:
-        """Of the others, those likeliest to be mapped into memory: large, and not code."""
-        names = sharing.files_in(self.pristine, [glob.escape(name) for name in self.bulk])
-        sizes = {Path(name): (self.pristine / name).stat().st_size for name in names}
-        small = [path for path, size in sizes.items() if size <= _MOST_BYTES_TO_REDRAW]
-        own = {file.relative_to(self.pristine) for file in self._suite_files()} & set(small)
-        others = sorted(set(small) - own, key=lambda path: (path.suffix == ".py", -sizes[path]))
-        paths = (*own, *others[:_MOST_OTHERS_TO_REDRAW])
-        return sharing.Unshared([self.tree / path for path in paths], self.folder / "retired")
 
 
 def lay_out(

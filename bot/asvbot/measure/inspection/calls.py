@@ -4,6 +4,7 @@ It shows a case's kernels, memory and outputs, what it needs to be timed, and wh
 """
 
 import random
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
@@ -30,6 +31,7 @@ from asvbot.plan.trace import Trace
 
 # A trace makes Python code several times slower.
 _TIMEOUTS = 6
+_SLOW_START = 0.05
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -136,7 +138,7 @@ class _Inspector:
             self._launchers.note(
                 f"The sides of {label} run one after the other, since both use {common}."
             )
-            found = found.but(sides_meet=True, is_contained=False, setups="each")
+            found = found.but(sides_meet=True, starts_at_once=False, setups="each")
         if notes := last.notes or first.notes:
             found = replace(found, case=found.case.model_copy(update=vars(notes)))
         inspection = replace(last.inspection, candidate=found, reach=first.inspection.reach)
@@ -179,7 +181,9 @@ class _Inspector:
         inspected: Mapping[SideName, Inspected] = {}
         reach, pair = UNTRACED, None
         opened = launcher.start(candidate.targets, random.Random(), watched=True, untraced=is_plain)
+        started = time.monotonic()
         with opened as processes, suppress(PairFailed):
+            opening = (time.monotonic() - started) / len(candidate.targets)
             ask = processes.ask_in_turn if is_plain else processes.ask_both
             timeout = processes.timeout * (_TIMEOUTS if is_traced else _TIMEOUTS / 2)
             if candidate.entry.is_inspectable:
@@ -199,8 +203,14 @@ class _Inspector:
             processes.require_both()
             is_paired = len(inspected) == len(SIDES) and not (is_plain or launcher.sides_meet)
             if is_paired and all(each.is_contained for each in remains.values()):
-                setups = choose_setups(processes, inspected, launcher.origins.packages)
-                candidate = candidate.but(is_contained=True, setups=setups)
+                setups = choose_setups(
+                    processes, inspected, launcher.origins.packages, bool(reach.reason)
+                )
+                first_call = (inspected["head"].setup_seconds or 0) + inspected[
+                    "head"
+                ].usage.slot.wall
+                is_slow = opening + first_call > _SLOW_START
+                candidate = candidate.but(starts_at_once=is_slow, setups=setups)
             if is_paired and not (reach.reason or attempt.common):
                 pair = short_pair(candidate, processes, inspected)
         accounts = {s: _account(each, launcher, s, name) for s, each in inspected.items()}

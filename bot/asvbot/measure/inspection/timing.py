@@ -18,11 +18,16 @@ _SHORT_CALL, _LONG_SETUP = 2e-4, 0.05
 
 
 def choose_setups(
-    processes: ProcessPair, inspected: Mapping[SideName, Inspected], packages: Sequence[str]
+    processes: ProcessPair,
+    inspected: Mapping[SideName, Inspected],
+    packages: Sequence[str],
+    is_reached: bool,
 ) -> Setups:
     head = inspected["head"]
     setup, call = head.setup_seconds, head.usage.slot.wall
     if setup is None or not (setup > call / 2 or call < _SHORT_CALL):
+        return "each"
+    if not is_reached and setup < _LONG_SETUP:  # To try would take longer than the short pair.
         return "each"
     if any(each.attributes.number for each in inspected.values()):
         return "each"

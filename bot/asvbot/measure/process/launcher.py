@@ -108,7 +108,7 @@ class Launcher:
         with self._loading:
             known = next((each for each in idle if shared and case not in each[1]), None)
             idle[:] = (each for each in idle if each is not known)
-        pair, served = known or (self._new_pair(order), set())
+        pair, served = known or (self._new_pair(targets, order), set())
         pair.timeout, is_sound = max(each.timeout for each in targets.values()), False
         try:
             if untraced:
@@ -122,8 +122,8 @@ class Launcher:
                 s: Open(t.entry.location, t.choices, seed, t.keeps_count) for s, t in order.items()
             }
             # A test's fixtures may want the same port or file on both sides.
-            is_contained = all(each.is_contained for each in targets.values())
-            (pair.ask_both if is_contained else pair.ask_in_turn)(opens.__getitem__)
+            starts_at_once = all(each.starts_at_once for each in targets.values())
+            (pair.ask_both if starts_at_once else pair.ask_in_turn)(opens.__getitem__)
             yield pair
             if alive := [side for side, worker in pair.workers.items() if not worker.is_lost]:
                 pair.notes = pair.ask_in_turn(lambda _: Finish(), order=alive)
@@ -140,9 +140,9 @@ class Launcher:
             pair.end()
         self._idle.clear()
 
-    def _new_pair(self, targets: Targets) -> ProcessPair:
+    def _new_pair(self, targets: Targets, order: Targets) -> ProcessPair:
         own = {s: self.sites[s].workspace.new_folder() for s in targets if s not in self._caches}
-        pair = self._forks(self._parents_of(targets), targets, self._caches | own)
+        pair = self._forks(self._parents_of(targets), order, self._caches | own)
         pair.folders = list(own.values())
         for worker in pair.workers.values():
             worker.pauses = True

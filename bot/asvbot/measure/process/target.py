@@ -28,8 +28,8 @@ class Target:
     sides_meet: bool = False
     # A test that fails if its call is made more often than it asks.
     keeps_count: bool = False
-    # It changes no file and uses no socket, so both sides can be set up at once.
-    is_contained: bool = False
+    # It is slow to start, and changes no file and uses no socket meanwhile.
+    starts_at_once: bool = False
     setups: Setups = "each"
 
     @property

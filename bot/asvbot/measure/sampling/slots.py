@@ -1,5 +1,7 @@
 """Times one case on two sides in short, alternating slots, so that drift hits both alike."""
 
+import math
+import operator
 import random
 from array import array
 from collections.abc import Callable, Mapping, Sequence
@@ -8,12 +10,13 @@ from dataclasses import dataclass
 from asvbot.measure.process.worker.messages import Attributes, Slot
 from asvbot.measure.sampling.pacing import Pacing
 from asvbot.model import SIDES, Pair, SideName
-from asvbot.stats.pairs import read_pairs
+from asvbot.stats.pairs import read_pairs, values
+from asvbot.stats.trimming import trimmed_mean
 from asvbot.stats.verdicts import CALLS_FOR_RARE_COSTS, FEWEST_CALLS_FOR_RARE_COSTS
 
 _TURNS_PER_BLOCK = 4
 # Turns needed before their spread says how many more to take.
-_FIRST_TURNS = 6
+_FIRST_TURNS, _TURNS_TO_TRIM = 6, 10
 _MOST_TURNS = 400
 _OVERTIME, _MOST_OVERTIME_SECONDS = 3, 0.4
 # What a search for rare slow calls may take, for its full number of calls and for its fewest.
@@ -69,10 +72,18 @@ def _is_settled(pair: Pair, spent: float, effort: Effort) -> bool:
     (reading,) = read_pairs([pair])
     if spent >= effort.seconds:
         # One wild pair would take many more to outweigh.
-        return reading.error <= _OVERTIME * effort.precision
+        return max(reading.error, _error_of_few(pair)) <= _OVERTIME * effort.precision
     # A few slots can agree by luck, unless they are long ones.
     is_long = len(pair.base) >= (3 if spent > 0.1 else _FIRST_TURNS)
     return is_long and reading.error <= effort.precision
+
+
+def _error_of_few(pair: Pair) -> float:
+    """The two or three slots that trimming leaves can agree by luck."""
+    base, head = values(pair, pair.cpu_bound)
+    if not 1 < len(base) < _TURNS_TO_TRIM or min(*base, *head) <= 0:
+        return 0.0
+    return trimmed_mean(map(math.log, map(operator.truediv, head, base)), cut=0)[1]
 
 
 def _lead_in(calls: int, rng: random.Random) -> int:
@@ -108,8 +119,8 @@ class _Samples:
         self._cpu_bound: set[SideName] = set()
 
     def add(self, side: SideName, slot: Slot) -> None:
-        for values, total in ((self._seconds, slot.seconds), (self._waits, slot.waited)):
-            values[side].append(float(f"{total / self._pacing.calls:.5g}"))
+        for kept, total in ((self._seconds, slot.seconds), (self._waits, slot.waited)):
+            kept[side].append(float(f"{total / self._pacing.calls:.5g}"))
         if slot.cpu > 0.97 * slot.wall:
             self._cpu_bound.add(side)
 

@@ -92,10 +92,11 @@ def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -
 
 def _warm_up(processes: ProcessPair, candidate: Candidate) -> Attributes:
     """In turn, if both sides' `setup` may want the same port or file."""
-    is_contained = all(each.is_contained for each in candidate.targets.values())
-    ask = processes.ask_both if is_contained else processes.ask_in_turn
+    starts_at_once = all(each.starts_at_once for each in candidate.targets.values())
+    ask = processes.ask_both if starts_at_once else processes.ask_in_turn
     replies = ask(
-        lambda _: requests.WarmUp(candidate.setups), 2 * processes.timeout if is_contained else None
+        lambda _: requests.WarmUp(candidate.setups),
+        2 * processes.timeout if starts_at_once else None,
     )
     if processes.faults and any(each.wants_first_call for each in replies.values()):
         processes.ask_in_turn(lambda _: requests.TimeSlot(1))

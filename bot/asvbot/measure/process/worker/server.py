@@ -123,6 +123,8 @@ class Server:
     def fork(self, folder: str) -> int:
         """The new process replies too, on its own socket, which tells the bot who it is."""
         channel, log = self._descriptors
+        if self._tracer:
+            self._tracer.catch_up()
         pid = self._forks.start()
         if pid:
             os.close(channel)

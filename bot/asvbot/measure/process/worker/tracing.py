@@ -10,21 +10,19 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType
-from typing import Any, DefaultDict, Set
+from types import FrameType
+from typing import Any, Set, Tuple
 
 from . import holdings
 from .breakpoints import Breakpoints
 from .file_keys import FileKeys
+from .function_entries import Entries
 from .name_reads import NameReads
 
-Lines = DefaultDict[str, Set[int]]
+# Functions, by their file and first line.
+Places = Set[Tuple[str, int]]
 
 _STARTS_PROCESS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty")
-_NOT_A_FUNCTION = ("<module>", "<generic parameters", "__annotate__")
-# From Python 3.12. Debuggers, coverage and profilers have the lower numbers.
-_MONITORING: Any = getattr(sys, "monitoring", None)
-_TOOL = 4
 
 
 class Tracer:
@@ -37,11 +35,9 @@ class Tracer:
     ) -> None:
         self._keys = FileKeys(roots, own)
         self._reads, self._breakpoints = NameReads(self._keys), Breakpoints(functions)
-        self._follows_calls = follows_calls
-        self._outside_calls: Lines = defaultdict(set)
-        self._within_calls: Lines = defaultdict(set)
-        self._inspected: Lines = defaultdict(set)
-        self._entered = self._outside_calls
+        self._outside_calls: Places = set()
+        self._within_calls: Places = set()
+        self._inspected: Places = set()
         self._modules: set[str] = set()
         # What has been imported by now, by a .pth file say, has run unseen.
         self._opened = {self._keys.of(file) for file in holdings.module_files()}
@@ -55,26 +51,31 @@ class Tracer:
             "ctypes.dlopen": lambda _, arguments: self._on_load(arguments[0]),
             **dict.fromkeys(_STARTS_PROCESS, self._on_child),
         }
-        if follows_calls:
-            self._follow_calls()
+        self._entries = Entries() if follows_calls else None
+        if self._entries and self._entries.can_be_replaced:
+            self._handlers["sys.setprofile"] = self._on_profiler
         sys.addaudithook(self._on_event)
 
     @contextlib.contextmanager
     def in_call(self, is_timed: bool) -> Iterator[None]:
         """`is_timed` if such a call would count in the case's time, as a first one does not."""
-        self._entered, self._is_timed = self._within_calls, is_timed
-        if self._follows_calls and _MONITORING:
-            _MONITORING.restart_events()
+        self.catch_up()
+        self._is_timed = is_timed
         try:
             yield
         finally:
-            self._entered, self._is_timed = self._outside_calls, False
+            self._is_timed = False
+            self._within_calls.update(self._entries.take() if self._entries else ())
+
+    def catch_up(self) -> None:
+        """Before a fork too, or each would go through the imports' functions again."""
+        self._outside_calls.update(self._entries.take() if self._entries else ())
 
     def stop(self) -> dict[str, Any]:
         """Gives the fields of `plan.Trace`."""
         self._handlers = {}
-        if self._follows_calls:
-            self._stop_following_calls()
+        self.catch_up()
+        self._within_calls.update(self._entries.stop() if self._entries else ())
         reaped = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0
         if holdings.has_children() or (reaped and not self._has_librarys_child):
             self._unfollowed = "it starts a process"
@@ -84,7 +85,7 @@ class Tracer:
         ran = {key: self._breakpoints.passed_in(file) for key, file in files.items()}
         return {
             **self._reads.stop(),
-            "entered": self._own(self._outside_calls, self._within_calls),
+            "entered": self._own(self._outside_calls | self._within_calls),
             "called": self._own(self._within_calls),
             "inspected": self._own(self._inspected),
             "modules": list(self._modules - {""}),
@@ -92,37 +93,6 @@ class Tracer:
             "libraries": {key: each for key, each in ran.items() if self._keys.may_differ(key)},
             "unfollowed": self._unfollowed,
         }
-
-    def _follow_calls(self) -> None:
-        def on_start(code: CodeType, _offset: int) -> object:
-            if not code.co_name.startswith(_NOT_A_FUNCTION):
-                self._entered[code.co_filename].add(code.co_firstlineno)
-            return _MONITORING.DISABLE
-
-        def on_call(frame: FrameType, _event: str, _argument: object) -> None:
-            code = frame.f_code
-            if code.co_name != "<module>":
-                self._entered[code.co_filename].add(code.co_firstlineno)
-
-        if _MONITORING:
-            _MONITORING.use_tool_id(_TOOL, "asvbot")
-            _MONITORING.register_callback(_TOOL, _MONITORING.events.PY_START, on_start)
-            _MONITORING.set_events(_TOOL, _MONITORING.events.PY_START)
-        else:
-            self._on_call = on_call
-            threading.settrace(on_call)
-            sys.settrace(on_call)
-            self._handlers["sys.settrace"] = self._on_other_tracer
-
-    def _stop_following_calls(self) -> None:
-        if _MONITORING:
-            _MONITORING.set_events(_TOOL, 0)
-            _MONITORING.free_tool_id(_TOOL)
-        elif sys.gettrace() is self._on_call:
-            sys.settrace(None)
-            threading.settrace(None)
-        else:  # A RecursionError takes it off too.
-            self._unfollowed = "it turns tracing off"
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "object.__getattr__":
@@ -138,7 +108,7 @@ class Tracer:
             key = self._keys.of(file)
             # Where importing is what is timed, any edit may count.
             (self._opened if self._is_timed else self._modules).add(key)
-            if self._follows_calls and self._keys.is_own(key):
+            if self._entries and self._keys.is_own(key):
                 self._reads.watch(file)
 
     def _on_open(self, frame: FrameType, arguments: Any) -> None:
@@ -154,7 +124,7 @@ class Tracer:
     def _on_inspection(self, frame: FrameType, function: object) -> None:
         if inspect.isfunction(function) and self._keys.is_a_librarys(frame.f_code.co_filename):
             handlers, self._handlers = self._handlers, {}
-            self._inspected[function.__code__.co_filename].add(function.__code__.co_firstlineno)
+            self._inspected.add((function.__code__.co_filename, function.__code__.co_firstlineno))
             self._handlers = handlers
 
     def _on_child(self, frame: FrameType | None, _arguments: Any) -> None:
@@ -168,13 +138,14 @@ class Tracer:
             frame = frame.f_back
         self._unfollowed = "it starts a process"
 
-    def _on_other_tracer(self, frame: FrameType, _arguments: Any) -> None:
-        if frame.f_globals is not vars(threading):
-            self._unfollowed = "it sets a tracer of its own"
+    def _on_profiler(self, frame: FrameType, _arguments: Any) -> None:
+        is_ours = self._keys.is_the_workers(frame.f_code.co_filename)
+        if not (is_ours or frame.f_globals is vars(threading)):
+            self._unfollowed = "it sets a profiler of its own"
 
-    def _own(self, *every: Lines) -> dict[str, list[int]]:
-        found: Lines = defaultdict(set)
-        for file, lines in (item for each in every for item in list(each.items())):
+    def _own(self, places: Places) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for file, line in places:
             if self._keys.is_own(key := self._keys.of(file)):
-                found[key] |= lines
-        return {key: sorted(lines) for key, lines in found.items()}
+                found[key].append(line)
+        return found
