@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +21,7 @@ from asvbot.model import Revision, SideName
 from asvbot.project import fetching, trees
 from asvbot.project.checkouts import Checkouts
 from asvbot.project.locating import Location
-from asvbot.project.packages import own_packages
+from asvbot.project.packages import is_aside, own_packages
 from asvbot.project.pytest_files import TestFiles, find_tests
 
 NATIVE = (".pyx", ".pxd", ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".f90")
@@ -198,7 +199,19 @@ class Project:
             return False
         if not self.repository.object_id(f"{base}:{'/'.join(suite.relative_to(self.root).parts)}"):
             return False
-        return not all(map(self.is_packages_code, self.changed_paths))
+        others = [path for path in self.changed_paths if not self.is_packages_code(path)]
+        if self.test_files or not all(map(self._is_test_or_prose, others)):
+            return bool(others)
+        # An asv suite has nothing to do with tests and prose that it does not name.
+        parts = {PurePosixPath(part).stem for path in others for part in path.split("/")}
+        names = {re.sub(r"\W", ".", part) for part in parts - set(self.packages)}
+        naming = self.repository.grep(base, rf"\b({'|'.join(names)})\b", "*.py") if names else []
+        return any(map(self.is_in_suite, naming))
+
+    def _is_test_or_prose(self, name: str) -> bool:
+        is_prose = name.endswith((".md", ".rst"))
+        is_other = is_prose or is_aside(PurePosixPath(name), self.subdir)
+        return is_other and not self.is_in_suite(name)
 
     def is_packages_code(self, name: str) -> bool:
         path, package = PurePosixPath(name), self.config.project.lower().replace("-", "_")

@@ -29,8 +29,8 @@ from asvbot.plan.differences import Differences
 from asvbot.plan.reach import UNTRACED, Reach, reach_of
 from asvbot.plan.trace import Trace
 
-# A trace makes Python code several times slower.
-_TIMEOUTS = 6
+# For two calls and the suite's own account, or for one that the trace slows.
+_TIMEOUTS = 4
 _SLOW_START = 0.05
 
 
@@ -126,8 +126,7 @@ class _Inspector:
         """A failure may be the doing of the other side, of the trace, or of too many calls."""
         first = last = self._attempt(candidate, launcher, is_plain=False)
         common, failures = first.common, first.inspection.failures
-        is_traced = _site(candidate) in self._differences
-        if any(is_traced or not fault.timed_out for fault in failures.values()):
+        if not all(fault.timed_out for fault in failures.values()):
             last = self._attempt(candidate, launcher, is_plain=True)
         if candidate.entry.is_test and last.inspection.failures:
             last, is_exclusive = self._retry_test(last, launcher)
@@ -185,7 +184,7 @@ class _Inspector:
         with opened as processes, suppress(PairFailed):
             opening = (time.monotonic() - started) / len(candidate.targets)
             ask = processes.ask_in_turn if is_plain else processes.ask_both
-            timeout = processes.timeout * (_TIMEOUTS if is_traced else _TIMEOUTS / 2)
+            timeout = processes.timeout * _TIMEOUTS
             if candidate.entry.is_inspectable:
                 folders = {s: str(site.workspace.room / name) for s, site in launcher.sites.items()}
                 calls_on = is_traced or candidate.entry.is_test
