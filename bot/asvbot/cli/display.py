@@ -29,7 +29,7 @@ class ProgressDisplay:
         self._console = Console(stderr=True, highlight=False, markup=False)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._interval = 0.25 if self._console.is_terminal else 10.0
-        self._drawn_at = -self._interval
+        self._drawn_at = time.monotonic() - self._interval + min(2.0, self._interval)
 
     def __enter__(self) -> "ProgressDisplay":
         if self._console.is_terminal:
@@ -67,7 +67,8 @@ class ProgressDisplay:
             write_whole(self._file, [str(progress.seconds_left)])
         left = timedelta(seconds=round(progress.seconds_left))
         cases = f"{progress.open_cases} case{'s' * (progress.open_cases != 1)}"
-        words = f"Round {progress.round}: {cases} open, about {left} left"
+        stage = f"Round {progress.round}: {cases} open" if progress.round else f"{cases} to run"
+        words = f"{stage}, about {left} left"
         if self._console.is_terminal:
             line = Table.grid(padding=(0, 1))
             line.add_row(ProgressBar(total=1, completed=progress.fraction, width=24), words)

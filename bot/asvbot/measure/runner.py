@@ -1,6 +1,7 @@
 """Runs cases on two sides: once untimed, and then in pairs until each has its verdict."""
 
 import statistics
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,7 @@ from asvbot.measure.results import case_from
 from asvbot.measure.sampling.sampler import ProcessSampler
 from asvbot.measure.sampling.visit import Visit
 from asvbot.measure.schedule.evidence import Evidence
-from asvbot.measure.schedule.progress import Observer
+from asvbot.measure.schedule.progress import Observer, Progress
 from asvbot.measure.schedule.rounds import Schedule
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case, Family, SideName
@@ -35,7 +36,13 @@ class Runner:
     def inspect(
         self, candidates: Sequence[Candidate], differences: Mapping[str, Differences] = {}
     ) -> list[Inspection]:
-        return inspect_all(candidates, self.launchers, self.deadline, differences)
+        started = time.monotonic()
+
+        def note(done: int, cases: int) -> None:
+            left = (time.monotonic() - started) / done * (cases - done)
+            self.observer.progress(Progress(0, cases - done, done / cases, left))
+
+        return inspect_all(candidates, self.launchers, self.deadline, differences, note)
 
     def ready_to_time(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """With what each needs, for cases that will not be inspected otherwise."""

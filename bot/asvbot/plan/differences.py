@@ -97,9 +97,14 @@ class Differences:
 
     @cached_property
     def has_python(self) -> bool:
-        """Whether the project's own Python code may differ."""
-        own = (key for key in self._in_site if key.startswith(self.own))
-        return any(name.endswith(".py") for name in (*own, *self._changed_paths))
+        """Whether the project's Python code differs, as far as is known before any case runs."""
+        own = (key for key in self._in_site if key.startswith(self.own) and key.endswith(".py"))
+        return any(path.endswith(".py") for path in self._unbuilt) or any(map(self.edit, own))
+
+    @cached_property
+    def has_native_source(self) -> bool:
+        names = (*self._in_site, *self._changed_paths)
+        return any(name.endswith((*NATIVE, ".cuh", ".cl")) for name in names)
 
     @cached_property
     def has_any(self) -> bool:

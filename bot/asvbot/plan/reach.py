@@ -1,6 +1,7 @@
 """Whether a case ran anything that differs between the sides. In doubt, it did."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ from asvbot.model import SIDES, SideName
 from asvbot.plan.differences import Differences
 from asvbot.plan.names import ChangedNames
 from asvbot.plan.trace import Trace
+
+_COMPILER = re.compile(r"/lib(nvrtc|hiprtc|clang|Cling|tcc|OpenCL)[^/]*$")
 
 # For each side: the case's own process, and that of its `setup_cache` if it has one.
 Traces = Mapping[SideName, Sequence[Trace]]
@@ -50,7 +53,10 @@ def _reasons(differences: Differences, pair: Mapping[SideName, Trace]) -> Iterat
 
 def _files(differences: Differences, trace: Trace) -> Iterator[str]:
     yield from (f"it opens {key}" for key in trace.opened if differences.differs(key))
-    yield from (f"it imports {key}" for key in trace.modules if differences.edit(key) is None)
+    for key in trace.modules:
+        # Calls are followed only where some edit was known of.
+        if (edit := differences.edit(key)) is None or (edit and not differences.has_python):
+            yield f"it imports {key}"
     for package, file in differences.data.items():
         if any(key.startswith(package) for key in (*trace.modules, *trace.libraries)):
             yield f"it imports the package that holds {file}"
@@ -108,13 +114,17 @@ def _later_calls(
 
 def _libraries(differences: Differences, pair: Mapping[SideName, Trace]) -> Iterator[str]:
     for key in sorted({*pair["base"].libraries, *pair["head"].libraries}):
-        if any(key not in trace.libraries for trace in pair.values()):
+        is_one_sided = any(key not in trace.libraries for trace in pair.values())
+        # The standard library brings some of the system's with it.
+        if is_one_sided and not key.startswith(("other/usr/lib", "other/lib", "env/lib/lib")):
             yield f"only one side loads {key}"
+        elif _COMPILER.search(key) and differences.has_native_source:
+            yield f"it loads {key}, which may compile a changed source file"
         elif differences.differs(key):
             ran = [
                 reader.code_of(addresses)
                 for side, trace in pair.items()
-                if (addresses := trace.libraries[key]) is not None
+                if (addresses := trace.libraries.get(key)) is not None
                 if (reader := differences.machine_code(side, key))
             ]
             if len(ran) < len(SIDES) or ran[0] is None or ran[0] != ran[1]:

@@ -1,8 +1,6 @@
 """Whether a case that fails only now and then does so because of head."""
 
-from scipy.special import bdtrc
-
-from asvbot.stats.sequential import FALSE_ALARM_RATE
+from asvbot.stats.sequential import FALSE_ALARM_RATE, binomial_tail
 
 _LIKELY = 0.05
 
@@ -23,4 +21,4 @@ def pairs_to_tell(on_head_only: int, on_base_only: int) -> int:
 
 
 def _chance(on_head_only: int, on_base_only: int) -> float:
-    return float(bdtrc(on_head_only - 1, on_head_only + on_base_only, 0.5))
+    return binomial_tail(on_head_only, on_head_only + on_base_only, 0.5)

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from scipy.special import bdtrc, stdtrit
-
 from asvbot.stats.trimming import trimmed_mean
 
 # The chance that a pull request which changes nothing gets any alarm, and how it is shared out.
@@ -244,7 +242,13 @@ def _chance_of_agreeing(pairs: int, exceptions: int) -> float:
 
     It is at its worst where each process lands in a fast or a slow mode at even odds.
     """
-    return 2 * float(bdtrc(pairs - exceptions - 1, pairs, 0.25))
+    return 2 * binomial_tail(pairs - exceptions, pairs, 0.25)
+
+
+def binomial_tail(least: int, trials: int, chance: float) -> float:
+    """The chance of so many successes or more."""
+    counts = range(max(0, least), trials + 1)
+    return sum(math.comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in counts)
 
 
 def _most_trimmed(pairs: int) -> int:
@@ -259,6 +263,8 @@ def _safe_cut(pairs: int, risk: float) -> int:
 
 @cache
 def _t_quantile(degrees_of_freedom: int, two_sided_risk: float) -> float:
+    from scipy.special import stdtrit  # Slow to import, and many runs time no case.
+
     return -float(stdtrit(degrees_of_freedom, two_sided_risk / 2))
 
 

@@ -3,10 +3,11 @@
 It shows a case's kernels, memory and outputs, what it needs to be timed, and whether it must be.
 """
 
+import itertools
 import random
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -67,14 +68,19 @@ def inspect_all(
     launchers: Launchers,
     deadline: Deadline,
     differences: Mapping[str, Differences] = {},
+    on_progress: Callable[[int, int], None] = lambda done, of: None,
 ) -> list[Inspection]:
     """One that the time did not reach has nothing in it. Sites with `differences` are traced."""
     inspector = _Inspector(launchers, deadline, differences)
     wanted = [c for c in candidates if c.entry.is_inspectable or _site(c) in differences]
     found: dict[Candidate, Inspection] = {}
     with suppress(OutOfTime):
-        found.update(inspector.paired([c for c in wanted if not c.targets["head"].sides_meet]))
-        found.update(inspector.apart([c for c in wanted if c.targets["head"].sides_meet]))
+        for candidate, inspection in itertools.chain(
+            inspector.paired([each for each in wanted if not each.targets["head"].sides_meet]),
+            inspector.apart([each for each in wanted if each.targets["head"].sides_meet]),
+        ):
+            found[candidate] = inspection
+            on_progress(len(found), len(wanted))
     return [found.get(each) or Inspection(each) for each in candidates]
 
 

@@ -23,6 +23,7 @@ _LATE, _SHARE_OF_THE_REST = 8, 0.35
 
 @dataclass(frozen=True)
 class Progress:
+    # 0 is the untimed pass.
     round: int
     open_cases: int
     fraction: float

@@ -90,7 +90,7 @@ class Tracer:
             "inspected": self._own(self._inspected),
             "modules": list(self._modules - {""}),
             "opened": [key for key in self._opened if self._keys.may_differ(key)],
-            "libraries": {key: each for key, each in ran.items() if self._keys.may_differ(key)},
+            "libraries": {key: each for key, each in ran.items() if key},
             "unfollowed": self._unfollowed,
         }
 
