@@ -31,11 +31,13 @@ class Way:
             for path, text in {"__init__.py": self.init, **self.others}.items()
         }
         files = {**own, f"benchmarks/{name}.py": suite}
-        texts = {
-            path: _EDIT.sub(r"\1" if side == "base" else r"\2", textwrap.dedent(text))
+        version = r"\1" if side == "base" else r"\2"
+        return {
+            _EDIT.sub(version, path): re.sub(
+                r"\bpkg\b", name, _EDIT.sub(version, textwrap.dedent(text))
+            )
             for path, text in files.items()
         }
-        return {path: re.sub(r"\bpkg\b", name, text) for path, text in texts.items()}
 
 
 def _with_class(body: str, header: str = "class A:") -> str:
@@ -132,6 +134,30 @@ WAYS_IN = {
         _WORK + "def make(): return «1=>2»",
         suite="def setup_cache(): pkg.make()",
     ),
+    "hints": Way(
+        "import typing\nfrom .c import f\nHINTS = typing.get_type_hints(f)\n" + _WORK,
+        {"c.py": "def f(x: «int=>str»): pass"},
+    ),
+    "getdoc": Way(
+        "import inspect\nfrom . import c\ndef work(): inspect.getdoc(c.f)",
+        {"c.py": "def f(): '«a=>b»'"},
+    ),
+    "attribute_of_subclass": Way(
+        "class B: pass\nfrom . import c\ndef work(): return B.__subclasses__()[0].size",
+        {"c.py": "from . import B\nclass C(B):\n size = «1=>2»"},
+    ),
+    "import_order": Way(
+        "ALL = []\nfrom . import «a, b=>b, a»\n" + _WORK,
+        {f"{n}.py": f"from . import ALL\nALL.append('{n}')" for n in "ab"},
+    ),
+    "listing": Way(
+        "import pkgutil\ndef work(): list(pkgutil.iter_modules(__path__))", {"«a=>b».py": ""}
+    ),
+    "raw_thread": Way(
+        "import _thread, queue\nDONE = queue.SimpleQueue()\ndef f(): DONE.put(«1=>2»)\nJOBS = [f]\n"
+        "def work(): _thread.start_new_thread(JOBS[0], ()); DONE.get()"
+    ),
+    "data_in_package": Way(_WORK, {"table.bin": "«1=>2»"}),
     "closure": Way("def work():\n «a, b=>b, a» = 1, 2\n def inner(): return a\n return inner()"),
 }
 
@@ -140,7 +166,9 @@ HARMLESS = {
     "docstrings": Way("'«a=>b»'\ndef work():\n '«a=>b»'\n return 1"),
     "local_name": Way("def work():\n «a=>b» = 1\n return «a=>b»"),
     "layout": Way("def work(): return «[1, 'a']=>[\n 1,\n \"a\",\n]»"),
-    "hints": Way("«=>from typing import Any»\ndef work(n«=>: Any» = 1)«=> -> int»: return n"),
+    "unread_hints": Way(
+        "«=>from typing import Any»\ndef work(n«=>: Any» = 1)«=> -> int»: return n"
+    ),
     "other_function": Way(_WORK + "def other(): return «1=>2»"),
     "new_function": Way("«=>def other(n=1): pass»\n" + _WORK + "__all__ = ['work'«=>, 'other'»]"),
     "other_constant": Way("import re\nR = re.compile('«a=>b»')\ndef other(): return R\n" + _WORK),

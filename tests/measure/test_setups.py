@@ -68,3 +68,20 @@ def test_a_slow_setup_runs_once_or_twice_in_a_process(project):
     done = project.compare("--every-case")
     assert set(done.verdicts.values()) == {"unchanged"}
     assert all(len(case.pairs[1].base) > 5 for case in done.cases.values())
+
+
+def test_work_that_only_a_fresh_input_costs_is_timed(project):
+    suite = """
+        import mmap, time
+        class Case:
+            def setup(self):
+                time.sleep(0.06)
+                self.texts = [str(n) * 2000 for n in range(20)]
+                self.pages = mmap.mmap(-1, 1 << 17, mmap.MAP_PRIVATE)
+            def time_hashes(self): hash(tuple(self.texts[: 10 * lib.COST]))
+            def time_first_use(self): self.pages[: 40960 * lib.COST : 4096]
+    """
+    project.suite(suite)
+    project.branch({"lib.py": "COST = 2"})
+    cases = project.compare().report.cases
+    assert [(case.verdict, case.pairs[0].calls) for case in cases] == [("slower", 1)] * 2

@@ -16,7 +16,8 @@ PARTS = {
     "helper": "static __attribute__((noinline)) long inner(long n) { return n * n + 3; }"
     " long helper(long n) { return inner(n) + inner(n + 1); }",
     "pointer": "static long one(long n) { return n + 1; } static long two(long n) { return n + 2; }"
-    " long (*CHOSEN[])(long) = {two, one}; long pointer(long n) { return CHOSEN[n](n); }",
+    " static long (*volatile CHOSEN[])(long) = {two, one};"
+    " long pointer(long n) { return CHOSEN[n](n); }",
 }
 UNUSED = 'long unused(long n) { while (n--) printf("unused %ld %f", n, n * 2.25); return n; }'
 MODULE = """
@@ -52,7 +53,7 @@ def library(path, link_flags=(), cost="1"):
 
 def test_code_that_only_moved_is_named_in_place_of_an_alarm(tmp_path):
     address = "ctypes.cast(ctypes.CDLL(native.__file__).loop, ctypes.c_void_p).value"
-    project = library(tmp_path, cost=f"{address} % 4096")
+    project = library(tmp_path, cost=f"8192 + {address} % 4096")
     project.branch({"native.c": source({"unused": UNUSED, **dict(reversed(PARTS.items()))})})
     done = project.compare()
     assert set(done.verdicts.values()) == {"unaffected"} and done.returncode == 0
@@ -73,3 +74,26 @@ def test_an_edit_reaches_the_cases_that_run_it(tmp_path, link_flags):
     }
     # With no symbols, it is not known where a table ends.
     assert timed >= edits.keys() if link_flags else timed == edits.keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("native.c", '"loop", py_loop, METH_O', '"loop", py_loop, METH_O | METH_COEXIST'),
+        ("native.c", '"a\\0" "100"', '"a\\0" "200"'),
+        ("native.c", "EXPORTED = 1", "EXPORTED = 2"),
+        ("lib.py", "LIMIT = 1", "LIMIT = 2"),
+    ],
+)
+def test_data_that_no_instruction_names_is_seen_among_moved_code(tmp_path, name, old, new):
+    loop = (
+        'long EXPORTED = 1; long loop(long n) { return atol("a\\0" "100" + n) + !getenv("LIMIT"); }'
+    )
+    project = library(tmp_path)
+    project.write({"native.c": source({**PARTS, "loop": loop}), "lib.py": "LIMIT = 1"})
+    project.write({"setup.py": (SETUP % []).replace("py_modules=[]", "py_modules=['lib']")})
+    project.write({"benchmarks/__init__.py": "import lib"})
+    head = {"native.c": source({"unused": UNUSED, **PARTS, "loop": loop}), "lib.py": "LIMIT = 1"}
+    assert old in head[name]
+    project.branch(head | {name: head[name].replace(old, new)})
+    assert project.compare("--bench=loop").verdicts == {"time_loop": "unchanged"}

@@ -18,7 +18,7 @@ def cases(request, tmp_path_factory):
         )
         project.write({"pyproject.toml": BUILD})
     project.write({**files_of("base"), "benchmarks/suite.py": None})
-    project.branch(files_of("head"))
+    project.branch(dict.fromkeys(files_of("base")) | files_of("head"))
     return {case.module.removeprefix("way_"): case for case in project.compare().report.cases}
 
 
@@ -28,7 +28,7 @@ BUILD = """
     version = "1"
     [tool.setuptools]
     packages.find.include = ["way_*"]
-    package-data."*" = ["*.md"]
+    package-data."*" = ["*.md", "*.bin"]
 """
 
 

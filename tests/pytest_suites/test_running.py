@@ -181,3 +181,20 @@ def test_a_test_gets_the_count_and_the_solitude_that_it_needs(project, tmp_path)
         f"test_{name}": ("slower", pytest.approx(2), ())
         for name in ("once", "counted", "port", "file")
     }
+
+
+def test_a_test_that_the_change_does_not_reach_is_unaffected(project):
+    project.write({"lib.py": "def used(): return 1\ndef edited(): return 1"})
+    project.suite(
+        """
+        @pytest.fixture
+        def size():
+            return lib.edited()
+
+        def test_used(benchmark): benchmark(spend, lib.used())
+        def test_by_fixture(benchmark, size): benchmark(spend, size)
+        """
+    )
+    project.branch({"lib.py": "def used(): return 1\ndef edited(): return 1.0"})
+    verdicts = {name: case.verdict for name, case in by_function(project.compare("main")).items()}
+    assert verdicts == {"test_used": "unaffected", "test_by_fixture": "unchanged"}

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import defaultdict
 from dataclasses import dataclass
 
 from asvbot.measure.process.connection import Fault
@@ -38,6 +39,10 @@ class Machine:
     # The chance that a process of head's fails, and the share of them that are half as slow again.
     failures: float = 0.0
     slow_processes: float = 0.0
+    # Whether imports are costly, so that parents serve several pairs. None: each serves one.
+    costly_parents: bool | None = None
+    # The spread of the bias that a case's forks of one parent share.
+    parents_bias: float = 0.0
 
 
 class Visits(Deadline):
@@ -62,7 +67,8 @@ class Scripted:
     def visit_all(self, orders, number, deadline, again):
         machine, rng, pacing = self.machine, self.rng, Pacing(1, True)
         shared = {side: rng.gauss(0, machine.shared_bias) for side in SIDES}
-        for order in orders:
+        parents = defaultdict(lambda: rng.gauss(0, machine.parents_bias))
+        for order in self._with_forks(orders, again):
             if deadline.seconds_left <= 0:
                 raise OutOfTime
             self.visits += 1
@@ -75,9 +81,18 @@ class Scripted:
                 side: bias + rng.gauss(0, machine.bias) + machine.process_modes * rng.getrandbits(1)
                 for side, bias in shared.items()
             }
+            for side in SIDES if machine.parents_bias else ():
+                self.bias[side] += parents[self.index, side]
             self.bias["head"] += math.log(1.5) * (rng.random() < machine.slow_processes)
             pair = sample_pair(self.turn, pacing, Attributes(), order.effort, number, rng)
             yield Visit(order, pair, pacing, seconds=1)
+
+    def _with_forks(self, orders, again):
+        while orders:
+            yield from orders
+            is_costly = self.machine.costly_parents
+            later = [] if is_costly is None else [again(each, is_costly) for each in orders]
+            orders = list(filter(None, later))
 
     def turn(self, sides, calls, lead_in):
         return {side: self.slot(side) for side in sides}

@@ -56,14 +56,18 @@ def _compare(
 ) -> Results:
     launchers, settings = runner.launchers, session.settings
     runner.observer.stage("Running each case once")
-    inspections = runner.inspect(candidates, _differences(session, runner, candidates))
+    differences = _differences(session, runner, candidates)
+    traced = {site: each for site, each in differences.items() if not each.everywhere}
+    inspections = runner.inspect(candidates, traced)
     require_backends(inspections, settings.require_backends)
     siblings = by_operation(with_references(inspections, references, runner))
     grown = memory_findings(
         inspections, launchers, runner.deadline.share(0.25), settings.memory_threshold
     )
 
-    evidence = {each: _evidence(each, session) for each in inspections if not each.is_skipped}
+    evidence = {
+        each: _evidence(each, differences, session) for each in inspections if not each.is_skipped
+    }
     timed = [each for each in evidence.values() if not each.agreeing_pairs]
     _announce(timed, len(evidence), journal.restore(timed), runner)
 
@@ -111,7 +115,7 @@ def with_references(
 def _differences(
     session: Session, runner: Runner, candidates: Sequence[Candidate]
 ) -> Mapping[str, Differences]:
-    """Of the sites at which some case may be unaffected."""
+    """By site. None are needed where every case is to be timed."""
     wanted = session.options.affected_only
     if not (session.settings.affected_only if wanted is None else wanted):
         return {}
@@ -119,16 +123,18 @@ def _differences(
     for name in {each.targets["head"].site for each in candidates}:
         sites = runner.launchers.sites[name]
         places = {s: Place(e.build, e.workspace, e.own_files) for s, e in sites.items()}
-        differences = Differences(session.project, places)
-        if differences.everywhere:
-            runner.observer.stage(f"Every case is timed, since {differences.everywhere} differs")
-        else:
-            found[name] = differences
+        found[name] = Differences(session.project, places)
+        if everywhere := found[name].everywhere:
+            runner.observer.stage(f"Every case is timed, since {everywhere} differs")
     return found
 
 
-def _evidence(inspection: Inspection, session: Session) -> Evidence:
-    reach = inspection.reach
+def _evidence(
+    inspection: Inspection, differences: Mapping[str, Differences], session: Session
+) -> Evidence:
+    reach, own = inspection.reach, differences.get(inspection.candidate.targets["head"].site)
+    if own and own.everywhere:
+        reach = Reach(f"{own.everywhere} differs")
     if inspection.failures and not reach.reason:
         reach = Reach("it fails")
     if path := _ruled_in_by(inspection.candidate.case, session):
@@ -146,6 +152,11 @@ def _announce(timed: Sequence[Evidence], cases: int, resumed_pairs: int, runner:
     for each in (each for each in timed if each.reach is not UNTRACED):
         reason = each.reach.reason or "no short pair shows that it is unaffected"
         runner.observer.note(f"{each.candidate.case.label} is timed: {reason}.")
+    for each in (each for each in timed if each.candidate.setups != "each"):
+        way = {"once": "repeats its call", "fork": "makes each call in a fork"}[
+            each.candidate.setups
+        ]
+        runner.observer.note(f"{each.candidate.case.label} {way}, with no setup in between.")
     if timed:
         runner.observer.stage(f"Timing {len(timed)} of {cases} cases")
     if resumed_pairs:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
+from asvbot.config.pyproject import package_name
 from asvbot.install.environments import Install
 from asvbot.model import SIDES, SideName
 from asvbot.plan import syntax
@@ -83,9 +84,8 @@ class Differences:
             if key.endswith(".pth") and key.count("/") == 1:
                 return key
         for path in self._unbuilt:
-            is_in_package = not set(path.split("/")[:-1]).isdisjoint(self._project.packages)
-            is_seen = _BUILD_INPUT.fullmatch(path) or self._is_aside(path)
-            if _is_data(path) and (is_in_package or not is_seen):
+            is_seen = _BUILD_INPUT.fullmatch(path) or self._is_aside(path) or self._package_of(path)
+            if _is_data(path) and not is_seen:
                 return path
         return ""
 
@@ -93,13 +93,28 @@ class Differences:
     def data(self) -> Mapping[str, str]:
         """By how the keys of a package start, one of its data files that differs."""
         files = (key for key in self._in_site if _is_data(key.removeprefix("site/")))
-        return {"/".join(key.split("/")[:2]) + "/": key for key in files}
+        found = {"/".join(key.split("/")[:2]) + "/": key for key in files}
+        for path in filter(_is_data, self._unbuilt):
+            if package := self._package_of(path):
+                places = ("repo", "tree", "env/project")
+                found |= {f"{place}/{package}/": path for place in places}
+        return found
 
     @cached_property
     def has_python(self) -> bool:
         """Whether the project's Python code differs, as far as is known before any case runs."""
         own = (key for key in self._in_site if key.startswith(self.own) and key.endswith(".py"))
-        return any(path.endswith(".py") for path in self._unbuilt) or any(map(self.edit, own))
+        is_unbuilt = any(path.endswith(".py") for path in self._unbuilt)
+        return is_unbuilt or any(map(self.edit, own)) or bool(self.one_sided_packages)
+
+    @cached_property
+    def one_sided_packages(self) -> set[str]:
+        """By the names that code would look for them under."""
+        base, head = (
+            {name for package in each.manifest.packages.values() for name in package.modules}
+            for each in self._installs
+        )
+        return base ^ head
 
     @cached_property
     def has_native_source(self) -> bool:
@@ -110,14 +125,17 @@ class Differences:
     def has_any(self) -> bool:
         """Whether anything differs that code which is not traced could run or read."""
 
+        def changes_code(key: str) -> bool:
+            return (edit := self.edit(key)) is None or edit.changes_code
+
         def is_edited(path: str) -> bool:
             texts = (self._project.repository.read(c, path) for c in self._project.commits.values())
             base, head = (text and syntax.parse(text.encode(errors="replace")) for text in texts)
-            return not (base and head) or bool(edit_between(Outline(base), Outline(head)))
+            return not (base and head) or edit_between(Outline(base), Outline(head)).changes_code
 
         paths = (p for p in self._changed_paths if p in self._unbuilt or not self._is_aside(p))
         return any(
-            not _PROSE.fullmatch(key) and (not key.endswith(".py") or self.edit(key) != _NO_EDIT)
+            not _PROSE.fullmatch(key) and (not key.endswith(".py") or changes_code(key))
             for key in self._in_site
         ) or any(not _PROSE.fullmatch(p) and (not p.endswith(".py") or is_edited(p)) for p in paths)
 
@@ -138,6 +156,10 @@ class Differences:
             found = folder.glob(f"{metadata[1].removeprefix('site/')}[-.]*info/{metadata[2]}")
             return next(found, folder / name)
         return folder / name
+
+    def _package_of(self, path: str) -> str:
+        folders = reversed(PurePosixPath(path).parents)
+        return next((str(each) for each in folders if each.name in self._project.packages), "")
 
     def _is_aside(self, path: str) -> bool:
         return is_aside(PurePosixPath(path), self._project.subdir)
@@ -180,9 +202,18 @@ class Differences:
 
     def _differs(self, key: str) -> bool:
         metadata = _METADATA.fullmatch(key)
-        if key.startswith("other/") or (metadata and metadata[2] != "entry_points.txt"):
+        if metadata and metadata[2] != "entry_points.txt":
+            name = package_name(metadata[1].removeprefix("site/"))
+            old, new = (each.manifest for each in self._installs)
+            return metadata[2] == "METADATA" and name in old.changes_to(new, ())
+        if key.startswith("other/"):
             return False
         base, head = (self.path(side, key) for side in SIDES)
+        if base.is_dir() and head.is_dir():
+            names = {*os.listdir(base)} ^ {*os.listdir(head)}
+            return f"{key}/".startswith(self.own) and any(
+                not _PROSE.fullmatch(n) for n in names - {"__pycache__"}
+            )
         if not (base.is_file() and head.is_file()):
             return base.is_file() != head.is_file()
         if base.samefile(head):
@@ -233,7 +264,7 @@ class Differences:
             return None
         base, head = (self.outline(side, key) for side in SIDES)
         with suppress(RecursionError):
-            return (edit_between(base, head) or _NO_EDIT) if base and head else None
+            return edit_between(base, head) if base and head else None
         return None
 
     def _library(self, side: SideName, key: str) -> Library | None:

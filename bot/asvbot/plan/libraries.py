@@ -21,7 +21,9 @@ _SYMBOL = np.dtype(
     ]
 )
 _RELOCATION = np.dtype([("at", "<u8"), ("kind", "<u4"), ("symbol", "<u4"), ("addend", "<i8")])
-_ALLOCATED, _EXECUTABLE, _FUNCTION, _OBJECT = 2, 4, 2, 1
+_ALLOCATED, _EXECUTABLE = 2, 4
+_OBJECT, _FUNCTION, _CHOOSER = 1, 2, 10
+_CHOSEN_AT_LOAD, _RELATIVE_OPERAND = 37, 5
 # The header of the usual table of functions: its version, and how its numbers are encoded.
 _TABLE_OF_FUNCTIONS = b"\x01\x1b\x03\x3b"
 # Code and data that `machine_code` follows, and the tables that the linker derives from them.
@@ -114,12 +116,10 @@ class Library:
         """What the loader writes at each address: an address here, or another library's symbol."""
         symbols = np.frombuffer(self._tables.get(".dynsym", b""), _SYMBOL).tolist()
         found: dict[int, int | str] = {}
-        for table in (".rela.dyn", ".rela.plt"):
-            rows = np.frombuffer(self._tables.get(table, b""), _RELOCATION).tolist()
-            for at, _, number, addend in rows:
-                name, info, _, section, value, _ = symbols[number]
-                is_here = not number or (section and info & 15 in (_FUNCTION, _OBJECT))
-                found[at] = value + addend if is_here else f"{self._name(name, '.dynstr')}+{addend}"
+        for at, _, number, addend in self._relocations.tolist():
+            name, info, _, section, value, _ = symbols[number]
+            is_here = not number or (section and info & 15 in (_FUNCTION, _OBJECT))
+            found[at] = value + addend if is_here else f"{self._name(name, '.dynstr')}+{addend}"
         return found
 
     @property
@@ -129,7 +129,33 @@ class Library:
     @cached_property
     def constructors(self) -> list[int]:
         own = (at for at in self.pointers if self.section_at(at).name == ".init_array")
-        return [target for at in own if isinstance(target := self.pointers[at], int)]
+        found = [target for at in own if isinstance(target := self.pointers[at], int)]
+        # Those that choose an implementation run then too.
+        rows = self._relocations
+        found += rows[rows["kind"] == _CHOSEN_AT_LOAD]["addend"].tolist()
+        return found + [each.start for each in self._symbols(_CHOOSER)]
+
+    @cached_property
+    def exported_data(self) -> list[Symbol]:
+        return self._symbols(_OBJECT, exported=True)
+
+    @cached_property
+    def references(self) -> list[int]:
+        """Nearly all addresses in read-only data that code refers to, found without decoding it."""
+        text, data = ({s.name: s for s in self._sections}[name] for name in (".text", ".rodata"))
+        code = np.frombuffer(text.content, "u1")
+        at = np.flatnonzero(code[:-4] & 0xC7 == _RELATIVE_OPERAND)
+        offsets = np.stack([code[at + n] for n in range(1, 5)], axis=1).view("<i4").ravel()
+        targets = text.start + at + 5 + offsets
+        found: list[int] = np.unique(
+            targets[(data.start <= targets) & (targets < data.end)]
+        ).tolist()
+        return found
+
+    @property
+    def _relocations(self) -> Any:
+        tables = (self._tables.get(name, b"") for name in (".rela.dyn", ".rela.plt"))
+        return np.frombuffer(b"".join(tables), _RELOCATION)
 
     def section_at(self, address: int) -> Section:
         before = self._sections[bisect_right(self._sections, address, key=lambda s: s.start) - 1]
@@ -152,9 +178,11 @@ class Library:
             s for kind in (_FUNCTION, _OBJECT) for s in self._symbols(kind) if s.end > s.start
         )
 
-    def _symbols(self, kind: int) -> list[Symbol]:
+    def _symbols(self, kind: int, exported: bool = False) -> list[Symbol]:
         table, texts = (
-            (".symtab", ".strtab") if ".symtab" in self._tables else (".dynsym", ".dynstr")
+            (".symtab", ".strtab")
+            if ".symtab" in self._tables and not exported
+            else (".dynsym", ".dynstr")
         )
         rows = np.frombuffer(self._tables.get(table, b""), _SYMBOL)
         rows = rows[(rows["info"] & 15 == kind) & (rows["section"] > 0)]

@@ -1,11 +1,12 @@
 """Digests of x86-64 functions and the data that they use, which leave out where either lies."""
 
 import hashlib
+import itertools
 import re
 import struct
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -29,6 +30,20 @@ class _Function:
     jumps: set[int] = field(default_factory=set)
 
 
+@dataclass(frozen=True)
+class Code:
+    """What ran of one library."""
+
+    functions: Counter[bytes]
+    # By name, all the data that another library or ctypes could read.
+    exported: Mapping[str, str]
+    rest: object
+
+    def is_kept_in(self, head: "Code") -> bool:
+        is_same = (self.functions, self.rest) == (head.functions, head.rest)
+        return is_same and self.exported.items() <= head.exported.items()
+
+
 class Reader:
     def __init__(self, library: Library) -> None:
         import capstone  # Most runs have no use for it.
@@ -40,9 +55,11 @@ class Reader:
         self._decoder.skipdata = True
         self._function = cache(self._decode)
         self._data = cache(self._digest_of_data)
+        # By function: its names and flags in Python's tables of methods.
+        self._methods: dict[int, bytes] = {}
 
-    def code_of(self, ran: Collection[int]) -> object | None:
-        """Equal for two libraries in which the same code ran. None if that cannot be told."""
+    def code_of(self, ran: Collection[int]) -> Code | None:
+        """None if that cannot be told."""
         if self._library.has_packed_pointers:
             return None
         # Constructors run as the library loads, which is before it can be watched.
@@ -58,9 +75,10 @@ class Reader:
                 return None
             further = function.jumps | function.calls if is_unwatched else function.jumps
             pending += [(at, is_unwatched) for at in further]
-        return Counter(
-            self._function(at).digest for at in {at for at, _ in seen}
-        ), self._library.rest
+        own = {at for at, _ in seen}
+        exported = {each.name: self._data(each.start, 0) for each in self._library.exported_data}
+        digests = (self._function(at).digest + self._methods.get(at, b"") for at in own)
+        return Code(Counter(digests), exported, self._library.rest)
 
     def _decode(self, start: int) -> _Function:
         after = bisect_right(self._starts, start)
@@ -133,7 +151,7 @@ class Reader:
                 continue
             start, end = self._extent(address, size)
             content = bytearray(self._library.read(start, end))
-            if self._is_table_of_methods(start, content):
+            if self._read_as_methods(start, content):
                 continue
             first, last = (bisect_left(self._pointers, each) for each in (start, end))
             for at in self._pointers[first:last]:
@@ -151,23 +169,32 @@ class Reader:
         own, limit = self._library.symbols_around(address)
         if size or own:
             return (own.start, own.end) if own and not size else (address, address + size)
-        if text := _TEXT.match(self._library.read(address, limit)):
-            return address, address + text.end()
+        text = _TEXT.match(self._library.read(address, limit))
+        if text and self._library.section_at(address).name == ".rodata":
+            # A literal may go on after a zero, up to the next thing that is used.
+            later = (
+                each[bisect_left(each, address + text.end()) :][:1]
+                for each in (self._targets, self._library.references)
+            )
+            return address, min(itertools.chain([limit], *later))
         after = bisect_right(self._targets, address)
         return address, min([limit, *self._targets[after : after + 1]])
 
-    def _is_table_of_methods(self, start: int, content: bytearray) -> bool:
-        """Python's: a name, a function, flags and a docstring in each row."""
-        rows = range(start, start + len(content) - 2 * _METHOD + 1, _METHOD)
-
-        def is_method(at: int) -> bool:
-            name, function = (self._library.pointers.get(at + field) for field in (0, 8))
-            if not (isinstance(name, int) and isinstance(function, int)):
+    def _read_as_methods(self, start: int, content: bytearray) -> bool:
+        """Whether it is Python's table of them. A row then counts only if its function runs."""
+        methods: dict[int, bytes] = {}
+        for row in range(0, len(content) - 2 * _METHOD + 1, _METHOD):
+            name, function = (self._library.pointers.get(start + row + at) for at in (0, 8))
+            text = isinstance(name, int) and _TEXT.match(self._library.read(name, name + 256))
+            if not (
+                text and isinstance(function, int) and self._library.section_at(function).is_code
+            ):
                 return False
-            is_named = _TEXT.match(self._library.read(name, name + 256))
-            return bool(is_named) and self._library.section_at(function).is_code
-
-        return bool(rows) and not any(content[-_METHOD:]) and all(map(is_method, rows))
+            methods[function] = methods.get(function, b"") + text[0] + content[row + 16 : row + 20]
+        if any(content[-_METHOD:]):
+            return False
+        self._methods |= methods
+        return bool(methods)
 
     def _name(self, address: int) -> str:
         own, _ = self._library.symbols_around(address)

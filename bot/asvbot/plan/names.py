@@ -17,7 +17,7 @@ class ChangedNames:
         self._differences, self._side, self._trace = differences, side, trace
         self._modules = sorted(key for key in trace.modules if key.startswith(differences.own))
         self._names: dict[str, set[str]] = defaultdict(set)
-        self._methods: set[str] = set()
+        self._attributes = set(differences.one_sided_packages)
 
     def uses(self) -> Iterator[str]:
         """Each one that may matter to the case, in words."""
@@ -25,7 +25,7 @@ class ChangedNames:
             edit = self._differences.edit(key)
             yield from self._change(key, edit.statements if edit else ())
         known = 0
-        while known < (known := len(self._methods) + sum(map(len, self._names.values()))):
+        while known < (known := len(self._attributes) + sum(map(len, self._names.values()))):
             yield from self._follow_reads()
             for key in self._modules:
                 yield from self._change(key, self._statements_using_changes(key))
@@ -49,7 +49,7 @@ class ChangedNames:
             if not statement.is_inert:
                 yield f"it imports {key}, whose line {statement.lines.start} may act otherwise"
             self._names[key] |= statement.binds
-            self._methods |= statement.methods
+            self._attributes |= statement.attributes
 
     def _follow_reads(self) -> Iterator[str]:
         for key, name, reader, line in self._trace.reads:
@@ -72,14 +72,14 @@ class ChangedNames:
             each
             for each in (outline.statements if outline else ())
             if each.names & names
-            or each.words & self._methods
+            or each.words & self._attributes
             or (names and each.names & READS_NAMES)
         ]
 
     def _uses_in(self, key: str, functions: Iterable[Function]) -> Iterator[str]:
         names = self._names.get(key, set())
         for function in functions:
-            used = function.names & names | function.words & self._methods
+            used = function.names & names | function.words & self._attributes
             used |= names & {function.name.partition(".")[0]} if "." in function.name else set()
             used |= names if function.names & (READS_NAMES - {"locals", "vars"}) else set()
             if used:
@@ -87,8 +87,10 @@ class ChangedNames:
 
     def _may_use_changes(self, key: str) -> bool:
         """Quicker than parsing."""
-        content = self._differences.content(self._side, key) if self._methods else b""
-        return bool(self._names.get(key)) or any(each.encode() in content for each in self._methods)
+        content = self._differences.content(self._side, key) if self._attributes else b""
+        return bool(self._names.get(key)) or any(
+            each.encode() in content for each in self._attributes
+        )
 
     def _outline(self, key: str) -> Outline | None:
         return self._differences.outline(self._side, key)

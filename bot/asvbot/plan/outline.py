@@ -50,9 +50,9 @@ class Statement:
     # The names that it reads, and the attributes and strings that it holds.
     names: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
-    # What it defines in its module, or else as a method.
+    # What it defines in its module, and as attributes of a class.
     binds: frozenset[str] = frozenset()
-    methods: frozenset[str] = frozenset()
+    attributes: frozenset[str] = frozenset()
     # It has no other effect than that.
     is_inert: bool = True
 
@@ -75,9 +75,22 @@ class Outline:
         return any("__doc__" in (getattr(n, "id", ""), getattr(n, "attr", "")) for n in nodes)
 
     @cached_property
-    def docstrings(self) -> list[str | None]:
+    def docstrings(self) -> set[tuple[str, str | None]]:
         scopes = (each for each in ast.walk(self.tree) if isinstance(each, Scope | ast.Module))
-        return [ast.get_docstring(each, clean=False) for each in scopes]
+        return {
+            (getattr(each, "name", ""), ast.get_docstring(each, clean=False)) for each in scopes
+        }
+
+    @cached_property
+    def hints(self) -> set[tuple[str, str]]:
+        """A class has those of its `__init__`."""
+        return {
+            (
+                f.name.removesuffix(".__init__").rpartition(".")[2],
+                essence([f.node.args, f.node.returns], hints=True),
+            )
+            for f in self.functions
+        }
 
     def functions_at(self, lines: Iterable[int]) -> list[Function]:
         """The innermost around each line. A lambda counts as the code that holds it."""
@@ -98,16 +111,23 @@ class Edit:
 
     functions: frozenset[str]
     statements: Sequence[Statement]
+    # The short names of the functions and classes whose hints differ, and whose docstrings do.
+    hints: frozenset[str] = frozenset()
+    docstrings: frozenset[str] = frozenset()
+
+    @property
+    def changes_code(self) -> bool:
+        return bool(self.functions or self.statements)
 
     def __bool__(self) -> bool:
-        return bool(self.functions or self.statements)
+        return bool(self.changes_code or self.hints or self.docstrings)
 
 
 def edit_between(base: Outline, head: Outline) -> Edit:
     def codes(outline: Outline) -> set[tuple[str, int, str]]:
         """A name may be defined more than once, as under `if` and `else`."""
         real = [
-            f for f in outline.functions if "overload" not in map(_callee, f.node.decorator_list)
+            f for f in outline.functions if "overload" not in map(callee, f.node.decorator_list)
         ]
         names = [each.name for each in real]
         return {(f.name, names[:at].count(f.name), f.code) for at, f in enumerate(real)}
@@ -123,8 +143,13 @@ def edit_between(base: Outline, head: Outline) -> Edit:
     ]
     if base.docstrings != head.docstrings and (base.reads_docstrings or head.reads_docstrings):
         doc = frozenset({"__doc__"})
-        statements.append(Statement("", range(0), binds=doc, methods=doc))
-    return Edit(frozenset(name for name, _, _ in codes(base) ^ codes(head)), statements)
+        statements.append(Statement("", range(0), binds=doc, attributes=doc))
+    return Edit(
+        frozenset(name for name, _, _ in codes(base) ^ codes(head)),
+        statements,
+        frozenset(name for name, _ in base.hints ^ head.hints),
+        frozenset(name for name, _ in base.docstrings ^ head.docstrings),
+    )
 
 
 def _statements(body: Sequence[ast.stmt], owner: str) -> Iterator[Statement]:
@@ -154,7 +179,7 @@ def _statements(body: Sequence[ast.stmt], owner: str) -> Iterator[Statement]:
                 code=f"class {node.name}{header.code}",
                 lines=range(header.lines.start, node.body[0].lineno + 1),
                 binds=frozenset({owner or node.name}),
-                methods=frozenset({"__subclasses__"} if node.bases else ()),
+                attributes=frozenset({"__subclasses__"} if node.bases else ()),
             )
             for each in _statements(node.body, owner or node.name):
                 yield replace(each, code=f"{node.name}.{each.code}")
@@ -176,7 +201,10 @@ def _under(header: Statement, body: list[ast.stmt], owner: str, label: str) -> I
 
 def _simple(node: ast.stmt, owner: str) -> Iterator[Statement]:
     def binding(statement: Statement, *names: str) -> Statement:
-        return replace(statement, binds=frozenset([owner] if owner else names))
+        if not owner:
+            return replace(statement, binds=frozenset(names))
+        plain = frozenset(name for name in names if not name.startswith("__"))
+        return replace(statement, binds=frozenset({owner}), attributes=plain)
 
     lines = _lines(node)
     if isinstance(node, ast.Import | ast.ImportFrom):
@@ -203,7 +231,7 @@ def _simple(node: ast.stmt, owner: str) -> Iterator[Statement]:
 
 
 def _definition(node: FunctionNode, owner: str) -> Iterator[Statement]:
-    if "overload" in map(_callee, node.decorator_list):
+    if "overload" in map(callee, node.decorator_list):
         return
     defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
     statement = _read(defaults, node, node.decorator_list)
@@ -213,7 +241,7 @@ def _definition(node: FunctionNode, owner: str) -> Iterator[Statement]:
     statement = replace(statement, code=f"def {node.name}{signature}{statement.code}")
     is_special = node.name.startswith("__") and node.name.endswith("__")
     if owner and not is_special:
-        yield replace(statement, methods=frozenset({node.name}))
+        yield replace(statement, attributes=frozenset({node.name}))
     else:
         is_inert = statement.is_inert and bool(owner or not is_special)
         yield replace(statement, binds=frozenset({owner or node.name}), is_inert=is_inert)
@@ -225,7 +253,7 @@ def _read(
     """A statement that evaluates these."""
     parts = [*parts, *decorators]
     names = frozenset(name for each in parts for name in syntax.names_in(each, ast.Load))
-    is_inert = _PURE.issuperset(map(_callee, decorators)) and all(map(_is_inert, parts))
+    is_inert = _PURE.issuperset(map(callee, decorators)) and all(map(_is_inert, parts))
     return Statement(essence(parts), _lines(node), names, _words(parts), is_inert=is_inert)
 
 
@@ -237,7 +265,7 @@ def _is_inert(node: ast.AST) -> bool:
         isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult) and _has_display(node)
     )
     has_effect = isinstance(node, ast.NamedExpr) or (
-        isinstance(node, ast.Call) and _callee(node) not in _PURE
+        isinstance(node, ast.Call) and callee(node) not in _PURE
     )
     return not (is_large or has_effect) and all(map(_is_inert, ast.iter_child_nodes(node)))
 
@@ -246,7 +274,7 @@ def _has_display(node: ast.BinOp) -> bool:
     return any(isinstance(each, ast.List | ast.Tuple) for each in (node.left, node.right))
 
 
-def _callee(node: ast.expr) -> str:
+def callee(node: ast.expr) -> str:
     node = node.func if isinstance(node, ast.Call) else node
     return str(getattr(node, "id", None) or getattr(node, "attr", ""))
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from asvbot.model import SIDES, SideName
+from asvbot.plan.descriptions import descriptions_read
 from asvbot.plan.differences import Differences
+from asvbot.plan.machine_code import Code
 from asvbot.plan.names import ChangedNames
 from asvbot.plan.trace import Trace
 
@@ -20,7 +22,7 @@ Traces = Mapping[SideName, Sequence[Trace]]
 class Reach:
     # Empty if nothing that differs reaches the case.
     reason: str
-    # It runs the same machine code on both sides, from a library that differs.
+    # It runs the same machine code on both sides, at other addresses.
     has_moved: bool = False
 
 
@@ -33,8 +35,7 @@ def reach_of(differences: Differences, traces: Traces) -> Reach:
         return UNTRACED
     pairs = [dict(zip(SIDES, both, strict=True)) for both in zip(base, head, strict=True)]
     reason = next((each for pair in pairs for each in _reasons(differences, pair)), "")
-    libraries = (key for pair in pairs for key in pair["head"].libraries)
-    return Reach(reason, not reason and any(map(differences.differs, libraries)))
+    return Reach(reason, not reason and _has_only_moved(differences, pairs[0]))
 
 
 def _reasons(differences: Differences, pair: Mapping[SideName, Trace]) -> Iterator[str]:
@@ -48,6 +49,8 @@ def _reasons(differences: Differences, pair: Mapping[SideName, Trace]) -> Iterat
         names = ChangedNames(differences, side, trace)
         yield from names.uses()
         yield from _later_calls(differences, side, trace, names.all())
+        yield from _read_by_native_code(differences, side, trace, names.all())
+        yield from descriptions_read(differences, side, trace)
     yield from _libraries(differences, pair)
 
 
@@ -79,11 +82,24 @@ def _functions(differences: Differences, side: SideName, trace: Trace) -> Iterat
 
 
 def _one_sided(differences: Differences, pair: Mapping[SideName, Trace]) -> Iterator[str]:
-    for side, other in (SIDES, reversed(SIDES)):
-        for key in pair[side].modules - pair[other].modules:
-            outline = key.startswith(differences.own) and differences.outline(side, key)
-            if not (outline and all(each.is_inert for each in outline.statements)):
-                yield f"only {side} imports {key}"
+    def has_effect(side: SideName, key: str) -> bool:
+        outline = key.startswith(differences.own) and differences.outline(side, key)
+        return not (outline and all(each.is_inert for each in outline.statements))
+
+    common = set(pair["base"].modules) & set(pair["head"].modules)
+    for side, trace in pair.items():
+        own = (key for key in trace.modules if key not in common)
+        yield from (f"only {side} imports {key}" for key in own if has_effect(side, key))
+    base, head = ([key for key in pair[side].modules if key in common] for side in SIDES)
+    moved = {key for both in zip(base, head, strict=True) if len(set(both)) > 1 for key in both}
+    if moved:
+        effective = {key for key in moved if has_effect("head", key)}
+        base, head = ([key for key in each if key in effective] for each in (base, head))
+        yield from (
+            f"the sides import {a} and {b} in another order"
+            for a, b in zip(base, head, strict=True)
+            if a != b
+        )
 
     def entered(side: SideName, key: str) -> object:
         lines = pair[side].entered.get(key, frozenset())
@@ -112,6 +128,15 @@ def _later_calls(
                 yield f"it runs {function.name} in {key}, which may use {name}"
 
 
+def _read_by_native_code(
+    differences: Differences, side: SideName, trace: Trace, names: set[str]
+) -> Iterator[str]:
+    """It can look a name up in a module's dict, which leaves no trace."""
+    for key in (key for key in trace.libraries if names and key.startswith(differences.own)):
+        content = differences.content(side, key)
+        yield from (f"{key} may read {n}" for n in sorted(names) if b"%b\0" % n.encode() in content)
+
+
 def _libraries(differences: Differences, pair: Mapping[SideName, Trace]) -> Iterator[str]:
     for key in sorted({*pair["base"].libraries, *pair["head"].libraries}):
         is_one_sided = any(key not in trace.libraries for trace in pair.values())
@@ -121,11 +146,19 @@ def _libraries(differences: Differences, pair: Mapping[SideName, Trace]) -> Iter
         elif _COMPILER.search(key) and differences.has_native_source:
             yield f"it loads {key}, which may compile a changed source file"
         elif differences.differs(key):
-            ran = [
-                reader.code_of(addresses)
-                for side, trace in pair.items()
-                if (addresses := trace.libraries.get(key)) is not None
-                if (reader := differences.machine_code(side, key))
-            ]
-            if len(ran) < len(SIDES) or ran[0] is None or ran[0] != ran[1]:
+            base, head = (_code(differences, side, pair[side], key) for side in SIDES)
+            if not (base and head and base.is_kept_in(head)):
                 yield f"it loads {key}"
+
+
+def _code(differences: Differences, side: SideName, trace: Trace, key: str) -> Code | None:
+    ran = trace.libraries.get(key)
+    reader = None if ran is None else differences.machine_code(side, key)
+    return reader.code_of(ran or ()) if reader else None
+
+
+def _has_only_moved(differences: Differences, pair: Mapping[SideName, Trace]) -> bool:
+    """Any edit to an imported module is a likelier cause than the layout."""
+    base, head = (pair[side].libraries for side in SIDES)
+    has_moved = any(differences.differs(key) and base.get(key) != head[key] for key in head)
+    return has_moved and not any(differences.edit(key) for t in pair.values() for key in t.modules)

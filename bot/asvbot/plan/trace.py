@@ -14,7 +14,9 @@ class Trace(Frozen):
     called: Mapping[str, frozenset[int]] = {}
     # Those whose code object was read, as a JIT compiler does.
     inspected: Mapping[str, frozenset[int]] = {}
-    modules: frozenset[str] = frozenset()
+    # In the order that they started.
+    modules: tuple[str, ...] = ()
+    # With the folders that it listed.
     opened: frozenset[str] = frozenset()
     # Each native library, with the addresses of its functions that ran, where those are known.
     libraries: Mapping[str, frozenset[int] | None] = {}

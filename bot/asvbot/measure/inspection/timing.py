@@ -23,18 +23,19 @@ def choose_setups(
     packages: Sequence[str],
     is_reached: bool,
 ) -> Setups:
-    head = inspected["head"]
-    setup, call = head.setup_seconds, head.usage.slot.wall
-    if setup is None or not (setup > call / 2 or call < _SHORT_CALL):
-        return "each"
-    if not is_reached and setup < _LONG_SETUP:  # To try would take longer than the short pair.
-        return "each"
-    if any(each.attributes.number for each in inspected.values()):
-        return "each"
     usages = [each.usage for each in inspected.values()]
-    has_helpers = any(u.has_children or u.passing_threads > _SHORT_CALL for u in usages)
-    may_fork = setup > max(_LONG_SETUP, call) and not has_helpers
-    request = requests.TrySetups(may_fork, list(packages))
+    setup, call = inspected["head"].setup_seconds, max(each.slot.wall for each in usages)
+    has_helpers = any(each.has_children or each.passing_threads > _SHORT_CALL for each in usages)
+    if setup is None or has_helpers or any(each.attributes.number for each in inspected.values()):
+        return "each"
+    # With a quick `setup`, to try would take longer than a short pair does.
+    is_worthwhile = call < _SHORT_CALL and (is_reached or setup > _LONG_SETUP)
+    wanted: list[Setups] = ["once"] if is_worthwhile else []
+    if setup > max(_LONG_SETUP, call):
+        wanted.append("fork")
+    if not wanted:
+        return "each"
+    request = requests.TrySetups(wanted, list(packages))
     found = processes.ask_both(lambda _: request, 3 * processes.timeout)
     processes.require_both()
     return next((way for way in found["head"] if way in found["base"]), "each")

@@ -19,6 +19,8 @@ from asvbot.stats.verdicts import Judgement, agrees
 
 _SHORTEST_SAMPLING = 0.025
 _PAIRS_TO_OVERRULE, _MOST_FORKS = 3, 8
+# Other addresses alone have been seen to cost 63%.
+_MOST_FROM_LAYOUT = math.log(1.8)
 # As a share of the machine's, for one process.
 _MOST_MEMORY_IN_A_LANE = 0.1
 # A side that fails half of the time fails this often in a row one time in 64.
@@ -68,7 +70,9 @@ class Evidence:
     @property
     def has_only_moved(self) -> bool:
         """Its time differs, but it runs the same machine code, which lies elsewhere."""
-        return self.reach.has_moved and len(self.pairs) >= _PAIRS_TO_OVERRULE and not self.failures
+        estimate, has_pairs = self.judgement.estimate, len(self.pairs) >= _PAIRS_TO_OVERRULE
+        is_plausible = bool(estimate and abs(estimate.mean) < _MOST_FROM_LAYOUT)
+        return self.reach.has_moved and has_pairs and is_plausible and not self.failures
 
     def record(self, visit: Visit, number: int) -> None:
         self.rounds.append(number)

@@ -120,7 +120,10 @@ class Schedule:
             for state in self.states:  # New alarms lower the bar.
                 if state.judgement.verdict is Verdict.INCONCLUSIVE:
                     self._judge(state)
-        members = [None if s.reach.has_moved else s.judgement.member for s in self.states]
+        members = [
+            None if s.has_only_moved or s.agreeing_pairs else s.judgement.member
+            for s in self.states
+        ]
         found, needed, alarming = families.judge(members, self.share_of_risk)
         if sum(self.states[at].leave_shared_process() for at in alarming):
             return self._take_stock()

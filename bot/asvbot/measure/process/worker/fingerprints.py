@@ -8,34 +8,27 @@ import hashlib
 import pickle
 import sys
 import types
-from typing import Any, NamedTuple
+from typing import Any
 
 from .clocks import Real
 
 _MOST_SECONDS = 3
-_PLAIN_DATA = ("builtins", "numpy", "collections", "re", "datetime", "array", "decimal", "_io")
 _MACHINERY = ("_pytest", "pluggy", "logging", "typing", "_abc", "_asvbot_worker")
 _DESCRIPTORS = (
     *(property, classmethod, staticmethod, types.MemberDescriptorType, types.GetSetDescriptorType),
 )
 
 
-class Fingerprint(NamedTuple):
-    digest: bytes
-    # Some input is of a native type, which may hold more than it shows.
-    is_opaque: bool
-
-
-def fingerprint(inputs: list[object], packages: list[str]) -> Fingerprint | None:
+def fingerprint(inputs: list[object], packages: list[str]) -> bytes | None:
     """Of the inputs, and of the globals of those packages. None if that is too much to read."""
     pickler = _Pickler(packages)
     try:
         pickler.dump(inputs)
-        is_opaque, pickler.has_read_inputs = pickler.has_opaque_state, True
+        pickler.has_read_inputs = True
         pickler.dump([each for name, each in list(sys.modules.items()) if pickler.is_own(name)])
     except Exception:
         return None
-    return Fingerprint(pickler.sink.digest.digest(), is_opaque)
+    return pickler.sink.digest.digest()
 
 
 class _Sink:
@@ -53,7 +46,7 @@ class _Pickler(pickle.Pickler):
 
     def __init__(self, packages: list[str]) -> None:
         self.sink, self._packages = _Sink(), packages
-        self.has_opaque_state = self.has_read_inputs = False
+        self.has_read_inputs = False
         super().__init__(self.sink, 4)
 
     def is_own(self, module: object) -> bool:
@@ -77,8 +70,6 @@ class _Pickler(pickle.Pickler):
             reduced = value.__reduce_ex__(4)
         except Exception:
             reduced = ""
-        is_known = kind.__module__.partition(".")[0] in _PLAIN_DATA
-        self.has_opaque_state |= not (is_known and reduced)
         if isinstance(reduced, str):
             return slice, (id(value),)
         return (slice, (id(kind),), reduced[1:3], *reduced[3:5])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import sys
 import threading
 from types import CodeType, FrameType
@@ -10,6 +11,7 @@ from typing import Any
 # From Python 3.12. Debuggers, coverage and profilers have the lower numbers.
 _MONITORING: Any = getattr(sys, "monitoring", None)
 _TOOL = 4
+_START_THREAD = _thread.start_new_thread
 _NOT_A_FUNCTION = ("<module>", "<generic parameters", "__annotate__")
 
 
@@ -27,6 +29,7 @@ class Entries:
         else:
             self._main = _start_profiler()
             threading.setprofile(self._on_new_thread)
+            vars(_thread)["start_new_thread"] = self._start_thread
 
     @property
     def can_be_replaced(self) -> bool:
@@ -50,6 +53,7 @@ class Entries:
             _MONITORING.free_tool_id(_TOOL)
         else:
             threading.setprofile(None)
+            vars(_thread)["start_new_thread"] = _START_THREAD
             for profiler in (self._main, *self._of_threads):
                 profiler.disable()  # Only then are the functions that still run counted.
                 self._read(profiler)
@@ -62,6 +66,15 @@ class Entries:
     def _on_new_thread(self, frame: FrameType, _event: str, _argument: object) -> None:
         self._seen.append(frame.f_code)
         self._of_threads.append(_start_profiler())
+
+    def _start_thread(self, function: Any, *arguments: Any) -> int:
+        """For one that `threading` knows nothing of."""
+
+        def run(*args: Any, **kwargs: Any) -> None:
+            self._of_threads.append(_start_profiler())
+            function(*args, **kwargs)
+
+        return _START_THREAD(run, *arguments)
 
     def _read(self, profiler: Any) -> None:
         self._seen += (each.code for each in profiler.getstats())

@@ -160,9 +160,9 @@ class WarmUp(Request[Attributes]):
 
 @dataclass(frozen=True)
 class TrySetups(Request[List[Setups]]):
-    """The cheaper ways that give each call the same input as a new `setup` would, best first."""
+    """Those of the ways that give each call the same input as a new `setup` would."""
 
-    may_fork: bool
+    wanted: list[Setups]
     packages: list[str]
 
 

@@ -195,9 +195,11 @@ class Server:
         self._start_timing()
         return attributes
 
-    def try_setups(self, may_fork: bool, packages: list[str]) -> list[messages.Setups]:
+    def try_setups(
+        self, wanted: list[messages.Setups], packages: list[str]
+    ) -> list[messages.Setups]:
         own = [*packages, os.path.basename(self._suite)]
-        found, self._case = try_setups(self._opened, may_fork, own)
+        found, self._case = try_setups(self._opened, wanted, own)
         return found
 
     def use_setups(self, setups: messages.Setups) -> None:

@@ -1,6 +1,6 @@
 """Runs `setup` once where asv would run it before every call, and still gives each the same input.
 
-A call that leaves its input as it found it can simply be repeated. Any other is made in a fork.
+Each call can be made in a fork. A short one, which that would time badly, may simply be repeated.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import gc
+import mmap
 import os
 import pickle
 import re
@@ -17,15 +18,14 @@ from types import FrameType
 from typing import Any
 
 from . import forking, holdings, threads
-from .clocks import Real
 from .messages import Attributes, Setups
 from .source import Failed, Instrument, OpenCase, traceback_of
 
 _MOST_LINES = 100_000
-# A first call may take so many times as long as the second, and so much more for its cold caches.
-_MOST_RATIO, _COLD_SECONDS = 1.3, 1e-4
+_MOST_RATIO, _NOISE_SECONDS, _FORKS_TO_COMPARE = 1.03, 4e-7, 9
 _POPULATE_READ, _POPULATE_WRITE = 22, 23
-_MAPPING = re.compile(rb"^(\w+)-(\w+) r([w-])[x-]p.*?^Rss: +(\d+)", re.MULTILINE | re.DOTALL)
+_MAPPING = re.compile(rb"^(\w+)-(\w+) r([w-])[x-]p", re.MULTILINE)
+_MOST_BYTES_TO_MAP, _LONGEST_REPLY = 64 << 20, 1 << 15
 
 
 class SetUpOnce:
@@ -69,41 +69,43 @@ class SetUpOnce:
 
 
 def try_setups(
-    case: OpenCase, may_fork: bool, packages: list[str]
+    case: OpenCase, wanted: list[Setups], packages: list[str]
 ) -> tuple[list[Setups], SetUpOnce]:
-    """With the case as it is then set up, after one call or two."""
+    """Those that will do, and the case as it is then set up, after one call or two."""
     from .fingerprints import fingerprint  # Its imports would slow the start of every process.
 
     files, written = holdings.open_files(), holdings.bytes_written()
     held = SetUpOnce(case, "once")
-    found: list[Setups] = []
-    if _is_repeatable(case, lambda: fingerprint(case.inputs(), packages)):
-        found.append("once")
-    is_forkable = may_fork and len(threads.thread_ids()) == 1 and not holdings.has_shared_memory()
-    if is_forkable and _populate([(id(case), 1, True)]):
-        found.append("fork")
-    is_contained = files == holdings.open_files() and written == holdings.bytes_written()
-    is_alone = not (holdings.has_children() or holdings.has_accelerator())
-    return found if is_contained and is_alone else [], held
+
+    def is_forkable() -> bool:
+        is_alone = len(threads.thread_ids()) == 1 and not holdings.has_children()
+        is_contained = files == holdings.open_files() and written == holdings.bytes_written()
+        shares = holdings.has_accelerator() or holdings.has_shared_memory()
+        return is_alone and is_contained and not shares and _populate([(id(case), 1, True)])
+
+    is_repeatable = False
+    if "once" in wanted and is_forkable():
+        is_repeatable = _is_repeatable(case, lambda: fingerprint(case.inputs(), packages))
+    else:
+        case.call()
+    return [way for way in wanted if is_forkable() and (is_repeatable or way == "fork")], held
 
 
-def _is_repeatable(case: OpenCase, fingerprint: Callable[[], Any]) -> bool:
+def _is_repeatable(case: OpenCase, fingerprint: Callable[[], bytes | None]) -> bool:
     """A call changes nothing that can be seen, and a second runs the same lines as quickly."""
-    _lines_of(lambda: None)  # The first trace is slower.
-    before = fingerprint()
-    first, first_seconds = _lines_of(case.call)
+    fresh, before = _Forked(case).least_seconds(), fingerprint()
+    first = _lines_of(case.call)
     if before is None or before != fingerprint():
         return False
     try:
-        second, seconds = _lines_of(case.call)
+        # Only the time shows a cached hash, say, or a page's first use. The forks are alike.
+        used = _Forked(case).least_seconds()
+        return fresh < _MOST_RATIO * used + _NOISE_SECONDS and first == _lines_of(case.call)
     except Exception:
         return False
-    # Native code may keep what it has worked out, where only the time shows that.
-    allowance = 0 if before.is_opaque else _COLD_SECONDS
-    return first == second and first_seconds < _MOST_RATIO * seconds + allowance
 
 
-def _lines_of(call: Callable[[], None]) -> tuple[list[int], float]:
+def _lines_of(call: Callable[[], None]) -> list[int]:
     lines: list[int] = []
 
     def note(frame: FrameType, _event: str, _argument: object) -> Any:
@@ -112,7 +114,7 @@ def _lines_of(call: Callable[[], None]) -> tuple[list[int], float]:
             sys.settrace(None)
         return note
 
-    collects, started = gc.isenabled(), Real.thread_time()
+    collects = gc.isenabled()
     gc.disable()
     sys.settrace(note)
     try:
@@ -121,37 +123,29 @@ def _lines_of(call: Callable[[], None]) -> tuple[list[int], float]:
         sys.settrace(None)
         if collects:
             gc.enable()
-    return lines, Real.thread_time() - started
+    return lines
 
 
 class _Forked:
     def __init__(self, case: OpenCase) -> None:
         self._case = case
-        with open("/proc/self/smaps", "rb") as maps:
-            found = [
-                (int(m[1], 16), int(m[2], 16), m[3], int(m[4]))
-                for m in _MAPPING.finditer(maps.read())
-            ]
-        # Those that are in use. To fill the others would only take memory.
-        self._mappings = [
-            (start, end - start, access == b"w")
-            for start, end, access, kilobytes in found
-            if 1024 * kilobytes > (end - start) / 8
-        ]
+        self._mappings = list(_resident())
+        # A write to a pipe would count as the case's own.
+        self._reply = mmap.mmap(-1, _LONGEST_REPLY)
+
+    def least_seconds(self) -> float:
+        with self._reply:
+            return min(self.measure(1) for _ in range(_FORKS_TO_COMPARE))
 
     def measure(self, calls: int) -> float:
-        reading, writing = os.pipe()
+        self._reply[:] = pickle.dumps("The process died.").ljust(_LONGEST_REPLY)
         if not (pid := forking.fork()):
             try:
-                os.write(writing, pickle.dumps(self._in_fork(calls)))
+                self._reply[:] = pickle.dumps(self._in_fork(calls)).ljust(_LONGEST_REPLY)
             finally:
                 os._exit(0)
-        os.close(writing)
-        with open(reading, "rb") as pipe:
-            reply = pipe.read()
         os.waitpid(pid, 0)
-        result = pickle.loads(reply) if reply else "The process died."
-        if isinstance(result, str):
+        if isinstance(result := pickle.loads(self._reply), str):
             raise Failed(result)
         return float(result)
 
@@ -164,7 +158,23 @@ class _Forked:
                 waited = clocks.read().waiting - waited
             return seconds - waited if self._case.is_on_wall_clock and waited < seconds else seconds
         except BaseException as error:
-            return traceback_of(error)
+            return traceback_of(error)[-_LONGEST_REPLY // 8 :]
+
+
+def _resident() -> Iterator[tuple[int, int, bool]]:
+    """The pages in use, and whether they can be written. A call pays for any others."""
+    with open("/proc/self/maps", "rb") as maps:
+        found = _MAPPING.findall(maps.read())
+    for start, end, access in ((int(a, 16), int(b, 16), access) for a, b, access in found):
+        if access == b"w" or end - start <= _MOST_BYTES_TO_MAP:
+            pages = ctypes.create_string_buffer((end - start) // mmap.PAGESIZE)
+            ctypes.CDLL(None).mincore(ctypes.c_void_p(start), ctypes.c_size_t(end - start), pages)
+            for run in re.finditer(b"\x01+", pages.raw):
+                yield (
+                    start + run.start() * mmap.PAGESIZE,
+                    len(run[0]) * mmap.PAGESIZE,
+                    access == b"w",
+                )
 
 
 def _populate(mappings: list[tuple[int, int, bool]]) -> bool:
@@ -172,7 +182,7 @@ def _populate(mappings: list[tuple[int, int, bool]]) -> bool:
     madvise = ctypes.CDLL(None).madvise
     statuses = [
         madvise(
-            ctypes.c_void_p(start - start % os.sysconf("SC_PAGE_SIZE")),
+            ctypes.c_void_p(start - start % mmap.PAGESIZE),
             ctypes.c_size_t(size),
             _POPULATE_WRITE if is_written else _POPULATE_READ,
         )

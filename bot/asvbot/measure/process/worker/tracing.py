@@ -22,6 +22,7 @@ from .name_reads import NameReads
 # Functions, by their file and first line.
 Places = Set[Tuple[str, int]]
 
+_AT_START = ("<module>", "pytest_addoption", "pytest_configure", "pytest_sessionstart")
 _STARTS_PROCESS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty")
 
 
@@ -38,15 +39,17 @@ class Tracer:
         self._outside_calls: Places = set()
         self._within_calls: Places = set()
         self._inspected: Places = set()
-        self._modules: set[str] = set()
+        self._modules: dict[str, None] = {}
         # What has been imported by now, by a .pth file say, has run unseen.
         self._opened = {self._keys.of(file) for file in holdings.module_files()}
         self._unfollowed = ""
-        self._is_timed = self._has_librarys_child = False
+        self._is_timed = False
+        # The process in which a library has started another.
+        self._librarys_parent = 0
         self._handlers: dict[str, Callable[[FrameType, Any], None]] = {
             "exec": self._on_exec,
             "open": self._on_open,
-            "sqlite3.connect": self._on_open,
+            **dict.fromkeys(("sqlite3.connect", "os.listdir", "os.scandir"), self._on_open),
             "import": lambda _, arguments: self._on_load(arguments[1]),
             "ctypes.dlopen": lambda _, arguments: self._on_load(arguments[0]),
             **dict.fromkeys(_STARTS_PROCESS, self._on_child),
@@ -77,7 +80,7 @@ class Tracer:
         self.catch_up()
         self._within_calls.update(self._entries.stop() if self._entries else ())
         reaped = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0
-        if holdings.has_children() or (reaped and not self._has_librarys_child):
+        if holdings.has_children() or (reaped and self._librarys_parent != os.getpid()):
             self._unfollowed = "it starts a process"
         if sys.platform != "linux":
             self._unfollowed = "only Linux tells which libraries it loads"
@@ -88,7 +91,7 @@ class Tracer:
             "entered": self._own(self._outside_calls | self._within_calls),
             "called": self._own(self._within_calls),
             "inspected": self._own(self._inspected),
-            "modules": list(self._modules - {""}),
+            "modules": list(filter(None, self._modules)),
             "opened": [key for key in self._opened if self._keys.may_differ(key)],
             "libraries": {key: each for key, each in ran.items() if key},
             "unfollowed": self._unfollowed,
@@ -107,13 +110,16 @@ class Tracer:
         if not file.startswith("<"):
             key = self._keys.of(file)
             # Where importing is what is timed, any edit may count.
-            (self._opened if self._is_timed else self._modules).add(key)
+            if self._is_timed:
+                self._opened.add(key)
+            self._modules[key] = None
             if self._entries and self._keys.is_own(key):
                 self._reads.watch(file)
 
     def _on_open(self, frame: FrameType, arguments: Any) -> None:
-        caller = frame.f_back if frame.f_code.co_name == "get_data" else None
-        if not (isinstance(arguments[0], int) or (caller and caller.f_code.co_name == "get_code")):
+        caller = frame.f_back if frame.f_code.co_name == "get_data" else frame
+        is_an_imports = caller and caller.f_code.co_name in ("get_code", "_fill_cache")
+        if not (isinstance(arguments[0], int) or is_an_imports):
             with contextlib.suppress(OSError, TypeError):
                 self._opened.add(self._keys.of(os.path.abspath(os.fsdecode(arguments[0]))))
 
@@ -128,12 +134,12 @@ class Tracer:
             self._handlers = handlers
 
     def _on_child(self, frame: FrameType | None, _arguments: Any) -> None:
-        """A library may ask another program something as it is imported."""
+        """A library may ask another program something as it is imported, or pytest starts."""
         if frame and self._keys.is_the_workers(frame.f_code.co_filename):
             return
         while frame and not self._keys.is_own(self._keys.of(frame.f_code.co_filename)):
-            if frame.f_code.co_name == "<module>" and frame.f_back:
-                self._has_librarys_child = True
+            if frame.f_code.co_name in _AT_START and frame.f_back:
+                self._librarys_parent = os.getpid()
                 return
             frame = frame.f_back
         self._unfollowed = "it starts a process"
