@@ -8,9 +8,12 @@ from asvbot.measure.runner import Runner
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import Case, Finding, FindingKind, Verdict, percent_change
 from asvbot.stats.dispatch import promised_library, runs_as_named
+from asvbot.stats.sequential import FEWEST_PAIRS
 
 # Two implementations are never equal to within a few percent, and nobody needs to hear that.
 _THRESHOLD = 0.1
+# They confirm a loss of that size, and the finding blocks nothing.
+_MOST_ROUNDS = 4
 
 
 def against(candidate: Candidate, baseline: Candidate) -> Candidate:
@@ -34,14 +37,14 @@ def with_fallback_findings(
     if fallbacks and runner.deadline.seconds_left > 0:
         runner.observer.stage(f"Timing {len(fallbacks)} cases against their fallback")
         pairs = [against(results[at].candidate, to.candidate) for at, to in fallbacks.items()]
-        timed = runner.on_head_alone().measure(pairs)
+        timed = runner.on_head_alone().measure(pairs, _MOST_ROUNDS)
     marked = list(results)
     for (at, plain), found in zip(fallbacks.items(), timed, strict=True):
         case = results[at].case
         if found.verdict is Verdict.SLOWER and found.ratio:
             detail = f"{percent_change(found.ratio)} from {plain.case.backend}"
             case = case.with_findings(Finding(kind=FindingKind.SLOWER_THAN_FALLBACK, detail=detail))
-        elif found.verdict not in (Verdict.UNCHANGED, Verdict.FASTER):
+        elif len(found.pairs) < FEWEST_PAIRS:
             case = case.model_copy(update={"unchecked": (*case.unchecked, "fallback")})
         marked[at] = results[at]._replace(case=case)
     return marked

@@ -1,5 +1,6 @@
 """Runs cases on two sides: once untimed, and then in pairs until each has its verdict."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -65,8 +66,8 @@ class Runner:
         progress = self.observer.progress
         return Schedule(evidence, sampler, self.deadline, self.share_of_risk, note, progress).run()
 
-    def measure(self, candidates: Sequence[Candidate]) -> list[Case]:
-        evidence = [Evidence(candidate) for candidate in candidates]
+    def measure(self, candidates: Sequence[Candidate], most_rounds: float = math.inf) -> list[Case]:
+        evidence = [Evidence(candidate, most_rounds=most_rounds) for candidate in candidates]
         self.sample(evidence)
         return [case_from(each) for each in evidence]
 

@@ -88,7 +88,7 @@ class Library:
         if not self._sections:
             raise ValueError("It has no sections to compare.")
         tags = (t for each in elf.iter_sections("SHT_DYNAMIC") for t in each.iter_tags("DT_NEEDED"))
-        self._needed = [tag.needed for tag in tags]
+        self._needed = [tag.needed for tag in tags if not re.match(r"lib[cm]\.so", tag.needed)]
 
     @cached_property
     def fingerprint(self) -> bytes:

@@ -43,6 +43,8 @@ class Evidence:
     pacing: Pacing | None = None
     # What the last visit took. None before this run's first.
     visit_seconds: float | None = None
+    # Where no decision rests on it.
+    most_rounds: float = math.inf
     first_visit_seconds: float = 0.0
     needs_machine: bool = False
     needs_own_process: bool = False
@@ -129,6 +131,8 @@ class Evidence:
 
     def wants_visit(self, for_its_family: bool) -> bool:
         if self.cannot_run or self.agreeing_pairs or self.has_only_moved:
+            return False
+        if len(set(self.rounds)) >= self.most_rounds and len(self.pairs) >= 2 * self.most_rounds:
             return False
         if self.failures and len(self.pairs) < min(MOST_PAIRS, pairs_to_tell(*self.lone_failures)):
             return len(self.failures) < MOST_PAIRS

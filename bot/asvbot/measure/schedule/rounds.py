@@ -23,6 +23,8 @@ from asvbot.stats.verdicts import judge
 
 # By default: so many seconds, or the time for so many pairs of every case.
 _LEAST_BUDGET, _USUAL_PAIRS = 180, 12
+# With fewer cases, a shared process saves less than starting again may cost.
+_FEWEST_TO_SHARE = 4
 
 
 class Sampler(Protocol):
@@ -46,7 +48,10 @@ class Schedule:
     def run(self) -> list[Family]:
         # A resumed run's cases come with pairs.
         number = 1 + max((p.round for state in self.states for p in state.pairs), default=-1)
+        modules = Counter((s.candidate.case.module, s.candidate.case.backend) for s in self.states)
         for state in self.states:
+            case = state.candidate.case
+            state.needs_own_process |= modules[case.module, case.backend] < _FEWEST_TO_SHARE
             self._judge(state)
         estimate = self.on_progress and Estimate(self.deadline, self.on_progress)
         started = time.monotonic()
@@ -97,7 +102,7 @@ class Schedule:
         earlier = state.judgement
         others = self._confirmed - Counter([earlier.verdict])
         state.judgement = judge(state.case, self._cases_in_run, others, earlier.readings)
-        is_in_doubt = len(state.pairs) >= FEWEST_PAIRS and abs(state.judgement.lean) > 1
+        is_in_doubt = abs(state.judgement.lean) > (1 if len(state.pairs) >= FEWEST_PAIRS else 4)
         if state.judgement.looks_changed or is_in_doubt:
             state.leave_shared_process()
 
