@@ -57,9 +57,9 @@ def share(roots: Mapping[SideName, Path], left_out: Sequence[str] = ()) -> list[
     return unshared
 
 
-def unshare(root: Path) -> None:
+def unshare(root: Path, left_out: Sequence[str] = ()) -> None:
     """Before a build, which may write into a file that another side still uses."""
-    for name in files_in(root):
+    for name in files_in(root, left_out):
         if (root / name).stat().st_nlink > 1:
             _copy_in_place(root / name)
 

@@ -77,7 +77,8 @@ class Builder:
             return
         self._result.write_text("")
         folder.mkdir(exist_ok=True)
-        sharing.unshare(folder)
+        # uv replaces an installed file, and never writes into it.
+        sharing.unshare(folder, () if sandbox or self._is_asvs else ["*/env/lib"])
         request = InstallRequest(
             recipe=recipe,
             config=config.path,
