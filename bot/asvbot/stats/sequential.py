@@ -99,7 +99,8 @@ class Series:
     @property
     def needs_rounds(self) -> bool:
         """More pairs from the same parents would not narrow it."""
-        return self.plain.degrees_of_freedom < len(self.changes) - 1
+        of_pairs = self._estimate(len(self.changes), 0)
+        return self.by_round.plain.error > _ROUNDS_DIFFER * of_pairs.error
 
     @cached_property
     def plain(self) -> Estimate:
@@ -199,14 +200,13 @@ class Series:
         return _exp(last.reach(_share_per_look(risk)) + 0.84 * last.error) - 1
 
     def _with_rounds(self, of_pairs: Estimate) -> Estimate:
-        """No narrower than the spread between rounds allows."""
+        """No narrower than the spread between rounds allows, and no surer than their number."""
         rounds = self.by_round
         if rounds is self:
             return of_pairs
         own = rounds.estimate if of_pairs.is_trimmed else rounds.plain
-        is_limit = own.error > _ROUNDS_DIFFER * of_pairs.error or not own.degrees_of_freedom
-        freedom = own.degrees_of_freedom if is_limit else of_pairs.degrees_of_freedom
-        return replace(of_pairs, error=max(own.error, of_pairs.error), degrees_of_freedom=freedom)
+        error = max(own.error, of_pairs.error)
+        return replace(of_pairs, error=error, degrees_of_freedom=own.degrees_of_freedom)
 
     def _estimate(self, pairs: int, cut: int) -> Estimate:
         mean, error = trimmed_mean(self.changes[:pairs], cut)
