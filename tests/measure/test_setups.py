@@ -12,7 +12,7 @@ SUITE = """
         def setup(self):
             time.sleep(0.06)
             self.items, self.rest, self.cache = [3, 2, 1], iter([1]), {}
-            lib.reset()
+            lib.reset(), os.environ.get("NOT_SET")
         def time_reads(self): spend(lib.COST * len(self.items))
         def time_sorts(self): spend(lib.COST if self.items[0] == 3 else 1); self.items.sort()
         def time_iterates(self): spend(lib.COST * next(self.rest, 0) or 1)
@@ -45,8 +45,8 @@ def test_each_call_gets_a_fresh_input(project):
 def test_only_a_call_that_changes_nothing_is_repeated(project):
     project.write({"lib.py": LIBRARY % 2})
     project.suite("def spend(seconds): pass\n" + textwrap.dedent(SUITE))
-    project.branch()
-    cases = project.compare("--every-case", "--threshold=500").cases
+    project.branch({"lib.py": LIBRARY.replace("cache_clear()", "cache_clear(); 0") % 3})
+    cases = project.compare("--threshold=500").cases
     assert [name for name, case in cases.items() if case.pairs[0].calls > 1] == ["Case.time_reads"]
 
 

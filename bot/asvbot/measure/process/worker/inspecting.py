@@ -59,7 +59,7 @@ class Calls:
 
             def call(after_call: Callable[[], object]) -> slots.Times:
                 with garbage.noting_work(self._garbage):
-                    times = slots.clocked(lambda: self._call(attributes))
+                    times = self._call(attributes)
                 after_call()
                 return times
 
@@ -77,14 +77,14 @@ class Calls:
             with self._case.set_up():
                 self._call(Attributes())
 
-    def _call(self, attributes: Attributes) -> None:
+    def _call(self, attributes: Attributes) -> slots.Times:
+        """Its times leave out the reading of the trace, which outlasts a short call."""
         is_timed = self._made > 0 or attributes.wants_first_call
         self._made += 1
         with self._tracer.in_call(is_timed) if self._tracer else contextlib.nullcontext():
             if attributes.wants_first_call and not self._case.sets_up_each_call:
-                self._case.instrument.measure(attributes.number or 1)
-            else:
-                self._case.call()
+                return slots.clocked(lambda: self._case.instrument.measure(attributes.number or 1))
+            return slots.clocked(self._case.call)
 
 
 def time_kernels(case: OpenCase, calls: int) -> dict[str, float]:

@@ -12,7 +12,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from . import forking
+from . import forking, variables
 from .messages import Remains
 
 # By audit event, which argument is the path that it makes.
@@ -51,7 +51,8 @@ class Watch:
         if event not in _EVENTS or (event == "open" and not arguments[2] & os.O_ACCMODE):
             return
         is_harmless = isinstance(arguments[0], int) or _HARMLESS.search(str(arguments[0]))
-        if is_harmless or self._is_a_librarys_import(sys._getframe()):
+        is_ours = event == "os.mkdir" and variables.is_noting(sys._getframe())
+        if is_harmless or is_ours or self._is_a_librarys_import(sys._getframe()):
             return
         self._is_contained = False
         if event in self._sockets:

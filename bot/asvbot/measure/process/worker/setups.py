@@ -93,13 +93,13 @@ def try_setups(
 
 def _is_repeatable(case: OpenCase, fingerprint: Callable[[], bytes | None]) -> bool:
     """A call changes nothing that can be seen, and a second runs the same lines as quickly."""
-    fresh, before = _Forked(case).least_seconds(), fingerprint()
+    fresh, before = _Forked(case).times()[0], fingerprint()
     first = _lines_of(case.call)
     if before is None or before != fingerprint():
         return False
     try:
         # Only the time shows a cached hash, say, or a page's first use. The forks are alike.
-        used = _Forked(case).least_seconds()
+        used = _Forked(case).times()[_FORKS_TO_COMPARE // 2]
         return fresh < _MOST_RATIO * used + _NOISE_SECONDS and first == _lines_of(case.call)
     except Exception:
         return False
@@ -133,9 +133,10 @@ class _Forked:
         # A write to a pipe would count as the case's own.
         self._reply = mmap.mmap(-1, _LONGEST_REPLY)
 
-    def least_seconds(self) -> float:
+    def times(self) -> list[float]:
+        """From the shortest."""
         with self._reply:
-            return min(self.measure(1) for _ in range(_FORKS_TO_COMPARE))
+            return sorted(self.measure(1) for _ in range(_FORKS_TO_COMPARE))
 
     def measure(self, calls: int) -> float:
         self._reply[:] = pickle.dumps("The process died.").ljust(_LONGEST_REPLY)

@@ -34,6 +34,13 @@ def watch(folder: str, packages: Sequence[str]) -> None:
     _use(watched)
 
 
+def is_noting(frame: FrameType | None) -> bool:
+    """Whether the folder that is being made there is ours, and not the case's."""
+    while frame and frame.f_globals is not globals():
+        frame = frame.f_back
+    return frame is not None
+
+
 def stop() -> None:
     """Before any call is timed."""
     if isinstance(getattr(os.environ, "_data", None), _Watched):
