@@ -65,13 +65,15 @@ def rows(changes: Sequence[Change]) -> list[str]:
 
 def _checked(clone: Clone, change: Change, report: Report, every_case: bool) -> Change:
     """An alarm counts if a second run, with that case timed, has it too."""
-    first = _compare(clone, change.commit, "every", "--every-case")[1] if every_case else report
+    unaffected = [case.label for case in report.cases if case.verdict is Verdict.UNAFFECTED]
+    first = report
+    if every_case and unaffected:
+        first = _compare(clone, change.commit, "every", "--every-case")[1]
     alarms = {case.label: case.verdict for case in first.cases if case.verdict.is_alarm}
     if alarms:
         flags = ["--every-case", *(f"--bench=^{re.escape(label)}$" for label in alarms)]
         again = _compare(clone, change.commit, f"again-{len(alarms)}", *flags)[1]
         alarms = {c.label: c.verdict for c in again.cases if alarms.get(c.label) is c.verdict}
-    unaffected = (case.label for case in report.cases if case.verdict is Verdict.UNAFFECTED)
     missed = tuple(label for label in unaffected if alarms.get(label) is Verdict.SLOWER)
     known = bool(alarms) if alarms or every_case else None
     return change.model_copy(update={"changes_timing": known, "missed": missed})
