@@ -29,7 +29,7 @@ def sample(attributes, seed=0, calls=1, seconds=lambda: 1e-3, effort=None):
 def probe(call=1e-6, overlap=(1, 1), lasting=0, passing=0, waited=0, has_children=False):
     """All but `call` are shares of the wall time."""
 
-    def usages(calls, placement):
+    def usages(calls, placement, lead_in=0):
         wall = calls * call
         others = lasting * wall, passing * wall, waited * wall, has_children, False
         slots = (Slot(wall, 0, wall, each * wall, wall) for each in overlap)
@@ -86,6 +86,18 @@ def test_a_slot_is_filled_by_calls_as_quick_as_they_are_on_one_core():
         return probe(call=7e-5 if placement == "together" else 1e-3, lasting=0.5)(calls, placement)
 
     assert find_pacing(slow_to_wake, Attributes()).calls == pytest.approx(29, abs=1)
+
+
+@pytest.mark.parametrize("lasting", [0, 0.5])
+def test_a_pool_that_spins_keeps_its_cores_and_is_woken_before_each_slot(lasting):
+    def openmp(calls, placement, lead_in=0):
+        wall = 3e-3 * calls if placement == "together" else 5e-5 * calls + 3e-3 * (not lead_in)
+        helpers = wall * (0.5 if placement == "together" else lasting)
+        usage = Usage(Slot(wall, 0, wall, wall, wall), helpers, 0, 0, False, False, False, True)
+        return dict.fromkeys(SIDES, usage)
+
+    pacing = find_pacing(openmp, Attributes())
+    assert (pacing.pinned, pacing.calls, pacing.lead_in) == (False, pytest.approx(40, abs=1), 2)
 
 
 def test_slow_first_calls_do_not_leave_a_slot_short():

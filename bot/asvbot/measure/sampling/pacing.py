@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from asvbot.measure.process.worker.messages import Attributes, Placement, Slot, Usage
 from asvbot.model import SideName
@@ -17,12 +18,19 @@ _LEAST_SHARE, _LEAST_SECONDS = 0.01, 3e-5
 _MOST_OVERLAP, _MOST_DIFFERENCE = 1.25, 0.04
 _UNDISTURBED_PROBES, _MOST_PROBES, _SECONDS_FOR_PROBES = 3, 40, 0.6
 _SHORT_PROBE = 0.05
+# After a switch, the first call of an OpenMP pool can take 3 ms in place of 0.05.
+_CALLS_TO_WAKE = 2
+# A thread that spins on a shared core wastes a time slice, which is longer than this.
+_LEAST_SPIN = 0.0005
 # The kernel switches between two processes several times in a call of this length.
 LONG_CALL = 0.025
 
 Probes = Mapping[SideName, Usage]
-# So many calls on each side.
-Probe = Callable[[int, Placement], Probes]
+
+
+class Probe(Protocol):
+    def __call__(self, calls: int, placement: Placement, lead_in: int = 0) -> Probes:
+        """So many calls on each side, after so many untimed ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +44,8 @@ class Pacing:
     has_helpers: bool = False
     # Both sides make their call together on one core, and the kernel switches between them.
     at_once: bool = False
+    # The fewest untimed calls before a slot.
+    lead_in: int = 0
 
     def overlooks(self, slots: Sequence[Slot]) -> bool:
         """Whether one side's slots had helpers that the probes missed, as only some calls do."""
@@ -64,12 +74,30 @@ def find_pacing(probe: Probe, attributes: Attributes) -> Pacing:
     is_short = _elapsed(probes[:1]) < _SHORT_PROBE
     # Left free, a thread tends to get the core that woke it, where it cannot overlap.
     pinned = _suits_one_core(probes, lambda: probe(calls, "apart"))
+    has_pool = is_short and any(usage.has_threads for usage in probes[-1].values())
+    lead_in = _CALLS_TO_WAKE * (has_pool and not attributes.number)
+    if pinned and has_pool and _spins(probe, attributes.number or 1, lead_in):
+        pinned, has_helpers = False, True
     if is_short:
         # First calls, and waking another core, may have made the calls seem long.
         seconds = _SLOT_SECONDS_WITH_HELPERS if has_helpers else SLOT_SECONDS
-        placement: Placement = "together" if pinned else "free"
-        calls, _ = _fill_slot(lambda calls: probe(calls, placement), attributes, seconds, calls)
-    return Pacing(calls, pinned, writes, has_helpers)
+
+        def as_timed(calls: int) -> Probes:
+            return probe(calls, "together") if pinned else probe(calls, "free", lead_in)
+
+        calls, _ = _fill_slot(as_timed, attributes, seconds, calls)
+    return Pacing(calls, pinned, writes, has_helpers, lead_in=0 if pinned else lead_in)
+
+
+def _spins(probe: Probe, calls: int, lead_in: int) -> bool:
+    """Whether its threads busy-wait for each other on one core, as OpenMP's do.
+
+    A short call's overlap does not show: Linux adds up another core's time only at a tick.
+    """
+    together = probe(calls, "together")
+    sides = [side for side, usage in together.items() if usage.lasting_threads > _LEAST_SPIN]
+    free = (probe(calls, "free", lead_in) for _ in range(_UNDISTURBED_PROBES * bool(sides)))
+    return any(together[s].slot.cpu > 2 * each[s].slot.wall for each in free for s in sides)
 
 
 def _fill_slot(

@@ -54,7 +54,7 @@ def sample_pair(
     while not _is_enough(turns, spent, settled, pacing, attributes, effort):
         if turns % _TURNS_PER_BLOCK == 0:
             rng.shuffle(order)
-        lead_in = _lead_in(pacing.calls, rng) if not attributes.number else 0
+        lead_in = max(pacing.lead_in, _lead_in(pacing.calls, rng)) if not attributes.number else 0
         for side, slot in turn(order, pacing.calls, lead_in).items():
             samples.add(side, slot)
             spent += slot.elapsed

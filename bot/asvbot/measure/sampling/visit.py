@@ -117,8 +117,8 @@ def time_pair(
     rng = random.Random()
     turns: list[Mapping[SideName, Slot]] = []
 
-    def probe(calls: int, placement: Placement) -> Mapping[SideName, Usage]:
-        usages = processes.ask_in_turn(lambda _: requests.Probe(calls, placement))
+    def probe(calls: int, placement: Placement, lead_in: int = 0) -> Mapping[SideName, Usage]:
+        usages = processes.ask_in_turn(lambda _: requests.Probe(calls, placement, lead_in))
         processes.require_both()
         return usages
 

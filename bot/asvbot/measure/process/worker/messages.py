@@ -109,6 +109,7 @@ class Usage:
     has_written: bool
     # One thread computed throughout, and its clock can leave out the waits for its core.
     only_computes: bool = False
+    has_threads: bool = False
 
 
 @dataclass(frozen=True)

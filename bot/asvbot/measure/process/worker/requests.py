@@ -188,6 +188,7 @@ class TimeSlot(Request[Slot]):
 class Probe(Request[Usage]):
     calls: int
     placement: Placement
+    lead_in: int = 0
 
 
 @dataclass(frozen=True)

@@ -228,9 +228,9 @@ class Server:
     def time_slot(self, calls: int, lead_in: int) -> messages.Slot:
         return slots.time_slot(self._case, calls, lead_in, self._clocks)
 
-    def probe(self, calls: int, placement: messages.Placement) -> messages.Usage:
+    def probe(self, calls: int, placement: messages.Placement, lead_in: int) -> messages.Usage:
         with threads.placed(placement):
-            return slots.probe(self._case, calls)
+            return slots.probe(self._case, calls, lead_in)
 
     def inspect(self, outputs_folder: str, calls_on: bool) -> messages.Inspected:
         inspected = inspecting.Calls(self._case, self._tracer).inspect(outputs_folder, calls_on)

@@ -58,7 +58,9 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
     )
 
 
-def probe(case: OpenCase, calls: int) -> Usage:
+def probe(case: OpenCase, calls: int, lead_in: int = 0) -> Usage:
+    if lead_in:
+        _time(case, lead_in)
     return usage_of(case, lambda after_calls: _time(case, calls, after_calls))
 
 
@@ -89,6 +91,7 @@ def usage_of(case: OpenCase, work: Callable[[Callable[[], object]], Times]) -> U
         only_computes=(
             is_alone and is_on_cpu and case.is_on_wall_clock and not holdings.has_accelerator()
         ),
+        has_threads=len(threads.thread_ids()) > 1,
     )
 
 
