@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from .harness.cases import benchmarks
-from .harness.operator import Arrays, Operator, Shape, moved, two_inputs, uniform
+from .harness.operator import Arrays, Operator, Shape, dense, moved, two_inputs, uniform
 
 _LOGIC = {"and": np.logical_and, "or": np.logical_or, "xor": np.logical_xor}
 
 
 def _two_of_type(shape: Shape, dtype: str) -> Arrays:
-    return [(50 * array).astype(dtype) for array in two_inputs(shape)]
+    return [(50 * dense(array)).astype(dtype) for array in two_inputs(shape)]
 
 
 def _truths(shape: Shape, **_variant: Any) -> Arrays:
-    return [(array > 0).astype("float32") for array in two_inputs(shape)]
+    return [(dense(array) > 0).astype("float32") for array in two_inputs(shape)]
 
 
 def _matrix_and_line(shape: Shape, axis: int) -> Arrays:

@@ -11,7 +11,7 @@ import numpy as np
 from .harness.backends.on_cupy import scipy_of
 from .harness.cases import benchmarks
 from .harness.derived.inputs import thinned
-from .harness.operator import Arrays, Operator, Shape, Sparse, two_inputs, uniform
+from .harness.operator import Arrays, Operator, Shape, Sparse, dense, two_inputs, uniform
 
 _STORAGES = {"storage": ("csr", "row_sparse")}
 _SEEDS, _SAMPLING = 16, {"num_hops": 2, "num_neighbor": 4, "max_num_vertices": 400}
@@ -56,7 +56,7 @@ globals().update(
         Operator(
             "elemwise_add",
             variants=_STORAGES,
-            inputs=lambda shape, storage: [thinned(x, storage) for x in two_inputs(shape)],
+            inputs=lambda shape, storage: [thinned(dense(x), storage) for x in two_inputs(shape)],
             torch=lambda torch, a, b, storage: a + b,
             cupy=lambda cupy, a, b, storage: a + b,
             cupy_backends=["cupy"],

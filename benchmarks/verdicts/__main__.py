@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from asvbot.host.machine import this_machine
@@ -48,7 +48,6 @@ def _arguments() -> argparse.Namespace:
     add("--resamples", type=int, default=500)
     add("--scale", type=int, default=1000, help="compare this many cases with ten times as many")
     add("--pytest", action="store_true", help="the same cases as tests, in a folder of their own")
-    add("--gpu", action="store_true", help="CuPy kernels, in this Python; asv cannot take part")
     return parser.parse_args()
 
 
@@ -65,7 +64,7 @@ def _runs(
         for neighbour in (
             (False, True) if scenario.with_neighbour and not options.quiet_only else (False,)
         ):
-            sandbox = number % 2 == 1 and not options.gpu
+            sandbox = number % 2 == 1
             ours = Run(scenario=name, number=number, neighbour=neighbour, sandbox=sandbox)
             if ours.name not in done:
                 if not sandbox:
@@ -74,7 +73,7 @@ def _runs(
                 with neighbours() if neighbour else nullcontext():
                     yield tools.run_asvbot(subject, head, ours, scenario.flags, file)
             theirs = ours.model_copy(update={"tool": other, "sandbox": False})
-            if number < options.asv and not options.gpu and theirs.name not in done:
+            if number < options.asv and theirs.name not in done:
                 if not options.pytest:
                     tools.prepare_asv(subject)
                 with neighbours() if neighbour else nullcontext():
@@ -95,9 +94,6 @@ def main() -> None:
         done = {run.name for run in runs}
         for name in options.only:
             scenario = _SCENARIOS[name]
-            if options.gpu and scenario.create != Subject.steady:
-                continue
-            scenario = replace(scenario, create=Subject.on_gpu) if options.gpu else scenario
             for run in _runs(name, scenario, options, done, Path(scratch, name)):
                 runs.append(run)
                 print(run.model_dump_json(), file=log, flush=True)

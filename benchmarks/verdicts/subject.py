@@ -16,7 +16,6 @@ _STEADY = ("allocation", "arrays", "blas", "compiled", "interpreter", "memory", 
 OCCASIONAL_COSTS = ("half_of_imports", "half_of_processes", "tenth_call")
 STEADY_COSTS = ("sleep", "cache_misses", "page_faults", "child", "overlap")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# Needs no network: the Python that runs this has CuPy.
 IN_THIS_PYTHON = {"environment_type": f"existing:{sys.executable}"}
 # Every head edits `start`, here and in C, which every case runs. That moves the other C functions.
 _PACKAGE = """\
@@ -76,12 +75,6 @@ class Subject:
         files = {**_modules("hidden", "_costs"), "tenth.json": json.dumps(_costs.calibrate())}
         names = [f"{kind}_{n}" for kind in (*OCCASIONAL_COSTS, *STEADY_COSTS) for n in range(5)]
         return cls.create(path, files, _installing(numpy="1.23.5"), names)
-
-    @classmethod
-    def on_gpu(cls, path: Path) -> "Subject":
-        kernels = ("add", "exp", "sum", "column_sum", "cumsum", "transpose")
-        names = [f"{name}_{width}" for name in kernels for width in (32, 256, 1024, 2048, 4096)]
-        return cls.create(path, _modules("gpu"), IN_THIS_PYTHON, names)
 
     @classmethod
     def create(

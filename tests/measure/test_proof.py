@@ -1,15 +1,12 @@
 """Kernels and outputs, through the real command, on suites that print what a library would."""
 
-import re
-
 import numpy as np
 import pytest
 
 from asvbot.measure.inspection.account import Account, Output
 from asvbot.measure.inspection.outputs import difference
 from asvbot.measure.process.worker.kernel_logs import kernels_in
-from tests.support.projects import ROOT, assert_refused
-from tests.support.reports import Rendered
+from tests.support.projects import assert_refused
 
 pytestmark = pytest.mark.slow
 
@@ -76,42 +73,6 @@ def test_a_required_backend_that_is_missing_fails_the_run(project):
     project.branch()
     assert_refused(project.asvbot("compare"), 3, "require the backend 'cudnn'. No card.")
     assert project.compare("--hardware=cpu").verdicts == {"time_it('numpy')": "unaffected"}
-
-
-def test_a_project_adds_an_operator_and_a_backend_as_the_manual_shows(project, tmp_path):
-    example = (ROOT / "docs/operators.md").read_text().split("```python\n")[1].partition("```")[0]
-    project.write({"benchmarks/suite.py": example})
-    project.commit()
-    files = {"--markdown": tmp_path / "table.md", "--html": tmp_path / "table.html"}
-    done = project.asvbot("backends", *(f"{flag}={file}" for flag, file in files.items()))
-    assert done.returncode == 0, done.stderr
-    heading, row = Rendered(files["--markdown"].read_text()).rows
-    assert heading == ["operator", "numpy", "in-place"] and row[0].startswith("hypot.time_forward")
-    times = [float(figure) * {"ms": 1e3, "µs": 1}[unit] for figure, unit in map(_figure, row[1:])]
-    factor = float(re.search(r"against numpy, ([\d.]+)x", row[2])[1])
-    assert factor == pytest.approx(max(times) / min(times), rel=0.02) and "GB/s" in row[1]
-    assert "MXNet is not installed. (cuda, fallback, mkldnn)" in done.stdout
-    assert '"backend":"in-place"' in files["--html"].read_text()
-
-
-def _figure(cell):
-    return cell.partition(",")[0].split()
-
-
-def test_a_backend_is_timed_beside_its_own_fallback(project):
-    project.suite(
-        """
-        def time_it(backend): spend({"numpy": 8, "plain": 2, "tuned": 4}[backend])
-        time_it.params, time_it.param_names = ["numpy", "plain", "tuned"], ["backend"]
-        time_it.asvbot_inspect = lambda backend: {"fallback": "plain" * (backend == "tuned")}
-        """,
-        clock=True,
-    )
-    project.commit()
-    said = project.asvbot("backends").stdout
-    assert "plain  2.00 s; against numpy, 4.00x faster (4.00 to 4.00)" in said
-    assert "tuned  4.00 s; against plain, 2.00x slower" in said
-    assert "1 operator loses to its fallback:\n  suite.time_it on tuned" in said
 
 
 @pytest.mark.parametrize(

@@ -28,3 +28,13 @@ def test_an_alarm_is_confirmed_in_processes_of_its_own(project):
     done = project.compare()
     assert list(done.verdicts.values()) == ["slower", "unchanged", "unchanged", "unchanged"]
     assert not any(pair.shared for pair in done.cases["time_it(0)"].pairs)
+
+
+def test_on_a_gpu_one_pair_of_its_own_confirms_an_alarm_or_overrules_it(project):
+    project.suite(SUITE % "lib.COST if n == 0 or len(SEEN) > 1 else 1", clock=True)
+    card = "import sys; sys.modules['_asvbot_worker.holdings'].has_accelerator = lambda: True"
+    project.write({"benchmarks/__init__.py": card})
+    project.branch({"lib.py": "COST = 2"})
+    done = project.compare()
+    assert list(done.verdicts.values()) == ["slower", "unchanged", "unchanged", "unchanged"]
+    assert sum(not pair.shared for pair in done.cases["time_it(0)"].pairs) == 1

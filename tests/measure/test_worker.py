@@ -48,7 +48,9 @@ def interpreter(tmp_path_factory):
     )
     workspace.create().clear_room()
     workspace.renew_tree()
-    site = Site(Install(sys.executable, {}, Manifest(), folder, None, None), workspace)
+    site = Site(
+        Install(sys.executable, {}, Manifest(), folder, None, None), workspace, folder / "home"
+    )
     worker = start_interpreter(site, 1, {}, Deadline())
     worker.ask(site.suite({}), TIMEOUT)
     worker.ask(requests.Load("suite"), TIMEOUT)

@@ -3,6 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
+from asvbot.report.backends.formats import as_page
 from asvbot.report.full_page import full_page
 from asvbot.report.markdown import render
 from asvbot.report.pages import comment_page
@@ -121,8 +122,11 @@ def test_head_is_red_only_where_it_is_slower(browser):
 
 
 def test_backends_open_with_the_losses_and_sort_and_filter(browser):
-    browser.open(runs.backends().page())
-    assert browser.find("h1").text == "1 operator loses to its fallback"
+    browser.open(as_page(runs.backends()))
+    assert "1 case of 1 operator loses to its fallback" in browser.find("h1").text
+    eventually(lambda: browser.js("!!document.querySelector('[data-chart] .chart').data"))
+    (line,) = browser.js("document.querySelector('[data-chart] .chart').data")
+    assert (line["x"], line["y"]) == ([512, 2048, 8192], pytest.approx([1.25, 5 / 3, 2]))
     assert browser.texts("#rows tbody tr:first-child td")[:5] == [
         "Pooling.time_forward(shape=8\u00d732\u00d756\u00d756)",
         "mkldnn",

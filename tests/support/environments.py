@@ -17,6 +17,14 @@ def python_with(folder, *packages, python=sys.executable):
     return executable
 
 
+def python_with_torch(folder, *packages):
+    """Its CPU build, which only pip finds."""
+    executable = python_with(folder, "pip", "numpy", *packages)
+    install = [executable, "-m", "pip", "install", "-q", "--retries=1", "--no-compile"]
+    subprocess.run([*install, "-r", ROOT / "benchmarks/project/requirements-torch.txt"], check=True)
+    return executable
+
+
 def run_script(python, script, *arguments, **variables):
     """With the catalogue on the path. Returns what it printed."""
     env = {**os.environ, "PYTHONPATH": str(ROOT / "benchmarks"), "OMP_NUM_THREADS": "1"}

@@ -4,8 +4,9 @@ import random
 from datetime import date, timedelta
 
 from asvbot.model import Cause, Culprit, Environment, Finding, Frame, Machine, Pair
+from asvbot.report.backends.survey import Measured, Survey
+from asvbot.report.backends.tables import matrix_of
 from asvbot.report.history import Commit, History, Series
-from asvbot.report.matrix import Pairing, matrix_of
 from asvbot.stats.changes import changes_in
 from tests.support.reports import case, report
 
@@ -93,10 +94,15 @@ def backends():
         timed("Softmax", "inconclusive", 0.9, interval=(0.7, 1.2)),
         timed("Dense", "faster", 0.5, backend=HOSTILE),
     ]
-    pairings = {each.id: Pairing("fallback", each.backend == "mkldnn") for each in cases}
+    measured = [Measured(each, "fallback", each.backend == "mkldnn") for each in cases]
     plain = ("Convolution", "Pooling", "Softmax", "Dense", "Alone")
-    cases += [timed(name, backend="'fallback'") for name in plain]
-    return matrix_of(cases, pairings, "a" * 40, MACHINE)
+    measured += [Measured(timed(name, backend="'fallback'")) for name in plain]
+    for rows, ratio in ((1024, 0.5), (64, 0.8), (256, 0.6)):
+        for backend, baseline in (("'fallback'", ""), ("'tuned'", "fallback")):
+            case = timed("Sweep", "faster", ratio)
+            params = {"backend": backend, "shape": f"({rows}, 8)"}
+            measured.append(Measured(case.model_copy(update={"params": params}), baseline))
+    return matrix_of(Survey("a" * 40, False, MACHINE, ["torch 2.13.0"], measured))
 
 
 def history():

@@ -7,12 +7,15 @@ import hashlib
 import math
 import os
 import sys
+import time
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from .backends import BACKENDS, Backend, Call
-from .backends.base import as_list, dense, size
+from .backends.base import size
+from .backends.own import Implementation, require_same
 from .card import card
+from .frameworks import forget_earlier_cases
 from .operator import Operator, Shape
 from .stopwatch import Stopwatch
 
@@ -21,6 +24,8 @@ _ASV_ATTRIBUTES = """
     number repeat rounds processes min_run_count sample_time warmup_time timeout timer unit version
     params param_names skip_params setup setup_cache teardown pretty_name pretty_source
 """.split()  # noqa: SIM905
+# By how a benchmark's name ends.
+_CLOCKS = {"": "wall time", "_on_device": "CUDA events", "_in_graph": "a replayed CUDA graph"}
 
 
 def prepare(
@@ -31,7 +36,7 @@ def prepare(
     variant: Mapping[str, Any],
     backends: Mapping[str, Backend] = BACKENDS,
 ) -> Call:
-    arrays = operator.inputs(shape, **variant)
+    arrays = backends[backend].inputs(operator, shape, variant)
     call: Call = getattr(backends[backend], direction)(backend, operator, arrays, variant)
     return call
 
@@ -60,17 +65,19 @@ def benchmarks(
     `backends` adds a project's own to the built-in ones.
     """
     module, known = sys._getframe(1).f_globals, {**BACKENDS, **(backends or {})}
-    attributes = {
-        "version": _fingerprint(module.get("__file__")),
+    shared = {"version": _fingerprint(module.get("__file__")), "asvbot_share_process": True}
+    preloads = {
         "asvbot_preload": _own_preload(module, known) if backends else preload,
-        "asvbot_share_process": True,
+        "asvbot_preload_as": {n: each.preload_as for n, each in known.items() if each.preload_as},
     }
     classes = {}
     for operator in operators:
         if operator.is_large and size() != "large":
             continue
         directions = ["forward", "backward"] if operator.gradients else ["forward"]
-        cases = [_Cases(operator, direction, known, attributes) for direction in directions]
+        own = {name: Implementation(operator) for name in operator.implementations}
+        attributes = shared if own else {**shared, **preloads}
+        cases = [_Cases(operator, each, own or known, attributes) for each in directions]
         methods = {name: method for each in cases for name, method in each.timed().items()}
         if operator.in_depth and size() == "full":
             methods.update(cases[0].memory())
@@ -86,6 +93,13 @@ class _Current:
     call: Call
     # The same, or a stopwatch around it.
     timed: Call
+    first_call: float
+
+    @classmethod
+    def clear(cls) -> None:
+        """Its inputs and its graph go, before the next case needs their memory."""
+        cls.key = None
+        cls.call = cls.timed = tuple
 
 
 class _Cases:
@@ -106,9 +120,12 @@ class _Cases:
 
     def timed(self) -> dict[str, Callable[..., None]]:
         queueing = [name for name in self.names if self.backends[name].only_queues]
+        # The autograd engine cannot be captured alone, and derived rows are no small kernels.
+        is_written = self.direction == "forward" and not self.operator.is_derived
+        by_ending = {"": self.names, "_on_device": queueing, "_in_graph": queueing * is_written}
         return {
-            f"time_{self.direction}{ending}": self._timed(names, on_device=bool(ending))
-            for ending, names in (("", self.names), ("_on_device", queueing))
+            f"time_{self.direction}{ending}": self._timed(names, ending)
+            for ending, names in by_ending.items()
             if names
         }
 
@@ -122,7 +139,7 @@ class _Cases:
         def check_backend(backend: str, *_params: Any) -> None:
             """asv takes NotImplementedError for a skip only in `setup`."""
             values = (choices[0] for choices in self.operator.variants.values())
-            self._prepare(backend, self.operator.quick, *values)
+            self._prepare(backend, self._shapes()[0], *values)
 
         on_gpu = [name for name in self.names if self.backends[name].on_gpu]
         on_cpu = [name for name in self.names if name not in on_gpu and "threads" not in name]
@@ -136,9 +153,8 @@ class _Cases:
 
     def _described(self, function: Any, names: list[str], **attributes: Any) -> Callable[..., Any]:
         operator = self.operator
-        shapes = [operator.quick, *([operator.full] if operator.full and size() == "full" else [])]
         vars(function).update(
-            params=[names, shapes, *map(list, operator.variants.values())],
+            params=[names, self._shapes(), *map(list, operator.variants.values())],
             param_names=["backend", "shape", *operator.variants],
             **self.attributes,
             **attributes,
@@ -146,51 +162,76 @@ class _Cases:
         described: Callable[..., Any] = function
         return described
 
+    def _shapes(self) -> list[Any]:
+        row = self.operator
+        return [*row.shapes] or [row.quick, *([row.full] if row.full and size() == "full" else [])]
+
     def _prepare(self, backend: str, shape: Shape, *values: Any) -> Call:
         variant = dict(zip(self.operator.variants, values))
         return prepare(self.operator, self.direction, backend, shape, variant, self.backends)
 
-    def _timed(self, names: list[str], on_device: bool) -> Callable[..., None]:
+    def _timed(self, names: list[str], ending: str) -> Callable[..., None]:
         def timed(_self: object, *_params: Any) -> None:
             _Current.timed()
 
-        def set_up(backend: str, *params: Any) -> None:
-            if _Current.key == (timed, backend, params):
+        def set_up(name: str, *params: Any) -> None:
+            if _Current.key == (timed, name, params):
                 return
-            _Current.key = None
-            _Current.call = _Current.timed = self._prepare(backend, *params)
-            _Current.call()  # The first call builds the kernel and reorders the weights.
+            backend = self.backends[name]
+            _Current.clear()
             vars(timed).pop("timer", None)
-            if self.backends[backend].on_cuda:
-                card().synchronize()
+            forget_earlier_cases(backend.on_cuda)
+            _Current.call = _Current.timed = self._prepare(name, *params)
+            # It builds the kernel and reorders the weights.
+            _Current.first_call = _seconds_of(_Current.call, backend)
+            if backend.on_cuda:
                 cold_l2 = os.environ.get("ASVBOT_COLD_L2") == "1"
-                _Current.timed = stopwatch = Stopwatch(_Current.call, card(), on_device, cold_l2)
+                stopwatch = Stopwatch(_Current.call, card(), bool(ending), cold_l2)
+                if ending == "_in_graph":
+                    stopwatch = stopwatch.in_graph(backend.captured)
+                _Current.timed = stopwatch
+                # cuDNN does not log a replay. A process that has its log on is not timed.
+                if ending == "_in_graph" and "CUDNN_LOGLEVEL_DBG" in os.environ:
+                    _Current.timed = lambda: [each() for each in (_Current.call, stopwatch)]
                 vars(timed)["timer"] = stopwatch.seconds  # asv reads it after `setup`.
-            _Current.key = (timed, backend, params)
+            _Current.key = (timed, name, params)
 
-        return self._described(timed, names, setup=set_up, asvbot_inspect=self._account)
+        def account(*params: Any) -> dict[str, Any]:
+            return {"clock": _CLOCKS[ending], **self._account(*params)}
+
+        return self._described(timed, names, setup=set_up, asvbot_inspect=account)
 
     def _account(self, name: str, shape: Shape, *values: Any) -> dict[str, Any]:
         """From new inputs, since an optimizer has by now written into the timed ones."""
         operator, backend = self.operator, self.backends[name]
-        kernels = backend.kernels(_Current.call)
-        _Current.key = None
-        outputs = [
-            backend.to_numpy(each) for each in as_list(self._prepare(name, shape, *values)())
-        ]
         account: dict[str, Any] = {
-            "kernels": kernels,
+            "kernels": backend.kernels(_Current.call),
+            "first_call": _Current.first_call,
             "fallback": backend.fallback,
             "references": list(backend.references),
             "reorder_is_kernel": operator.reorder_is_kernel,
         }
+        _Current.clear()
+        variant = dict(zip(operator.variants, values))
+        arrays = backend.inputs(operator, shape, variant)
+        if operator.implementations and operator.tolerance != math.inf:
+            require_same(arrays, backend.inputs(operator, shape, variant))
+        call = getattr(backend, self.direction)(name, operator, arrays, variant)
+        outputs = backend.outputs(operator, arrays, call())
         if operator.tolerance != math.inf:
-            account.update(outputs=outputs, tolerance=operator.tolerance)
-        if operator.work and self.direction == "forward":
-            inputs = operator.inputs(shape, **dict(zip(operator.variants, values)))
-            amount, unit = operator.work([dense(array) for array in inputs], outputs)
-            account["work"] = {"amount": float(amount), "unit": unit}
+            account.update(outputs=[*map(backend.to_numpy, outputs)], tolerance=operator.tolerance)
+        if self.direction == "forward":
+            account.update(backend.facts(operator, arrays, outputs))
         return account
+
+
+def _seconds_of(call: Call, backend: Backend) -> float:
+    wait = card().synchronize if backend.on_cuda else tuple
+    wait()
+    started = time.perf_counter()
+    call()
+    wait()
+    return time.perf_counter() - started
 
 
 @functools.lru_cache(maxsize=None)

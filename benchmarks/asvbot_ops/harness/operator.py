@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from dataclasses import dataclass, field
 from typing import Any, Callable, Mapping, Sequence, Tuple
 
@@ -11,6 +13,8 @@ Shape = Tuple[int, ...]
 Arrays = Sequence[Any]
 # It has eight bits, and a sum of rounded terms loses a few of them.
 BFLOAT16_TOLERANCE = 0.1
+# The tile's length is a prime, so that no row or column has a value twice.
+_MOST_DRAWN, _TILE = 1 << 21, 262_139
 
 
 def uniform(*shape: int, low: float = -1.0, high: float = 1.0, seed: int = 0) -> Any:
@@ -18,12 +22,36 @@ def uniform(*shape: int, low: float = -1.0, high: float = 1.0, seed: int = 0) ->
     return np.random.default_rng((*shape, seed)).uniform(low, high, shape).astype("float32")
 
 
+@dataclass(frozen=True)
+class Tiled:
+    """A large input, which repeats `tile`. A GPU's backend fills it in on the card."""
+
+    tile: Any
+    shape: Shape
+
+    @functools.cached_property
+    def dense(self) -> Any:
+        return np.resize(self.tile, self.shape)
+
+
+def drawn(shape: Shape, change: Callable[[Any], Any] = lambda x: x, **options: Any) -> Any:
+    """As `uniform`, with a `change` to each element, and `Tiled` if it is large."""
+    if math.prod(shape) <= _MOST_DRAWN:
+        return change(uniform(*shape, **options))
+    return Tiled(change(uniform(_TILE, **options)), shape)
+
+
+def dense(array: Any) -> Any:
+    """Any input as NumPy's array."""
+    return dense(array.dense) if isinstance(array, (Sparse, ForTorch, Tiled)) else array
+
+
 def one_input(shape: Shape, **_variant: Any) -> Arrays:
-    return [uniform(*shape)]
+    return [drawn(shape)]
 
 
 def two_inputs(shape: Shape, **_variant: Any) -> Arrays:
-    return [uniform(*shape), uniform(*shape, seed=1)]
+    return [drawn(shape), drawn(shape, seed=1)]
 
 
 def moved(inputs: Arrays, outputs: Arrays) -> tuple[float, str]:
@@ -108,3 +136,25 @@ class Operator:
     torch_model: Callable[..., Any] | None = None
     # Whether PyTorch runs it on the CPU.
     on_cpu: bool = True
+    # It was made from a framework's registry, with inputs that are large on a GPU.
+    is_derived: bool = False
+
+    # In place of `quick` and `full`.
+    shapes: Sequence[Shape | int] = ()
+    # The same as a variant named `dtype`.
+    dtypes: Sequence[Any] = ()
+    # In place of every other implementation, by the backend's name: (*inputs) -> output. `inputs`
+    # then makes NumPy's, PyTorch's or CuPy's own tensors, and the first of these is the reference.
+    implementations: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    # Where those run: "cpu" or "cuda".
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if self.device not in ("cpu", "cuda"):
+            raise ValueError(f'The device of {self.name} is "cpu" or "cuda", not {self.device!r}.')
+        for name in ("shapes", "dtypes"):
+            if isinstance(values := getattr(self, name), str):
+                raise TypeError(f"The {name} of {self.name} are a list, such as [{values!r}].")
+            object.__setattr__(self, name, list(values))
+        if self.dtypes:
+            object.__setattr__(self, "variants", {**self.variants, "dtype": self.dtypes})

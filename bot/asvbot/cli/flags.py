@@ -11,6 +11,11 @@ from typer import Argument, Option
 from asvbot.config.options import Options
 from asvbot.model import LaunchMethod, Size
 
+
+def output(text: str) -> Any:
+    return Option(metavar="FILE", dir_okay=False, help=text)
+
+
 Config = Annotated[
     Path | None,
     Option(metavar="FILE", help="The asv config, or pyproject.toml for pytest. By default, found."),
@@ -40,12 +45,8 @@ JsonFile = Annotated[
     Path | None,
     Option("--json", metavar="FILE", dir_okay=False, help="Write the report, with its samples."),
 ]
-MarkdownFile = Annotated[
-    Path | None, Option(metavar="FILE", dir_okay=False, help="Write the comment's text.")
-]
-HtmlFile = Annotated[
-    Path | None, Option(metavar="FILE", dir_okay=False, help="Write a page that works offline.")
-]
+MarkdownFile = Annotated[Path | None, output("Write the comment's text.")]
+HtmlFile = Annotated[Path | None, output("Write a page that works offline.")]
 Explain = Annotated[bool, Option("--explain", help="Profile and bisect each slowdown.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show the log: what each case does.")]
 Sandbox = Annotated[bool, Option("--sandbox", help="Confine builds and benchmarks in bubblewrap.")]

@@ -10,7 +10,7 @@ import typer
 
 from asvbot.cli import flags
 from asvbot.config.options import Options, parse_shard
-from asvbot.errors import AsvbotError
+from asvbot.errors import AsvbotError, ExitStatus
 from asvbot.host.files import require_writable, write_whole
 from asvbot.model import SIDES, Hardware, Report, Size
 from asvbot.report.store import read_report
@@ -212,36 +212,46 @@ def calibrate(
 def backends(
     options: Options,
     commit: Annotated[str, typer.Argument(help="The commit to measure.")] = "HEAD",
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The backend to beat. By default, each one's fallback."),
+    ] = None,
+    settings: flags.SettingsFile = None,
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
     budget: flags.Budget = None,
-    markdown: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the table.")
-    ] = None,
+    uncommitted: flags.Uncommitted = False,
+    markdown: Annotated[Path | None, flags.output("Write the table, for a pull request.")] = None,
+    json: Annotated[Path | None, flags.output("Write each case's figures.")] = None,
+    csv: Annotated[Path | None, flags.output("Write them for a spreadsheet.")] = None,
     html: flags.HtmlFile = None,
     verbose: flags.Verbose = False,
 ) -> None:
     """Time every backend of one commit, side by side.
 
-    Example: asvbot backends --bench Convolution --html backends.html
+    Example: asvbot backends --bench RMSNorm --baseline eager --markdown table.md
     """
     from asvbot.cli.display import ProgressDisplay
     from asvbot.cli.outputs import problems_of
     from asvbot.commands.backends import survey
-    from asvbot.report.wrapping import wrapped
+    from asvbot.report.backends import formats
+    from asvbot.report.backends.tables import matrix_of
 
-    require_writable(markdown, html)
+    require_writable(markdown, json, csv, html)
     options = replace(options, backends=backend or (), size=size, budget=budget)
+    options = replace(options, settings=settings, uncommitted=uncommitted)
     with ProgressDisplay(verbose=verbose) as display:
-        matrix = survey(commit, options, display)
+        matrix = matrix_of(survey(commit, baseline, options, display))
 
-    def write(file: Path | None, text: Callable[[], str]) -> None:
-        if file:
-            write_whole(file, [text()])
+    def write(file: Path, form: Callable[..., str]) -> None:
+        write_whole(file, [form(matrix)])
 
-    writers = [partial(write, markdown, matrix.markdown), partial(write, html, matrix.page)]
-    if problems := problems_of([*writers, lambda: typer.echo(wrapped(matrix.text()))]):
+    forms = formats.markdown, formats.as_json, formats.as_csv, formats.as_page
+    files = zip((markdown, json, csv, html), forms, strict=True)
+    writers = [partial(write, file, form) for file, form in files if file]
+    if problems := problems_of([*writers, lambda: typer.echo(formats.text(matrix))]):
         raise AsvbotError("\n".join(problems))
+    raise typer.Exit(ExitStatus.OK if matrix.decided else ExitStatus.UNKNOWN)
 
 
 def measure(

@@ -38,7 +38,7 @@ def _share_with(names: Sequence[str], case: Case, suite: OpenSuite) -> float | N
         mixed = replace(base, environ={**base.environ, "PYTHONPATH": path}, confined_to=readable)
         both = {
             **sites,
-            "head": replace(sites["head"], build=mixed, own_files=sites["base"].own_files),
+            "head": replace(sites["base"], build=mixed, workspace=sites["head"].workspace),
         }
         runner = suite.runner.at({case.environment: both})
         return shares(runner, suite.selection.candidates, [case]).get(case.id)

@@ -81,3 +81,9 @@ class Toolbox:
 def _package_of(program: str) -> str:
     version = re.fullmatch(r"python(3\.\d+)", program)
     return f"python {version[1]}.*" if version else program * (program in _PROGRAMS)
+
+
+def uv_program() -> str:
+    import uv  # An `existing` environment does without, as on a GPU machine with no network.
+
+    return uv.find_uv_bin()

@@ -101,7 +101,7 @@ def require_backends(inspections: Sequence[Inspection], backends: Sequence[str])
         own = [each for each in inspections if each.candidate.case.backend == backend]
         own = [each for each in own if each.accounts or each.faults]
         if own and all(each.is_skipped for each in own):
-            reason = own[0].faults["base"].detail
+            reason = own[0].faults["head"].detail
             raise AsvbotError(f"The settings require the backend {backend!r}. {reason}")
 
 

@@ -140,7 +140,10 @@ def _sites(
 ) -> dict[str, dict[SideName, Site]]:
     own = {s: own_files(project, s, w.commit) if w.commit else {} for s, w in workspaces.items()}
     return {
-        name: {side: Site(builds[side], workspaces[side], own[side]) for side in SIDES}
+        name: {
+            side: Site(builds[side], workspaces[side], project.scratch / f"home-{side}", own[side])
+            for side in SIDES
+        }
         for name, builds in installs.builds.items()
     }
 

@@ -1,9 +1,8 @@
 """Runs cases on two sides: once untimed, and then in pairs until each has its verdict."""
 
-import math
 import statistics
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from asvbot.measure.inspection.calls import Inspection, inspect_all
@@ -11,6 +10,7 @@ from asvbot.measure.process.deadline import Deadline
 from asvbot.measure.process.interpreter import Site
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.process.origins import Origins
+from asvbot.measure.process.target import Targets
 from asvbot.measure.results import case_from
 from asvbot.measure.sampling.sampler import ProcessSampler
 from asvbot.measure.sampling.visit import Visit
@@ -20,6 +20,9 @@ from asvbot.measure.schedule.rounds import Schedule
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case, Family, SideName
 from asvbot.plan.differences import Differences
+from asvbot.stats import speedups
+
+_SPEED_UP_PRECISION = 0.04
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,23 @@ class Runner:
         progress = self.observer.progress
         return Schedule(evidence, sampler, self.deadline, self.share_of_risk, note, progress).run()
 
-    def measure(self, candidates: Sequence[Candidate], most_rounds: float = math.inf) -> list[Case]:
-        evidence = [Evidence(candidate, most_rounds=most_rounds) for candidate in candidates]
-        self.sample(evidence)
+    def measure(self, candidates: Sequence[Candidate]) -> list[Case]:
+        self.sample(evidence := [Evidence(candidate) for candidate in candidates])
         return [case_from(each) for each in evidence]
+
+    def against_baselines(self, pairs: Iterable[tuple[Candidate, Candidate]]) -> list[Case]:
+        """Each candidate on head's build, with its baseline in base's place."""
+        evidence = []
+        for own, baseline in pairs:
+            case = own.case.model_copy(update={"threshold": _SPEED_UP_PRECISION})
+            targets: Targets = {"base": baseline.targets["head"], "head": own.targets["head"]}
+            evidence.append(Evidence(Candidate(case, targets), only_informs=True))
+        sites = {
+            name: {s: replace(both["head"], workspace=both[s].workspace) for s in SIDES}
+            for name, both in self.launchers.sites.items()
+        }
+        self.at(sites).sample(evidence)
+        return [speedups.judged(case_from(each)) for each in evidence]
 
     def for_a_share(self, of_time: float = 1.0, of_risk: float = 1.0) -> "Runner":
         deadline = self.deadline.share(of_time)
@@ -79,14 +95,6 @@ class Runner:
         """With other builds, of which it asks no proof that they differ."""
         origins = {name: Origins(self.launchers.origins[name].packages) for name in sites}
         return replace(self, launchers=replace(self.launchers, sites=sites, origins=origins))
-
-    def on_head_alone(self) -> "Runner":
-        return self.at(
-            {
-                name: {s: replace(both["head"], workspace=both[s].workspace) for s in SIDES}
-                for name, both in self.launchers.sites.items()
-            }
-        )
 
 
 def _describe(evidence: Evidence, visit: Visit) -> str:

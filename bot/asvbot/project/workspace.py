@@ -70,18 +70,12 @@ class Workspace:
     def temporary(self) -> Path:
         return self.room / "tmp"
 
-    @property
-    def home(self) -> Path:
-        """In the sandbox."""
-        return self.room / "home"
-
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.room))
 
     def clear_room(self) -> None:
         trees.remove(self.room)
-        for folder in (self.temporary, self.home / ".cache"):
-            folder.mkdir(parents=True, exist_ok=True)
+        self.temporary.mkdir(parents=True)
 
     def renew_tree(self, own_files: Mapping[str, Path] = {}) -> None:
         """Undoes all that benchmarks have written, so that no draw of theirs outlasts a round."""

@@ -47,6 +47,12 @@ class Names:
     def of_operation(self, case: Named) -> str:
         return self._benchmarks[case.name] + self.arguments(case, without=BACKEND_PARAM)
 
+    def of_benchmark(self, case: Named) -> str:
+        return self._benchmarks[case.name]
+
+    def of_value(self, case: Named, key: str) -> str:
+        return self._arguments[case.name, key, case.params[key]].removeprefix(f"{key}=")
+
     def arguments(self, case: Named, without: str = "") -> str:
         items = (item for item in case.params.items() if item[0] != without)
         text = ", ".join(self._arguments[case.name, *item] for item in items)

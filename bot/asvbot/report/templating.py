@@ -8,7 +8,7 @@ from jinja2 import ChoiceLoader, FileSystemLoader, FunctionLoader, StrictUndefin
 from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from asvbot.report import escaping
+from asvbot.report import escaping, figures
 
 OVERRIDES_FOLDER = ".asvbot/templates"
 
@@ -51,6 +51,8 @@ def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnviron
         "fenced": escaping.fenced,
         "one_line": escaping.one_line,
         "ending": escaping.ending,
+        "factor": figures.factor,
+        "seconds": lambda value: figures.quantity(value, "seconds"),
     }
     jinja.globals["one_line"] = escaping.one_line
     return jinja

@@ -11,7 +11,7 @@ from typing import Any, Callable, Mapping, Sequence
 
 import numpy as np
 
-from ..operator import Arrays, ForTorch, Operator, Sparse
+from ..operator import Arrays, Operator, Shape, Tiled, dense
 
 Call = Callable[[], Any]
 Variant = Mapping[str, Any]
@@ -44,10 +44,6 @@ def as_list(output: Any) -> list[Any]:
     return list(output) if isinstance(output, (list, tuple)) else [output]
 
 
-def dense(array: Any) -> Any:
-    return array.dense if isinstance(array, (Sparse, ForTorch)) else array
-
-
 class Backend:
     """As it stands, it runs a row's `others[name]` on NumPy's arrays."""
 
@@ -60,9 +56,16 @@ class Backend:
     on_cuda = False
     # A call only queues kernels on the default stream, so events can time them.
     only_queues = False
+    # Another backend that has the same `preload`, and whose processes may serve this one too.
+    preload_as: str | None = None
 
     def runs(self, name: str, operator: Operator, direction: str) -> bool:
         return direction == "forward" and name in operator.others
+
+    def inputs(self, operator: Operator, shape: Shape, variant: Variant) -> Arrays:
+        """What `forward` is given."""
+        arrays = operator.inputs(shape, **variant)
+        return [each.dense if isinstance(each, Tiled) else each for each in arrays]
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
         """A call that waits for its work, unless `on_cuda`. Raises NotImplementedError to skip."""
@@ -74,8 +77,22 @@ class Backend:
         NotImplementedError skips all the backend's cases.
         """
 
+    def outputs(self, operator: Operator, arrays: Arrays, returned: Any) -> Arrays:
+        return as_list(returned)
+
     def to_numpy(self, output: Any) -> Any:
         return np.asarray(output)
+
+    def facts(self, operator: Operator, arrays: Arrays, outputs: Arrays) -> dict[str, Any]:
+        """For `asvbot_inspect`, from what a forward call was given and has returned."""
+        if not operator.work:
+            return {}
+        amount, unit = operator.work([*map(dense, arrays)], [*map(self.to_numpy, outputs)])
+        return {"work": {"amount": float(amount), "unit": unit}}
+
+    def captured(self, call: Call, times: int) -> Call:
+        """A call that replays so many of these from a CUDA graph."""
+        raise NotImplementedError("This backend cannot capture a CUDA graph.")
 
     def kernels(self, call: Call) -> Sequence[str]:
         """Those that no library logs. Each name starts with its library's."""

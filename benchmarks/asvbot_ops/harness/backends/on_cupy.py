@@ -12,9 +12,10 @@ from typing import Any, Callable, Sequence
 
 import numpy as np
 
+from .. import frameworks
 from ..card import card, require_driver
-from ..operator import Arrays, Operator, Sparse
-from .base import Backend, Call, Variant, dense, require
+from ..operator import Arrays, Operator, Shape, Sparse, Tiled, dense
+from .base import Backend, Call, Variant, require
 
 _KERNEL = re.compile(r"(?:\b|(?<=\\n))(_Z\w+|cupy_\w+|asvbot_\w+)")
 # Where CuPy enters CUB. Its own tests watch the same functions.
@@ -54,11 +55,14 @@ class CuPy(Backend):
     references = ("numpy", "cupy")
 
     def __post_init__(self) -> None:
-        self.fallback = None if self.path == "cupy" else "cupy"
+        self.fallback = self.preload_as = None if self.path == "cupy" else "cupy"
 
     def runs(self, name: str, operator: Operator, direction: str) -> bool:
         has_path = operator.cupy is not None and self.path in operator.cupy_backends
         return direction == "forward" and has_path
+
+    def inputs(self, operator: Operator, shape: Shape, variant: Variant) -> Arrays:
+        return operator.inputs(shape, **variant)
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
         cupy = self._load()
@@ -66,6 +70,8 @@ class CuPy(Backend):
             raise NotImplementedError("CuPy has no row-sparse storage.")
 
         def convert(array: Any) -> Any:
+            if isinstance(array, Tiled):
+                return cupy.resize(cupy.asarray(array.tile), array.shape)
             values = cupy.asarray(dense(array))
             is_sparse = isinstance(array, Sparse)
             return scipy_of(cupy, "sparse").csr_matrix(values) if is_sparse else values
@@ -78,12 +84,14 @@ class CuPy(Backend):
         self._import()
 
     def to_numpy(self, output: Any) -> Any:
-        output = output.toarray() if hasattr(output, "toarray") else output
-        return output.get() if hasattr(output, "get") else np.asarray(output)
+        return frameworks.to_numpy(output)
+
+    def captured(self, call: Call, times: int) -> Call:
+        return frameworks.captured_by_cupy(call, times)
 
     def kernels(self, call: Call) -> Sequence[str]:
         try:
-            return self._captured(call)
+            return self._in_graph(call)
         except RuntimeError:  # A routine that waits for the card, as a histogram does.
             return entries_reached(call)
 
@@ -94,13 +102,8 @@ class CuPy(Backend):
         prepare()()
         return int(pool.total_bytes() - before)
 
-    def _captured(self, call: Call) -> Sequence[str]:
-        with self._load().cuda.Stream(non_blocking=True) as stream:
-            stream.begin_capture()
-            try:
-                call()
-            finally:
-                graph = stream.end_capture()
+    def _in_graph(self, call: Call) -> Sequence[str]:
+        graph, _ = frameworks.graph_by_cupy(call, 1)
         with tempfile.NamedTemporaryFile("r") as file:
             card().write_graph(graph.graph, file.name)
             return kernels_in(file.read())

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any, Callable
 
 from ..card import require_driver
-from ..operator import Arrays, Operator, Sparse, uniform
-from .base import Backend, Call, Variant, as_list, dense, keep_freed_memory, require, size
+from ..operator import Arrays, Operator, Sparse, dense, uniform
+from .base import Backend, Call, Variant, as_list, keep_freed_memory, require, size
 
 # MXNet 2 renamed the switch.
 _SWITCHES = ("MXNET_MKLDNN_ENABLED", "MXNET_ONEDNN_ENABLED")

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any, Callable
 
-import numpy as np
-
+from .. import frameworks
 from ..card import require_driver
-from ..operator import Arrays, ForTorch, Operator, Sparse, uniform
-from .base import Backend, Call, Variant, as_list, dense, keep_freed_memory, require, size
+from ..operator import Arrays, ForTorch, Operator, Shape, Sparse, Tiled, dense, drawn
+from .base import Backend, Call, Variant, as_list, keep_freed_memory, require, size
 
 # By device: the library's name in `torch.backends`, and the backend that does without.
 _LIBRARIES = {"cpu": ("mkldnn", "native-torch"), "cuda": ("cudnn", "cuda-torch")}
@@ -23,7 +23,7 @@ class Torch(Backend):
 
     def __post_init__(self) -> None:
         self._switch, plain = _LIBRARIES[self.device]
-        self.fallback = plain if self.accelerated else None
+        self.fallback = self.preload_as = plain if self.accelerated else None
         self.references = ("numpy", plain)
         self.on_gpu = self.on_cuda = self.only_queues = self.device == "cuda"
 
@@ -31,6 +31,9 @@ class Torch(Backend):
         is_redundant = not self.accelerated and operator.same_without_mkldnn and size() != "full"
         on_device = operator.on_gpu if self.on_gpu else operator.on_cpu
         return on_device and not is_redundant and bool(operator.torch or operator.torch_model)
+
+    def inputs(self, operator: Operator, shape: Shape, variant: Variant) -> Arrays:
+        return operator.inputs(shape, **variant)
 
     def forward(self, name: str, operator: Operator, arrays: Arrays, variant: Variant) -> Call:
         torch = self._load()
@@ -44,7 +47,7 @@ class Torch(Backend):
         output = next((each for each in outputs if each.requires_grad), None)
         if output is None:
             raise NotImplementedError(f"{operator.name} has no gradient in this PyTorch.")
-        upstream = torch.empty_like(output).copy_(torch.as_tensor(uniform(*output.shape)))
+        upstream = torch.empty_like(output).copy_(*self._tensors(torch, [drawn(output.shape)]))
         # What `torch.autograd.grad` calls, after checks that outlast a kernel and import SymPy.
         engine = torch.autograd.Variable._execution_engine
         options = {"keep_graph": True, "create_graph": False, "accumulate_grad": False}
@@ -56,10 +59,14 @@ class Torch(Backend):
         self._import()
 
     def to_numpy(self, output: Any) -> Any:
-        if not hasattr(output, "detach"):
-            return np.asarray(output)
-        tensor = output.int_repr() if output.is_quantized else output.detach().to_dense()
-        return (tensor.float() if "bfloat16" in str(tensor.dtype) else tensor).numpy(force=True)
+        return frameworks.to_numpy(output)
+
+    def facts(self, operator: Operator, arrays: Arrays, outputs: Arrays) -> dict[str, Any]:
+        threads = {} if self.on_gpu else {"threads": frameworks.threads()}
+        return {**super().facts(operator, arrays, outputs), **threads}
+
+    def captured(self, call: Call, times: int) -> Call:
+        return frameworks.captured_by_torch(call, times)
 
     def peak_device_bytes(self, prepare: Callable[[], Call]) -> int:
         cuda = self._load().cuda
@@ -70,10 +77,16 @@ class Torch(Backend):
 
     def _tensors(self, torch: Any, arrays: Arrays) -> list[Any]:
         def convert(array: Any) -> Any:
+            if isinstance(array, Tiled):
+                count = math.prod(array.shape)
+                repeated = convert(array.tile).repeat(count // len(array.tile) + 1)
+                return repeated[:count].reshape(array.shape).clone()
+            if isinstance(array, ForTorch):
+                return array.convert(torch, convert(array.dense))
             tensor = torch.tensor(dense(array), device=self.device)
             if isinstance(array, Sparse):
                 return tensor.to_sparse_csr() if array.storage == "csr" else tensor.to_sparse(1)
-            return array.convert(torch, tensor) if isinstance(array, ForTorch) else tensor
+            return tensor
 
         return [convert(array) for array in arrays]
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..operator import Arrays, Operator, Shape, moved, uniform
+from ..operator import Arrays, Operator, Shape, drawn, moved
 from .coverage import Coverage, covered
 
 # 64 MiB of float32: more than the L2 of an H100, and tens of microseconds of its time.
@@ -89,7 +89,12 @@ def _is_alias(name: str, cupy: Any, known: set[str]) -> bool:
 
 
 def _values(name: str, shape: Shape, dtype: str, seed: int = 0) -> Any:
-    values = uniform(*shape, low=0.01, high=0.99, seed=seed)
+    return drawn(
+        shape, functools.partial(_for_routine, name, dtype), low=0.01, high=0.99, seed=seed
+    )
+
+
+def _for_routine(name: str, dtype: str, values: Any) -> Any:
     if "prod" in name:  # So near 1 that a product of them all stays finite.
         return (0.9995 + values.astype("float64") / 1000).astype(dtype)
     if np.dtype(dtype).kind == "f":
@@ -125,7 +130,7 @@ def _routine_row(name: str, routine: _Routine) -> Operator:
 
 def _row(name: str, **fields: Any) -> Operator:
     fields.setdefault("cupy_backends", (_NEITHER,))
-    return Operator(name, quick=_SHAPE, full=None, gradients=(), **fields)
+    return Operator(name, quick=_SHAPE, full=None, gradients=(), is_derived=True, **fields)
 
 
 def _call(name: str, arguments: tuple[Any, ...], cupy: Any, *inputs: Any, **variant: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..operator import Shape, Sparse, uniform
+from ..operator import Shape, Sparse, dense, drawn, uniform
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,15 @@ class Input:
 
 def real(*shape: int, low: float = 0.1, high: float = 0.9, dtype: str = "float32") -> Input:
     """The default range is inside the domain of nearly every function."""
-    return Input(shape, lambda seed: uniform(*shape, low=low, high=high, seed=seed).astype(dtype))
+    return _drawn(shape, low, high, lambda x: x.astype(dtype))
 
 
 def whole(*shape: int, below: int, start: int = 0, dtype: str = "float32") -> Input:
-    values = real(*shape, low=start, high=below - 0.01)
-    return Input(shape, lambda seed: np.floor(values.make(seed)).astype(dtype))
+    return _drawn(shape, start, below - 0.01, lambda x: np.floor(x).astype(dtype))
+
+
+def _drawn(shape: Shape, low: float, high: float, change: Callable[[Any], Any]) -> Input:
+    return Input(shape, lambda seed: drawn(shape, change, low=low, high=high, seed=seed))
 
 
 def exactly(values: Any, dtype: str = "float32") -> Input:
@@ -32,7 +35,7 @@ def exactly(values: Any, dtype: str = "float32") -> Input:
 
 
 def changed(source: Input, change: Callable[[Any], Any]) -> Input:
-    return Input(source.shape, lambda seed: change(source.make(seed)))
+    return Input(source.shape, lambda seed: change(dense(source.make(seed))))
 
 
 def well_conditioned(*batch: int, side: int = 48) -> Input:

@@ -7,8 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-import uv
-
+from asvbot.host.toolbox import uv_program
 from asvbot.install.process import logins
 from asvbot.install.requests import InstallRequest, Result
 
@@ -29,10 +28,11 @@ def _install(request: InstallRequest) -> Result:
 def main() -> None:
     request_file, result_file = map(Path, sys.argv[1:])
     gc.freeze()  # Or the exit would collect all that is imported.
-    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(uv.find_uv_bin())])
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
     request = InstallRequest.read(request_file)
+    if not request.recipe.installs_nothing:
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(uv_program())])
     with logins.in_netrc():
         _install(request).model_copy(update={"preferred": request.preferred}).write(result_file)
 

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import uv
-
 from asvbot.config.pyproject import Pyproject
-from asvbot.host.toolbox import Toolbox
+from asvbot.host.toolbox import Toolbox, uv_program
 from asvbot.install.locks import locked_versions
 from asvbot.install.process.pip_settings import for_uv, pip_settings
 from asvbot.install.process.steps import StepError, run
@@ -58,7 +56,7 @@ class Lock:
         extras, groups = _each("--extra", needs.extras), _each("--group", needs.groups)
         environ = {**self.environ, **_NO_QUESTIONS, "VIRTUAL_ENV": str(prefix)}
         environ |= {"UV_LINK_MODE": "copy", "UV_COMPILE_BYTECODE": str(int(compiles))}
-        with_uv = [uv.find_uv_bin(), "pip", "install", f"--python={python}", "--no-editable"]
+        with_uv = [uv_program(), "pip", "install", f"--python={python}", "--no-editable"]
         command: list[str | Path]
         if self.file.name != "uv.lock":  # With another index, uv would lock anew.
             environ |= for_uv(pip_settings(environ), installs=False)
@@ -122,12 +120,12 @@ def uv_for(folder: Path) -> list[str]:
     """Our own uv, unless the project requires another."""
     wanted = Pyproject.in_folder(folder).table("tool", "uv").get("required-version")
     if not wanted:
-        return [uv.find_uv_bin()]
+        return [uv_program()]
     return [*_tool_runner(), f"--from=uv{'==' * str(wanted)[0].isdigit()}{wanted}", "uv"]
 
 
 def _tool_runner() -> list[str]:
-    return [uv.find_uv_bin(), "tool", "run", f"--python={sys.executable}"]
+    return [uv_program(), "tool", "run", f"--python={sys.executable}"]
 
 
 def _each(flag: str, names: Iterable[str]) -> list[str]:

@@ -9,11 +9,10 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-import uv
-
 from asvbot.config.pyproject import Pyproject
 from asvbot.errors import AsvbotError
 from asvbot.host import conda_packages
+from asvbot.host.toolbox import uv_program
 from asvbot.install.process import steps
 from asvbot.install.process.lock_tools import Lock, uv_for
 from asvbot.install.process.pip_settings import flags_for_uv, for_uv, pip_settings
@@ -98,7 +97,7 @@ class _Installer:
             conda_packages.install([f"python={self._python}"], [], self._prefix, print)
         elif is_new:
             python = shutil.which(f"python{self._python}") or self._python
-            venv = [uv.find_uv_bin(), "venv", "--no-config", "--no-project", f"--python={python}"]
+            venv = [uv_program(), "venv", "--no-config", "--no-project", f"--python={python}"]
             steps.run([*venv, self._prefix], self._home, self._environ)
         path = os.pathsep.join([str(self._prefix / "bin"), self._environ["PATH"]])
         self._environ |= {"VIRTUAL_ENV": str(self._prefix), "PATH": path}
@@ -160,7 +159,7 @@ class _Installer:
     def _build_wheel(self) -> Path:
         """uv builds a `[project]` table that only Poetry finds valid, but does not install one."""
         folder, settings = self._checkout / ".git/wheel", pip_settings(self._environ)
-        command = [uv.find_uv_bin(), "build", "--wheel", "--no-sources", f"--out-dir={folder}"]
+        command = [uv_program(), "build", "--wheel", "--no-sources", f"--out-dir={folder}"]
         environ = for_uv(settings, installs=False) | self._environ
         steps.run([*command, f"--python={self._prefix}"], self._folder, environ)
         return next(folder.glob("*.whl"))

@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-import uv
 from asv.util import TIMEOUT_RETCODE, ProcessError
 from packaging.requirements import Requirement
 
+from asvbot.host.toolbox import uv_program
 from asvbot.install.process.pip_settings import VARIABLES, for_uv, is_on, pip_settings
 
 # pip's settings with no bearing on what is installed.
@@ -44,7 +44,7 @@ def speed_up(environment: Any, compiles: bool) -> None:
             # Links would let a build write into uv's cache.
             ours |= {"UV_LINK_MODE": "copy", "UV_PYTHON": environment.find_executable("python")}
             try:
-                return run(uv.find_uv_bin(), words, **options | {"env": ours})
+                return run(uv_program(), words, **options | {"env": ours})
             except ProcessError as error:
                 if error.retcode == TIMEOUT_RETCODE:
                     raise

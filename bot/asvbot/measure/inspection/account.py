@@ -28,6 +28,10 @@ class Account(Frozen):
     fallback: str | None = "fallback"
     reorder_is_kernel: bool = False
     work: Work | None = None
+    clock: str = ""
+    # Seconds, with any compiling and tuning.
+    first_call: float | None = None
+    threads: int | None = None
     error: str = ""
     # The bytes that it added to the process's peak.
     peak: int | None = None

@@ -23,7 +23,7 @@ from asvbot.measure.process.launcher import Launcher
 from asvbot.measure.process.launchers import Launchers
 from asvbot.measure.process.pair import PairFailed, ProcessPair, common_file
 from asvbot.measure.process.worker import kernel_logs, requests
-from asvbot.measure.process.worker.messages import Inspected, Notes
+from asvbot.measure.process.worker.messages import Inspected, Notes, Remains
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Pair, SideName
 from asvbot.plan.differences import Differences
@@ -47,7 +47,8 @@ class Inspection:
 
     @property
     def is_skipped(self) -> bool:
-        return all(side in self.faults and self.faults[side].skipped for side in SIDES)
+        sides = SIDES if self.candidate.base_fault else self.candidate.targets
+        return all(side in self.faults and self.faults[side].skipped for side in sides)
 
     @property
     def failures(self) -> dict[SideName, Fault]:
@@ -185,7 +186,11 @@ class _Inspector:
         is_traced = _site(candidate) in self._differences and not is_plain
         inspected: Mapping[SideName, Inspected] = {}
         reach, pair = UNTRACED, None
-        opened = launcher.start(candidate.targets, random.Random(), watched=True, untraced=is_plain)
+        shared = candidate.entry.shares_process and candidate.entry.is_inspectable and not is_plain
+        shared &= not any(each.sides_meet for each in candidate.targets.values())
+        opened = launcher.start(
+            candidate.targets, random.Random(), watched=True, untraced=is_plain, shared=shared
+        )
         started = time.monotonic()
         with opened as processes, suppress(PairFailed):
             opening = (time.monotonic() - started) / len(candidate.targets)
@@ -206,26 +211,34 @@ class _Inspector:
             remains = processes.ask_both(lambda _: requests.FindRemains())
             attempt.common = common_file(remains)
             processes.require_both()
-            is_paired = len(inspected) == len(SIDES) and not (is_plain or launcher.sides_meet)
-            if is_paired and all(each.is_contained for each in remains.values()):
-                setups = choose_setups(
-                    processes, inspected, launcher.origins.packages, bool(reach.reason)
-                )
-                first_call = (inspected["head"].setup_seconds or 0) + inspected[
-                    "head"
-                ].usage.slot.wall
-                is_slow = opening + first_call > _SLOW_START
-                candidate = candidate.but(starts_at_once=is_slow, setups=setups)
-            if is_paired and not (reach.reason or attempt.common):
+            processes.has_accelerator = any(each.has_accelerator for each in remains.values())
+            is_apart = is_plain or launcher.sides_meet or attempt.common
+            if "head" in inspected and not is_apart:
+                candidate = _with_start(candidate, inspected["head"], remains, opening)
+                if all(each.is_contained for each in remains.values()):
+                    packages, is_reached = launcher.origins.packages, bool(reach.reason)
+                    setups = choose_setups(processes, inspected, packages, is_reached)
+                    candidate = candidate.but(setups=setups)
+            if len(inspected) == len(SIDES) and not (is_apart or reach.reason):
                 pair = short_pair(candidate, processes, inspected)
         accounts = {s: _account(each, launcher, s, name) for s, each in inspected.items()}
-        attempt.inspection = Inspection(candidate, accounts, processes.faults, reach, pair)
+        attempt.inspection = Inspection(candidate, accounts, {**processes.faults}, reach, pair)
         attempt.notes = processes.notes.get("head") if candidate.entry.is_test else None
         return attempt
 
     def _reach(self, candidate: Candidate, traces: Mapping[SideName, Sequence[Trace]]) -> Reach:
         differences = self._differences.get(_site(candidate))
         return reach_of(differences, traces) if differences else UNTRACED
+
+
+def _with_start(
+    candidate: Candidate, head: Inspected, remains: Mapping[SideName, Remains], opening: float
+) -> Candidate:
+    """A GPU library's first call writes files, but only its own compiled kernels."""
+    if any(each.has_accelerator for each in remains.values()):
+        return candidate.but(has_accelerator=True, starts_at_once=True)
+    is_slow = opening + (head.setup_seconds or 0) + head.usage.slot.wall > _SLOW_START
+    return candidate.but(starts_at_once=is_slow and all(r.is_contained for r in remains.values()))
 
 
 def _site(candidate: Candidate) -> str:

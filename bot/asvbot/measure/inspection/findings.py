@@ -83,11 +83,11 @@ def _wrong_outputs(inspection: Inspection, siblings: Siblings) -> Iterator[Findi
         # Where only the reference moved, its own row has the finding. Garbage never repeats.
         standing = bool(wrong_before) or (base is not None and not changed)
         yield Finding(kind=FindingKind.OUTPUT_DIFFERS, detail=wrong_now, on_base=standing)
-    elif changed and not (wrong_before and _reference(inspection, siblings, "head")):
+    elif changed and not (wrong_before and reference_of(inspection, siblings, "head")):
         yield Finding(kind=FindingKind.OUTPUT_DIFFERS, detail=f"from base: {changed}")
 
 
-def _reference(
+def reference_of(
     inspection: Inspection, siblings: Siblings, side: SideName
 ) -> tuple[str, Account] | None:
     """The first of the case's references that has outputs, unless that is the case itself."""
@@ -101,7 +101,7 @@ def _reference(
 
 
 def _against_reference(inspection: Inspection, siblings: Siblings, side: SideName) -> str | None:
-    if reference := _reference(inspection, siblings, side):
+    if reference := reference_of(inspection, siblings, side):
         name, expected = reference
         found = difference(inspection.accounts[side], expected, same_types=False)
         return found and f"from {name}: {found}"

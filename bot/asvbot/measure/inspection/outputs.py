@@ -1,5 +1,6 @@
 """Whether two runs of a case computed the same numbers."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,19 @@ def difference(actual: Account, expected: Account, same_types: bool) -> str | No
                 return found
         except (OSError, ValueError, TypeError, EOFError):
             return "an output that cannot be read"
+    return None
+
+
+def largest_error(actual: Account, expected: Account) -> float | None:
+    """The largest absolute difference between finite values. None if they cannot be compared."""
+    errors = []
+    with suppress(OSError, ValueError, TypeError, EOFError):
+        for position, _ in enumerate(zip(actual.outputs, expected.outputs, strict=True)):
+            ours, theirs = (_load(side.folder, position) for side in (actual, expected))
+            with np.errstate(invalid="ignore", over="ignore"):
+                gaps = np.abs(ours.astype(np.result_type(ours, theirs, np.float64)) - theirs)
+            errors.append(float(gaps[np.isfinite(gaps)].max(initial=0)))
+        return max(errors, default=None)
     return None
 
 

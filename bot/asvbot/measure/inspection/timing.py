@@ -38,7 +38,7 @@ def choose_setups(
     request = requests.TrySetups(wanted, list(packages))
     found = processes.ask_both(lambda _: request, 3 * processes.timeout)
     processes.require_both()
-    return next((way for way in found["head"] if way in found["base"]), "each")
+    return next((way for way in wanted if all(way in each for each in found.values())), "each")
 
 
 def short_pair(

@@ -23,6 +23,8 @@ _ASV_RUNNER = Path(asv_runner.__file__).parent
 _SECONDS_TO_END = 30
 # The sandbox cannot write where these lead. Without them, a library keeps its cache under HOME.
 _CACHE_FOLDER = re.compile(r"(?!ASV)\w+_CACHE_(DIR|PATH)|MXNET_HOME")
+# Their keys leave out a kernel's headers, so one side could be handed the other's code.
+_KERNEL_CACHES = ("CUPY_CACHE", "TRITON_CACHE", "TORCHINDUCTOR_CACHE", "TORCH_EXTENSIONS")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Site:
 
     build: Install
     workspace: Workspace
+    # It lasts for the run, with this side's compiled kernels. In the sandbox it is HOME.
+    home: Path
     # This side's versions of files that the workspace has from the other.
     own_files: Mapping[str, Path] = field(default_factory=dict)
     # Where given, the install is reached through a link of this name.
@@ -46,7 +50,7 @@ class Site:
         aliases = {
             workspace.tree: workspace.origin,
             workspace.temporary: "$TMPDIR",
-            workspace.home: "$HOME",
+            self.home: "$HOME",
             self.build.checkout: "$ASV_BUILD_DIR",
             self.build.environ.get("VIRTUAL_ENV"): "$ASV_ENV_DIR",
             self.build.environ.get("ASV_ENV_DIR"): "$ASV_ENV_DIR",
@@ -76,7 +80,8 @@ class Site:
         environ["TMPDIR"] = str(workspace.temporary)
         if self.build.confined_to is not None:
             environ = {k: v for k, v in environ.items() if not _CACHE_FOLDER.fullmatch(k)}
-            environ["HOME"] = str(workspace.home)
+            environ["HOME"] = str(self.home)
+        environ |= {f"{name}_DIR": str(self.home / name.lower()) for name in _KERNEL_CACHES}
         if (config := Path(environ.get("ASV_CONF_DIR", ""))).is_relative_to(workspace.origin):
             environ["ASV_CONF_DIR"] = str(workspace.tree / config.relative_to(workspace.origin))
         return environ
@@ -89,6 +94,9 @@ def start_interpreter(
     workspace = site.workspace
 
     def start(channel: int, log: int) -> Callable[[bool], int | None]:
+        with suppress(OSError):  # An earlier round may have left anything there.
+            site.home.mkdir(exist_ok=True)
+            (site.home / ".cache").mkdir()
         if site.link:
             os.symlink("/", site.link)
         executable = site.link * (not site.build.checkout) + site.build.executable
@@ -99,7 +107,7 @@ def start_interpreter(
         if site.build.confined_to is not None:
             readable = [*site.build.confined_to, workspace.origin, workspace.import_folder]
             readable += workspace.pristine.parent.glob("pristine-*") if workspace.bulk else ()
-            writable = [workspace.room, workspace.tree]
+            writable = [workspace.room, workspace.tree, site.home]
             launch = confined(command, environ, workspace.room, readable, writable)
         with layout.fixed(), launch as how:
             how["pass_fds"].append(channel)

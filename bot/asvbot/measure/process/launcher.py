@@ -38,6 +38,8 @@ IMPORT_TIMEOUT = 600
 
 # What each side imports at each step so far.
 _Chain = tuple[tuple[tuple[SideName, Load], ...], ...]
+# A pair that may serve further cases, with those that it has served.
+_Shared = tuple[ProcessPair, set[Hashable]]
 
 
 class Launcher:
@@ -59,8 +61,7 @@ class Launcher:
         self._caches: dict[SideName, Path | Fault] = {}
         # Of the latest `setup_cache`, where it was traced.
         self.cache_traces: dict[SideName, dict[str, Any] | None] = {}
-        # Pairs that may serve further cases, each with those that it has served.
-        self._idle: dict[Hashable, list[tuple[ProcessPair, set[Hashable]]]] = defaultdict(list)
+        self._idle: dict[Hashable, list[_Shared]] = defaultdict(list)
         # Whether the latest `setup_cache` left something that both sides would use.
         self.sides_meet = False
         # What each step has cost, and how many cases share that. The empty one is `setup_cache`.
@@ -100,22 +101,21 @@ class Launcher:
     ) -> Iterator[ProcessPair]:
         """With the case open, but not yet set up. A test can still fail as this ends.
 
-        With `shared`, the processes may have run other cases of its module.
+        With `shared`, the processes may have run other cases of its module; or of any module, if
+        they hold a GPU.
         """
         order = {side: targets[side] for side in rng.sample(list(targets), len(targets))}
-        idle = self._idle[tuple((side, each.module) for side, each in targets.items())]
         case = tuple((each.entry.name, each.choices) for each in targets.values())
-        with self._loading:
-            known = next((each for each in idle if shared and case not in each[1]), None)
-            idle[:] = (each for each in idle if each is not known)
+        known = self._take_idle(targets, case) if shared else None
         pair, served = known or (self._new_pair(targets, order), set())
+        pair.has_accelerator |= any(each.has_accelerator for each in targets.values())
         pair.timeout, is_sound = max(each.timeout for each in targets.values()), False
         try:
             if untraced:
                 pair.ask_both(lambda _: EndTrace())
-            if not known:
+            if not known or _serves_any_module(pair, targets):
                 pair.ask_both(lambda side: self._load(targets[side]), IMPORT_TIMEOUT)
-            if watched:
+            if watched and not known:
                 pair.ask_both(lambda _: WatchRemains(addresses_too=True))
             seed = rng.getrandbits(32)
             opens = {
@@ -129,11 +129,22 @@ class Launcher:
                 pair.notes = pair.ask_in_turn(lambda _: Finish(), order=alive)
             is_sound = not (pair.faults or pair.is_lost)
         finally:
-            if shared and is_sound:
+            # An untimed case of two sides is worth a trace of its own, unless that costs a context.
+            is_traced = watched and len(targets) > 1 and not pair.has_accelerator
+            if shared and is_sound and not is_traced:
                 with self._loading:
-                    idle.append((pair, served | {case}))
+                    key = _sharing_key(targets, _serves_any_module(pair, targets))
+                    self._idle[key].append((pair, served | {case}))
             else:
                 pair.end()
+
+    def _take_idle(self, targets: Targets, case: Hashable) -> _Shared | None:
+        with self._loading:
+            for idle in (self._idle[_sharing_key(targets, each)] for each in (False, True)):
+                for at, (_, served) in enumerate(idle):
+                    if case not in served:
+                        return idle.pop(at)
+        return None
 
     def end_shared(self) -> None:
         for pair, _ in itertools.chain(*self._idle.values()):
@@ -247,3 +258,14 @@ class Launcher:
             except Fault as fault:
                 pair.faults[side] = fault
         return pair
+
+
+def _serves_any_module(pair: ProcessPair, targets: Targets) -> bool:
+    return pair.has_accelerator and not any(each.entry.is_test for each in targets.values())
+
+
+def _sharing_key(targets: Targets, for_any_module: bool) -> Hashable:
+    return tuple(
+        (side, each.entry.preload and each.backend, None if for_any_module else each.module)
+        for side, each in targets.items()
+    )

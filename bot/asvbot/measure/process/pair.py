@@ -35,6 +35,7 @@ class ProcessPair:
     notes: dict[SideName, Notes] = field(default_factory=dict)
     # They go when it ends.
     folders: list[Path] = field(default_factory=list)
+    has_accelerator: bool = False
 
     @property
     def is_lost(self) -> bool:

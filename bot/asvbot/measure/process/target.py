@@ -21,6 +21,7 @@ class Target:
     site: str
     entry: Entry
     choices: tuple[Choice, ...]
+    # What its `asvbot_preload` is given.
     backend: str
     timeout: float
     setup_cache: SetupCache | None
@@ -31,6 +32,8 @@ class Target:
     # It is slow to start, and changes no file and uses no socket meanwhile.
     starts_at_once: bool = False
     setups: Setups = "each"
+    # A new process then takes a second to start CUDA.
+    has_accelerator: bool = False
 
     @property
     def module(self) -> str:

@@ -87,7 +87,7 @@ def visit(order: Order, launcher: Launcher, cores: Sequence[int], number: int) -
                 result, leftovers=after.ask_in_turn(lambda _: requests.FindLeftovers())
             )
     seconds = time.monotonic() - started
-    return replace(result, order=order, faults=processes.faults, seconds=seconds)
+    return replace(result, order=order, faults={**processes.faults}, seconds=seconds)
 
 
 def _warm_up(processes: ProcessPair, candidate: Candidate) -> Attributes:

@@ -12,13 +12,14 @@ from asvbot.measure.sampling.visit import Order, Visit
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Case, Pair, SideName
 from asvbot.plan.reach import UNTRACED, Reach
+from asvbot.stats import speedups
 from asvbot.stats.failures import pairs_to_tell
 from asvbot.stats.pairs import discounts_waits
 from asvbot.stats.sequential import FEWEST_PAIRS, FEWEST_ROUNDS, MOST_PAIRS
-from asvbot.stats.verdicts import Judgement, agrees
+from asvbot.stats.verdicts import Judgement, agrees, typical_series
 
 _SHORTEST_SAMPLING = 0.025
-_PAIRS_TO_OVERRULE, _MOST_FORKS = 3, 8
+_PAIRS_TO_OVERRULE, _MOST_FORKS, _PAIRS_TO_INFORM = 3, 8, 16
 # Other addresses alone have been seen to cost 63%.
 _MOST_FROM_LAYOUT = math.log(1.8)
 # As a share of the machine's, for one process.
@@ -43,11 +44,13 @@ class Evidence:
     pacing: Pacing | None = None
     # What the last visit took. None before this run's first.
     visit_seconds: float | None = None
-    # Where no decision rests on it.
-    most_rounds: float = math.inf
+    # It is one backend against another, on which no decision rests.
+    only_informs: bool = False
     first_visit_seconds: float = 0.0
     needs_machine: bool = False
     needs_own_process: bool = False
+    # On a GPU, where each process costs a context, one pair of its own has to confirm the others.
+    needs_own_pair: bool = False
     # A failure beside another case is not counted, and has to be looked for again.
     fewest_pairs: int = 0
     # For each look at them, the sides that had left a thread running.
@@ -100,6 +103,7 @@ class Evidence:
             self.needs_machine = True
             return
         self.pairs.append(visit.pair)
+        self.needs_own_pair &= visit.pair.shared
         if visit.order.checks_leftovers:
             leftovers = visit.leftovers
             self.threads_left += (frozenset(s for s in leftovers if leftovers[s].thread_running),)
@@ -110,10 +114,26 @@ class Evidence:
 
     def leave_shared_process(self) -> bool:
         """Whether it starts over: what an earlier case left behind may be what was measured."""
+        if self.only_informs:
+            return False
+        if self.candidate.has_accelerator and not self._is_other_alone:
+            self.needs_own_pair = all(pair.shared for pair in self.pairs)
+            return False
         self.needs_own_process = True
         if was_shared := any(pair.shared for pair in self.pairs):
             self._start_over()
         return was_shared
+
+    @property
+    def _is_other_alone(self) -> bool:
+        """Whether its own processes show under half of a clear change in shared ones."""
+        both = list(zip(self.pairs, self.judgement.readings, strict=False))
+        shared, alone = ([r for pair, r in both if pair.shared is each] for each in (True, False))
+        if not (shared and alone):
+            return False
+        change, own = (typical_series(each).estimate for each in (shared, alone))
+        least = max(change.half_width, math.log1p(self.candidate.case.threshold))
+        return abs(change.mean) > least and own.mean / change.mean < 0.5
 
     def _start_over(self) -> None:
         self.pairs, self.judgement = [], Judgement()
@@ -124,6 +144,10 @@ class Evidence:
             return False
         if not self.reach.reason and not self.failures and len(self.pairs) < _PAIRS_TO_OVERRULE:
             return True
+        if self.only_informs and len(set(self.rounds)) < FEWEST_ROUNDS:
+            return False
+        if self.only_informs:
+            return self.rounds.count(self.rounds[-1]) < _MOST_FORKS / 2
         fewest = FEWEST_ROUNDS if parents_are_costly else FEWEST_PAIRS
         has_rounds = len({pair.round for pair in self.pairs}) >= fewest
         most = _MOST_FORKS if has_rounds and not self.judgement.needs_rounds else 0
@@ -132,14 +156,18 @@ class Evidence:
     def wants_visit(self, for_its_family: bool) -> bool:
         if self.cannot_run or self.agreeing_pairs or self.has_only_moved:
             return False
-        if len(set(self.rounds)) >= self.most_rounds and len(self.pairs) >= 2 * self.most_rounds:
-            return False
+        if self.only_informs and not self.failures:
+            has_had_enough = (
+                len(set(self.rounds)) >= FEWEST_PAIRS and len(self.pairs) >= _PAIRS_TO_INFORM
+            )
+            return not (has_had_enough or speedups.is_settled(self.judgement.readings))
         if self.failures and len(self.pairs) < min(MOST_PAIRS, pairs_to_tell(*self.lone_failures)):
             return len(self.failures) < MOST_PAIRS
         timeouts = sum(any(f.timed_out for f in faults.values()) for faults in self.failures)
         if len(self.failures) >= _MOST_FAILURES or timeouts >= _MOST_TIMEOUTS:
             return False
         is_open = self.judgement.is_open or for_its_family or len(self.pairs) < self.fewest_pairs
+        is_open |= self.needs_own_pair
         return self._checks_leftovers or (is_open and len(self.pairs) < MOST_PAIRS)
 
     def next_order(self) -> Order:
@@ -153,6 +181,7 @@ class Evidence:
         seconds = _SHORTEST_SAMPLING * (1 if pairs < FEWEST_PAIRS else 2)
         # In the second visit, which a lane can take.
         is_thorough = (pairs == 1 and not self.failures) or judgement.suspects_rare_costs
+        is_thorough &= not self.only_informs
         # Only a case that needs one core and nothing else may run beside another.
         just_computes = bool(pacing and pacing.pinned and not pacing.writes) and discounts_waits(
             self.pairs
@@ -161,7 +190,10 @@ class Evidence:
         effort = Effort(precision, seconds, is_thorough)
         # A thread that is left running may be an earlier case's.
         may_share = not (
-            self.needs_own_process or any(self.threads_left) or self.candidate.base_fault
+            self.needs_own_process
+            or self.needs_own_pair
+            or any(self.threads_left)
+            or self.candidate.base_fault
         )
         entry = self.candidate.targets and self.candidate.entry
         shares_process = bool(entry and entry.shares_process and entry.is_inspectable and may_share)

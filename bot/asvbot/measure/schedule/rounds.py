@@ -4,7 +4,7 @@ import math
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -48,10 +48,10 @@ class Schedule:
     def run(self) -> list[Family]:
         # A resumed run's cases come with pairs.
         number = 1 + max((p.round for state in self.states for p in state.pairs), default=-1)
-        modules = Counter((s.candidate.case.module, s.candidate.case.backend) for s in self.states)
+        groups = Counter(map(_sharing_group, self.states))
         for state in self.states:
-            case = state.candidate.case
-            state.needs_own_process |= modules[case.module, case.backend] < _FEWEST_TO_SHARE
+            is_few = groups[_sharing_group(state)] < _FEWEST_TO_SHARE
+            state.needs_own_process |= is_few and not state.candidate.has_accelerator
             self._judge(state)
         estimate = self.on_progress and Estimate(self.deadline, self.on_progress)
         started = time.monotonic()
@@ -133,3 +133,7 @@ class Schedule:
         if sum(self.states[at].leave_shared_process() for at in alarming):
             return self._take_stock()
         return found, [s for at, s in enumerate(self.states) if s.wants_visit(at in needed)]
+
+
+def _sharing_group(state: Evidence) -> Hashable:
+    return tuple((each.module, each.backend) for each in state.candidate.targets.values())

@@ -47,6 +47,10 @@ class Candidate:
         own = {each.setups for each in self.targets.values()}
         return own.pop() if len(own) == 1 else "each"
 
+    @property
+    def has_accelerator(self) -> bool:
+        return any(each.has_accelerator for each in self.targets.values())
+
     def of(self, side: SideName) -> "Candidate":
         """For that side to run by itself."""
         return replace(self, targets={side: self.targets[side]})
@@ -166,6 +170,7 @@ class Suites:
                 choices = tuple(axis[at] for axis, at in zip(axes, positions, strict=True))
                 params = dict(zip(entry.param_names, texts, strict=True))
                 backend = params.get(BACKEND_PARAM, "").strip("'\"")
+                backend = dict(entry.preload_as).get(backend, backend)
                 target = Target(site, entry, choices, backend, timeout, cache, sides_meet)
                 targets[entry.name, texts] = target
         return targets

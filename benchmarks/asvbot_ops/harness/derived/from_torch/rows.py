@@ -65,6 +65,7 @@ def row(overloads: list[Schema], rule: Rule | None, scale: int = 1) -> Operator:
         inputs=lambda _shape: [each.make(seed) for seed, each in enumerate(inputs)],
         gradients=gradients if given.gradients is None else given.gradients,
         on_cpu=scale == 1,
+        is_derived=True,
         on_gpu=scale > 1 and not traits.ONLY_ON_CPU.fullmatch(name),
         same_without_mkldnn=not has_path,
         work=moved if "pointwise" in schema.tags else None,

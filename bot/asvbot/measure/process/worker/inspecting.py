@@ -38,6 +38,7 @@ class Calls:
     def inspect(self, outputs_folder: str, calls_on: bool) -> Inspected:
         started = Real.wall()
         attributes, usage, setup_seconds = self._watch()
+        first_call = usage.slot.wall
         # The first call also lays out weights and fills caches. A slow one has to do, alone.
         most_seconds = _SECONDS_FOR_A_SECOND_CALL[bool(self._kernels)]
         if not attributes.wants_first_call and Real.wall() - started < most_seconds:
@@ -45,6 +46,8 @@ class Calls:
         if calls_on and not attributes.wants_first_call:
             self._call_on(setup_seconds + usage.slot.wall)
         account = _account_of(self._case, self._kernels, outputs_folder)
+        account.setdefault("first_call", first_call)
+        account.setdefault("clock", "wall time" if self._case.is_on_wall_clock else "its own timer")
         account["peak"] = max(self._peaks, default=None)
         account["collector_work"] = min(self._garbage, default=None)
         setup = setup_seconds if self._case.sets_up_each_call else None

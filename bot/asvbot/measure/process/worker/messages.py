@@ -47,6 +47,8 @@ class Entry:
     is_test: bool = False
     has_setup: bool = False
     shares_process: bool = False
+    # Backends, each with the one whose preload and processes serve it too.
+    preload_as: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -150,6 +152,7 @@ class Remains:
     has_server: bool
     # It has changed no file and used no socket.
     is_contained: bool = False
+    has_accelerator: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from . import forking, variables
+from . import forking, holdings, variables
 from .messages import Remains
 
 # By audit event, which argument is the path that it makes.
@@ -45,7 +45,7 @@ class Watch:
                     files[f"{folder.st_dev} {folder.st_ino} {os.path.basename(path)}"] = path
         commands = filter(None, map(_command_of, forking.children()))
         has_server = any(all(name not in each for name in _PRIVATE_CHILDREN) for each in commands)
-        return Remains(files, has_server, self._is_contained)
+        return Remains(files, has_server, self._is_contained, holdings.has_accelerator())
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _EVENTS or (event == "open" and not arguments[2] & os.O_ACCMODE):

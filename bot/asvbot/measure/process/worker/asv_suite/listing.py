@@ -76,4 +76,5 @@ def _entry(
         preload=preload and (preload.__module__, preload.__name__),
         has_setup=bool(benchmark._setups),
         shares_process=bool(loading.attribute(benchmark, "asvbot_share_process")),
+        preload_as=tuple(dict(loading.attribute(benchmark, "asvbot_preload_as") or {}).items()),
     )

@@ -1,0 +1,1 @@
+"""One commit's backends, side by side: what `asvbot backends` prints and writes."""
