@@ -100,6 +100,17 @@ def test_a_pool_that_spins_keeps_its_cores_and_is_woken_before_each_slot(lasting
     assert (pacing.pinned, pacing.calls, pacing.lead_in) == (False, pytest.approx(40, abs=1), 2)
 
 
+def test_a_pool_that_the_probes_missed_is_paced_anew_and_woken():
+    def waking(calls, placement, lead_in=0):
+        wall = 5e-5 * calls + 3e-3 * (not lead_in)
+        usage = Usage(Slot(wall, 0, wall, wall, wall), 0, 0, 0, False, False, False, True)
+        return dict.fromkeys(SIDES, usage)
+
+    assert find_pacing(waking, Attributes()).pinned
+    pacing = find_pacing(waking, Attributes(), may_pin=False)
+    assert (pacing.pinned, pacing.calls, pacing.lead_in) == (False, pytest.approx(40, abs=1), 2)
+
+
 def test_slow_first_calls_do_not_leave_a_slot_short():
     seconds = chain([1e-3] * 3, repeat(1e-5))
     pacing = find_pacing(lambda *asked: probe(call=next(seconds))(*asked), Attributes())

@@ -57,23 +57,25 @@ class Pacing:
 AT_ONCE = Pacing(1, pinned=True, at_once=True)
 # The fork that makes the call would pass for a helper.
 IN_FORKS = Pacing(1, pinned=True, has_helpers=True)
+# One core has turned out too few. What was measured on it says nothing of how many calls fit.
+NEEDS_EVERY_CORE = Pacing(0, pinned=False, has_helpers=True)
 
 
 def can_run_at_once(usage: Usage) -> bool:
     return usage.only_computes and usage.slot.cpu > LONG_CALL
 
 
-def find_pacing(probe: Probe, attributes: Attributes) -> Pacing:
+def find_pacing(probe: Probe, attributes: Attributes, may_pin: bool = True) -> Pacing:
     if attributes.wants_first_call:
         return Pacing(attributes.number or 1, pinned=False)
     calls, probes = _fill_slot(lambda calls: probe(calls, "free"), attributes, SLOT_SECONDS)
-    if calls == 1 and all(can_run_at_once(each) for each in probes[-1].values()):
+    if may_pin and calls == 1 and all(can_run_at_once(each) for each in probes[-1].values()):
         return AT_ONCE
     writes = any(usage.has_written for each in probes for usage in each.values())
-    has_helpers = _counts(probes, lambda usage: usage.lasting_threads)
+    has_helpers = not may_pin or _counts(probes, lambda usage: usage.lasting_threads)
     is_short = _elapsed(probes[:1]) < _SHORT_PROBE
     # Left free, a thread tends to get the core that woke it, where it cannot overlap.
-    pinned = _suits_one_core(probes, lambda: probe(calls, "apart"))
+    pinned = may_pin and _suits_one_core(probes, lambda: probe(calls, "apart"))
     has_pool = is_short and any(usage.has_threads for usage in probes[-1].values())
     lead_in = _CALLS_TO_WAKE * (has_pool and not attributes.number)
     if pinned and has_pool and _spins(probe, attributes.number or 1, lead_in):
@@ -96,7 +98,9 @@ def _spins(probe: Probe, calls: int, lead_in: int) -> bool:
     """
     together = probe(calls, "together")
     sides = [side for side, usage in together.items() if usage.lasting_threads > _LEAST_SPIN]
-    free = (probe(calls, "free", lead_in) for _ in range(_UNDISTURBED_PROBES * bool(sides)))
+    if not sides:
+        return False
+    free = (probe(calls, "free", lead_in) for _ in range(_UNDISTURBED_PROBES))
     return any(together[s].slot.cpu > 2 * each[s].slot.wall for each in free for s in sides)
 
 

@@ -15,7 +15,7 @@ from asvbot.measure.process.target import Targets
 from asvbot.measure.process.worker import requests
 from asvbot.measure.process.worker.messages import Attributes, Leftovers, Placement, Slot, Usage
 from asvbot.measure.sampling.cores import this_thread_on
-from asvbot.measure.sampling.pacing import IN_FORKS, Pacing, find_pacing
+from asvbot.measure.sampling.pacing import IN_FORKS, NEEDS_EVERY_CORE, Pacing, find_pacing
 from asvbot.measure.sampling.slots import Effort, sample_pair
 from asvbot.measure.suite.matching import Candidate
 from asvbot.model import SIDES, Pair, SideName
@@ -134,6 +134,8 @@ def time_pair(
         return turns[-1]
 
     known = IN_FORKS if order.candidate.setups == "fork" else order.pacing
+    if known == NEEDS_EVERY_CORE:
+        known = find_pacing(probe, attributes, may_pin=False)
     pacing: Pacing = known or find_pacing(probe, attributes)
     pacing = pacing if cores else replace(pacing, pinned=False, at_once=False)
     with ExitStack() as stack:
@@ -144,7 +146,7 @@ def time_pair(
             stack.enter_context(this_thread_on([core]))
         pair = sample_pair(turn, pacing, attributes, order.effort, number, rng)
     if any(pacing.overlooks([slots[side] for slots in turns]) for side in SIDES):
-        return Visit(order, pacing=replace(pacing, pinned=False, at_once=False))
+        return Visit(order, pacing=NEEDS_EVERY_CORE)
     return Visit(
         order, pair.model_copy(update={"shared": True}) if order.shares_process else pair, pacing
     )

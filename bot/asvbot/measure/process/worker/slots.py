@@ -58,7 +58,7 @@ def time_slot(case: OpenCase, calls: int, lead_in: int, clocks: threads.Clocks |
     )
 
 
-def probe(case: OpenCase, calls: int, lead_in: int = 0) -> Usage:
+def probe(case: OpenCase, calls: int, lead_in: int) -> Usage:
     if lead_in:
         _time(case, lead_in)
     return usage_of(case, lambda after_calls: _time(case, calls, after_calls))
