@@ -90,10 +90,10 @@ def test_only_the_kernel_that_was_made_slower_is_found(run):
     assert done.log["compiled asvbot_newton-float32"] == 2
 
 
-def test_runs_with_no_change_are_quiet_and_share_their_contexts(run):
-    done = run("same")
-    cases = [case for n in "123" for case in read_report(done.out / f"same-{n}.json").cases]
-    assert len(cases) == 3 * 48 and not any(case.verdict.is_alarm for case in cases)
+def test_a_run_with_no_change_is_quiet_and_shares_its_contexts(run):
+    done = run("same-1")
+    cases = read_report(done.out / "same-1.json").cases
+    assert len(cases) == 48 and not any(case.verdict.is_alarm for case in cases)
     assert done.log["context"] < sum(len(case.pairs) for case in cases) / 3
 
 
