@@ -102,9 +102,26 @@ def test_a_wrong_output_or_a_failure_has_no_speed_up(project, tmp_path):
     project.commit()
     done = table(project, tmp_path)
     said = [[cell.partition(", ")[2] for cell in row[3:]] for row in done.rows[1:]]
-    assert said == [["wrong output", "failed"]] * 2
+    assert said == [["wrong output", ""]] * 2 and done.rows[1][-1] == "failed"
     assert all(case["largest_error"] < 1e-9 for case in done.cases if case["backend"] == "b")
     assert "2 with a wrong output, 2 failed" in done.stdout and "no such block size" in done.stdout
+
+
+def test_nothing_wins_against_a_wrong_baseline(project, tmp_path):
+    project.suite(OWN % ("np.random.rand(n)", "a=np.sqrt, b=np.abs"))
+    project.commit()
+    done = table(project, tmp_path, "--baseline=b")
+    assert done.returncode == 3 and not any(case["speed_up"] for case in done.cases)
+
+
+def test_a_call_that_writes_into_its_inputs_gets_them_anew(project, tmp_path):
+    check = "lambda x: x.sort() if x[0] > x[1] else fails(x)"
+    both = f"a=np.sort, b={check}, c=lambda x: {{'sorted': np.sort(x)}}, d=lambda x: None"
+    project.suite(OWN % ("np.arange(n, 0.0, -1)", both))
+    project.commit()
+    cases = {case["backend"]: case for case in table(project, tmp_path).cases}
+    assert all(cases[name]["speed_up"] and cases[name]["largest_error"] == 0 for name in "bc")
+    assert "It returns nothing" in cases["d"]["problem"] and not cases["d"]["speed_up"]
 
 
 def test_inputs_that_never_repeat_are_named_and_not_called_a_wrong_output(project, tmp_path):

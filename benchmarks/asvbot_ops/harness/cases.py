@@ -17,6 +17,7 @@ from .backends.own import Implementation, require_same
 from .card import card
 from .frameworks import forget_earlier_cases
 from .operator import Operator, Shape
+from .restoring import RestoringStopwatch, SavedInputs
 from .stopwatch import Stopwatch
 
 # asv would take a class of such a name for a setting of every benchmark in its module.
@@ -182,11 +183,13 @@ class _Cases:
             vars(timed).pop("timer", None)
             forget_earlier_cases(backend.on_cuda)
             _Current.call = _Current.timed = self._prepare(name, *params)
+            saved = SavedInputs(backend.writable_inputs(_Current.call))
             # It builds the kernel and reorders the weights.
             _Current.first_call = _seconds_of(_Current.call, backend)
+            restore = saved.restore if saved.keep_changed() else None
             if backend.on_cuda:
                 cold_l2 = os.environ.get("ASVBOT_COLD_L2") == "1"
-                stopwatch = Stopwatch(_Current.call, card(), bool(ending), cold_l2)
+                stopwatch = Stopwatch(_Current.call, card(), bool(ending), cold_l2, restore)
                 if ending == "_in_graph":
                     stopwatch = stopwatch.in_graph(backend.captured)
                 _Current.timed = stopwatch
@@ -194,6 +197,9 @@ class _Cases:
                 if ending == "_in_graph" and "CUDNN_LOGLEVEL_DBG" in os.environ:
                     _Current.timed = lambda: [each() for each in (_Current.call, stopwatch)]
                 vars(timed)["timer"] = stopwatch.seconds  # asv reads it after `setup`.
+            elif restore:
+                _Current.timed = restoring = RestoringStopwatch(_Current.call, restore)
+                vars(timed)["timer"] = restoring.seconds
             _Current.key = (timed, name, params)
 
         def account(*params: Any) -> dict[str, Any]:
@@ -217,7 +223,7 @@ class _Cases:
         if operator.implementations and operator.tolerance != math.inf:
             require_same(arrays, backend.inputs(operator, shape, variant))
         call = getattr(backend, self.direction)(name, operator, arrays, variant)
-        outputs = backend.outputs(operator, arrays, call())
+        outputs = backend.outputs(operator, call)
         if operator.tolerance != math.inf:
             account.update(outputs=[*map(backend.to_numpy, outputs)], tolerance=operator.tolerance)
         if self.direction == "forward":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from dataclasses import dataclass, field
-from typing import Any, Callable, Mapping, Sequence, Tuple
+from typing import Any, Callable, Iterable, Mapping, Sequence, Tuple
 
 import numpy as np
 
@@ -152,8 +152,11 @@ class Operator:
     def __post_init__(self) -> None:
         if self.device not in ("cpu", "cuda"):
             raise ValueError(f'The device of {self.name} is "cpu" or "cuda", not {self.device!r}.')
+        if not isinstance(self.implementations, Mapping):
+            raise TypeError(f'The implementations of {self.name} are a dict: {{"name": function}}.')
         for name in ("shapes", "dtypes"):
-            if isinstance(values := getattr(self, name), str):
+            values = getattr(self, name)
+            if isinstance(values, str) or not isinstance(values, Iterable):
                 raise TypeError(f"The {name} of {self.name} are a list, such as [{values!r}].")
             object.__setattr__(self, name, list(values))
         if self.dtypes:

@@ -27,6 +27,8 @@ class Stopwatch:
     # Between two CUDA events, in place of from the launch until the host sees the end.
     on_device: bool
     cold_l2: bool
+    # Puts back the inputs that a call writes into.
+    restore: Callable[[], None] | None = None
     # That one launch makes, where it replays a graph.
     calls: int = 1
     _seconds: float = 0.0
@@ -36,6 +38,9 @@ class Stopwatch:
 
     def __call__(self) -> None:
         for _ in range(_MOST_PAUSES):
+            if self.restore:
+                self.restore()
+                self.card.synchronize()
             if self.cold_l2:
                 self.card.flush_l2()
             seconds = self._on_device() if self.on_device else self._on_wall()

@@ -43,16 +43,22 @@ def survey(commit: str, baseline: str | None, options: Options, observer: Observ
             siblings = by_operation(with_references(own, references, sooner))
             baselines = _baselines([each for each in own if not each.faults], baseline)
             timed = _time(baselines, suite.runner)
-            measured = [_measured(each, timed, baselines, siblings) for each in own]
+            found = {each.candidate: _measured(each, timed, baselines, siblings) for each in own}
             versions = _versions(suite)
-    if interruption.received():
-        observer.warn("The run was stopped before its end. This is what it had by then.")
+    # To beat a wrong result is no win.
+    measured = [
+        replace(each, baseline="", is_fallback=False)
+        if found[baselines.get(key, key)].problem
+        else each
+        for key, each in found.items()
+    ]
     if all(each.faults for each in own):
         fault = next((each.failures for each in own if each.failures), own[0].faults)
         raise AsvbotError(f"No case runs. The first says: {next(iter(fault.values())).detail}")
     failures = [*suite.installs.failures, *suite.selection.settled]
     head = session.project.head.commit
-    return Survey(head, options.uncommitted, session.machine, versions, measured, failures)
+    stopped = bool(interruption.received())
+    return Survey(head, options.uncommitted, session.machine, versions, measured, failures, stopped)
 
 
 def _wanted(suite: OpenSuite, baseline: str | None) -> list[Candidate]:

@@ -77,8 +77,12 @@ class Backend:
         NotImplementedError skips all the backend's cases.
         """
 
-    def outputs(self, operator: Operator, arrays: Arrays, returned: Any) -> Arrays:
-        return as_list(returned)
+    def writable_inputs(self, call: Call) -> Arrays:
+        """Those that are to be put back before each call, if the first has changed them."""
+        return ()
+
+    def outputs(self, operator: Operator, call: Call) -> Arrays:
+        return as_list(call())
 
     def to_numpy(self, output: Any) -> Any:
         return np.asarray(output)

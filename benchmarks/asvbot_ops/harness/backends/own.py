@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import random
 import sys
-from typing import Any
+from typing import Any, Mapping
 
 import numpy as np
 
 from .. import frameworks
 from ..card import card, require_driver
 from ..operator import BFLOAT16_TOLERANCE, Arrays, Operator, Shape, Tiled
+from ..restoring import SavedInputs
 from .base import Backend, Call, Variant, as_list, keep_freed_memory
 
 # By a part of a type's name. NumPy has neither, so the outputs that are compared do not show them.
@@ -49,9 +51,15 @@ class Implementation(Backend):
         self._framework = next(map(frameworks.framework_of, filter(_is_on_card, arrays)), "")
         return functools.partial(operator.implementations[name], *arrays)
 
-    def outputs(self, operator: Operator, arrays: Arrays, returned: Any) -> Arrays:
-        """One that returns nothing has written into its inputs."""
-        outputs = [*filter(_is_tensor, arrays)] if returned is None else as_list(returned)
+    def writable_inputs(self, call: Call) -> Arrays:
+        assert isinstance(call, functools.partial)
+        return [*filter(_is_tensor, _flattened(call.args))]
+
+    def outputs(self, operator: Operator, call: Call) -> Arrays:
+        saved = SavedInputs(self.writable_inputs(call))
+        outputs = _flattened(call()) or saved.keep_changed()
+        if not outputs and operator.tolerance != math.inf:
+            raise ValueError("It returns nothing, and changes none of its inputs.")
         self._require_device(operator, "outputs", outputs)
         return outputs
 
@@ -111,6 +119,14 @@ def _require_card() -> None:
         card()
     except RuntimeError as error:
         raise NotImplementedError(f"CUDA finds no GPU: {error}") from error
+
+
+def _flattened(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value, key=str)]
+    if isinstance(value, (list, tuple)):
+        return [leaf for each in value for leaf in _flattened(each)]
+    return [] if value is None else [value]
 
 
 def _is_tensor(value: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from asvbot.measure.inspection.account import Account
+from asvbot.measure.inspection.account import Account, Output
 
 # Sums taken in another order differ by about this much, at the sizes that benchmarks use.
 _TOLERANCES = {"float16": 2e-2, "float32": 1e-3, "complex64": 1e-3}
@@ -20,8 +20,7 @@ def difference(actual: Account, expected: Account, same_types: bool) -> str | No
     if len(actual.outputs) != len(expected.outputs):
         return f"{len(actual.outputs)} outputs in place of {len(expected.outputs)}"
     for position, (ours, theirs) in enumerate(zip(actual.outputs, expected.outputs, strict=True)):
-        # One framework's scalar is another's vector of one.
-        if [n for n in ours.shape if n != 1] != [n for n in theirs.shape if n != 1]:
+        if _squeezed(ours) != _squeezed(theirs):
             return f"shape {ours.shape} in place of {theirs.shape}"
         if same_types and ours.dtype != theirs.dtype:
             return f"{ours.dtype} in place of {theirs.dtype}"
@@ -35,16 +34,27 @@ def difference(actual: Account, expected: Account, same_types: bool) -> str | No
 
 
 def largest_error(actual: Account, expected: Account) -> float | None:
-    """The largest absolute difference between finite values. None if they cannot be compared."""
+    """The largest absolute difference. None where no number would say how far apart they are."""
     errors = []
     with suppress(OSError, ValueError, TypeError, EOFError):
-        for position, _ in enumerate(zip(actual.outputs, expected.outputs, strict=True)):
+        for position, shapes in enumerate(zip(actual.outputs, expected.outputs, strict=True)):
             ours, theirs = (_load(side.folder, position) for side in (actual, expected))
             with np.errstate(invalid="ignore", over="ignore"):
                 gaps = np.abs(ours.astype(np.result_type(ours, theirs, np.float64)) - theirs)
-            errors.append(float(gaps[np.isfinite(gaps)].max(initial=0)))
+            finite = np.isfinite(ours)
+            if (
+                _squeezed(shapes[0]) != _squeezed(shapes[1])
+                or (finite != np.isfinite(theirs)).any()
+            ):
+                return None
+            errors += [float(gaps[finite].max())] if finite.any() else []
         return max(errors, default=None)
     return None
+
+
+def _squeezed(output: Output) -> list[int]:
+    """One framework's scalar is another's vector of one."""
+    return [length for length in output.shape if length != 1]
 
 
 def _load(folder: Path, position: int) -> Any:
@@ -71,7 +81,8 @@ def _values_differ(actual: Any, expected: Any, tolerance: float | None) -> str |
         return None
     first = int(agree.argmin())
     wrong = int(agree.size - agree.sum())
-    example = f"{actual[first].item():.6g} in place of {expected[first].item():.6g}"
+    both = (format(each[first].item(), ".6g" * bool(tolerance)) for each in (actual, expected))
+    example = " in place of ".join(both)
     return f"{wrong} of {agree.size} values, such as {example}"
 
 

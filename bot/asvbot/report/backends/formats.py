@@ -29,7 +29,7 @@ def text(matrix: Matrix) -> str:
 
 
 def markdown(matrix: Matrix) -> str:
-    return templating.environment().get_template("backends.md.j2").render(matrix=matrix)
+    return templating.environment().get_template("backends.md.j2").render(matrix=matrix) + "\n"
 
 
 def as_json(matrix: Matrix) -> str:
@@ -142,6 +142,7 @@ def _record(cell: Measured) -> dict[str, object]:
         "speed_up_low": low,
         "speed_up_high": high,
         "outcome": cell.outcome,
+        "problem": cell.problem,
         "ran_as_named": not cell.mark,
         "first_call_seconds": cell.first_call,
         "threads": cell.threads,

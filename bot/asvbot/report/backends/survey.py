@@ -35,15 +35,23 @@ class Measured:
             return "skipped"
         if case.verdict in (Verdict.FAILED, Verdict.BROKEN, Verdict.FIXED, Verdict.ADDED):
             return "failed"
-        if case.head and not self.baseline:
+        if self.why_unchecked:
+            return "failed"
+        if not self.baseline:
             return "timed"
         words = {Verdict.FASTER: "faster", Verdict.SLOWER: "slower", Verdict.UNCHANGED: "same"}
         return words.get(case.verdict, "undecided")
 
     @property
+    def problem(self) -> str:
+        """Why it is `wrong` or `failed`, in a line."""
+        findings = (f.detail for f in self.case.findings if f.kind == FindingKind.OUTPUT_DIFFERS)
+        said = next(findings, "") or self.why_unchecked or self.case.detail or self.outcome
+        return said.strip().rpartition("\n")[2] * (self.outcome in ("wrong", "failed"))
+
+    @property
     def speed_up(self) -> float | None:
-        """A wrong output has none."""
-        is_fit = self.baseline and self.outcome != "wrong"
+        is_fit = self.baseline and not self.problem
         return 1 / self.case.ratio if is_fit and self.case.ratio else None
 
     @property
@@ -69,3 +77,4 @@ class Survey:
     measured: Sequence[Measured]
     # Modules and environments whose cases could not be listed.
     failures: Sequence[Case] = ()
+    was_stopped: bool = False

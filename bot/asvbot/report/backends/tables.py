@@ -183,10 +183,9 @@ class Matrix:
         """Each kind once: its first case, the reason, and how many more have it."""
         found: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
         for cell in self.cells:
-            wrong = (each.detail for each in cell.case.findings if cell.outcome == "wrong")
-            failure = cell.case.detail * (cell.outcome == "failed")
-            if reason := _last_line(next(wrong, "") or failure or cell.why_unchecked):
-                found[cell.case.backend, cell.outcome].append((self.names.of(cell.case), reason))
+            if cell.problem:
+                kind = cell.case.backend, _NUMBER.sub("", cell.problem)
+                found[kind].append((self.names.of(cell.case), cell.problem))
         for case in self.survey.failures:
             if case.verdict is not Verdict.SKIPPED:
                 found[case.label, ""].append((case.label, _last_line(case.detail)))
