@@ -3,7 +3,7 @@ description: Compares a pull request's asv benchmarks with its base, and says so
 
 inputs:
   step:
-    description: plan, measure, publish or warm. `asvbot init` writes a workflow with jobs for each.
+    description: plan, measure, publish, warm, weekly or issue. `asvbot init` writes a job for each.
     required: true
   request:
     description: For measure and publish, the plan's output of that name.
@@ -18,7 +18,7 @@ inputs:
     description: For publish, `gpu` posts the CPU's result without waiting for the GPU's.
     default: ""
   token:
-    description: For measure and warm, give one that can only read.
+    description: For measure, warm and weekly, give one that can only read.
     default: ${{ github.token }}
 
 outputs:
@@ -51,7 +51,7 @@ runs:
         "$bin/python" -m compileall -q "$bin"/../lib/*/site-packages/{asvbot,asv_runner}
 
     - name: Install the sandbox
-      if: inputs.step == 'measure' || inputs.step == 'warm'
+      if: inputs.step == 'measure' || inputs.step == 'warm' || inputs.step == 'weekly'
       shell: bash
       run: |
         works() { bwrap --unshare-all --unshare-user --ro-bind / / true 2>/dev/null; }
@@ -78,7 +78,7 @@ runs:
         key: ${{ steps.prepare.outputs.key }}
         restore-keys: ${{ steps.prepare.outputs.prefix }}
 
-    - if: inputs.step == 'publish'
+    - if: inputs.step == 'publish' || inputs.step == 'issue'
       continue-on-error: true
       uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
       with:
@@ -98,10 +98,10 @@ runs:
         ASVBOT_AWAITING: ${{ inputs.awaiting }}
       run: '"$RUNNER_TEMP/asvbot/bin/asvbot" action "$ASVBOT_STEP"'
 
-    - if: always() && inputs.step == 'measure' && steps.prepare.outputs.job
+    - if: always() && ((inputs.step == 'measure' && steps.prepare.outputs.job) || (inputs.step == 'weekly' && steps.asvbot.outputs.run))
       uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
       with:
-        name: asvbot-${{ steps.prepare.outputs.job }}
+        name: asvbot-${{ steps.prepare.outputs.job || inputs.step }}
         path: ${{ runner.temp }}/asvbot-results
         overwrite: true
 

@@ -376,6 +376,39 @@ class Family(Frozen):
     shard: Annotated[str, Field(pattern=r"^([0-9]{1,3}/[0-9]{1,3})?$")] = ""
 
 
+class Overall(Frozen):
+    """The geometric mean of timed cases' ratios: of a module, a backend, or with neither all."""
+
+    module: str = ""
+    backend: str = ""
+    cases: int
+    slower: int
+    faster: int
+    ratio: Ratio
+    interval: tuple[Ratio, Ratio]
+
+
+class ImportCost(Frozen):
+    module: Text
+    imported_by: Text = ""
+    # What it adds on head.
+    seconds: float
+
+
+class ImportTime(Frozen):
+    """The seconds that a new interpreter takes to import one of the project's packages."""
+
+    package: Text
+    environment: str = ""
+    # It goes on to import those that the suite uses.
+    with_submodules: bool = False
+    base: float
+    head: float
+    # Empty unless it has clearly grown.
+    brought_by: tuple[ImportCost, ...] = ()
+    is_worse: bool = False
+
+
 class Shard(Frozen):
     """One of `count` parts of a suite, counted from 1."""
 
@@ -462,6 +495,10 @@ class Report(Frozen):
     base: Revision
     head: Revision
     references: tuple[Revision, ...] = ()
+    # Where the sides were given a Python, packages or variables: each one's name.
+    conditions: Mapping[SideName, Text] = {}
+    # Where base is the latest release: its tag.
+    release: Text = ""
     # Where the suite has a repository of its own: its commit, and its address as `ref`.
     suite: Revision | None = None
     # As OWNER/NAME#N, where it was measured for one.
@@ -482,11 +519,14 @@ class Report(Frozen):
     # The filters in force, as flags. Empty when the whole suite ran.
     selection: Text = ""
     command: Text = ""
-    # The setting in force, in percent.
+    # The settings in force, in percent.
     memory_threshold: float | None = None
+    import_threshold: float | None = None
     shard: Shard | None = None
     seconds: float = 0.0
     families: tuple[Family, ...] = ()
+    overall: tuple[Overall, ...] = ()
+    imports: tuple[ImportTime, ...] = ()
     cases: tuple[Case, ...]
 
     def flag(self, name: str) -> tuple[str, ...]:

@@ -13,11 +13,12 @@ from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH
 from asvbot.config.settings import SETTINGS_PATH, parse_settings
 from asvbot.errors import UsageError
 from tests.support.github import REPO
+from tests.support.index import pyproject
 from tests.support.projects import ROOT, assert_refused
 from tests.support.tools import program
 
 ACTION = "--action=owner/asvbot@" + "a" * 40
-PATHS = (WORKFLOW_PATH, DOORBELL_PATH)
+PATHS = (WORKFLOW_PATH, DOORBELL_PATH, setup.WEEKLY_PATH)
 
 
 @pytest.mark.slow
@@ -119,3 +120,15 @@ def test_doctor_reads_the_workflow_and_looks_for_the_pythons(project, github):
     assert re.search("note Pythons +This machine lacks python3.99", doctor(project)[1])
     project.configure(environment_type="existing:/no/python")
     assert "no program /no/python" in doctor(project)[0]["Pythons"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["pytest", "asv"])
+def test_a_project_with_no_benchmarks_gets_a_suite_that_runs(project, form):
+    project.write(dict.fromkeys(["asv.conf.json", "benchmarks/suite.py", "benchmarks/__init__.py"]))
+    project.commit({"pyproject.toml": pyproject()})
+    assert_refused(project.asvbot("init", ACTION), 2, "--starter pytest or --starter asv")
+    assert "put a call into lib" in project.asvbot("init", ACTION, f"--starter={form}").stdout
+    done = project.compare("--uncommitted", "--threshold=50")
+    assert len(done.cases) == 2 and all(case.pairs for case in done.cases.values())
+    assert [each.package for each in done.report.imports] == ["lib"]

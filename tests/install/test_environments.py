@@ -75,7 +75,7 @@ def own_cache(tmp_path, monkeypatch):
 
 
 def use(key, commit, spare=""):
-    slot = cache.claim(key, commit, spare)
+    slot = cache.claim(key, commit, [spare])
     slot.record(commit, "run")
     return slot
 

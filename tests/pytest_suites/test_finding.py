@@ -189,7 +189,10 @@ def test_finds_the_one_project_below(project):
 def test_says_what_is_missing(project):
     project.commit()
     for command in ("list", "init"):
-        assert_refused(project.asvbot(command), 2, "uses the `benchmark` fixture", "asv quickstart")
+        done = project.asvbot(command)
+        assert_refused(done, 2, "uses the `benchmark` fixture", "--starter pytest")
+            project.asvbot(command), 2, "uses the `benchmark` fixture", "--starter pytest"
+        )
 
     project.suite("import absent\ndef test_a(benchmark): ...")
     project.commit()

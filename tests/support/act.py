@@ -88,7 +88,8 @@ class Act(ExitStack):
     def start(self, event, payload, path=WORKFLOW_PATH):
         text = self._workflow(path)
         workflow = yaml.safe_load(text)
-        types = workflow[True][event].get("types")  # YAML reads `on` as true.
+        trigger = workflow[True][event]  # YAML reads `on` as true.
+        types = event != "schedule" and trigger.get("types")
         assert not types or payload["action"] in types
         for name, job in workflow["jobs"].items():
             account = Account("github-actions[bot]", job.get("permissions", {}))

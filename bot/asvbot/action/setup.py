@@ -7,10 +7,9 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from asvbot.config.finding import find_config, load_config
+from asvbot.config.finding import NoConfig, find_config, load_config
 from asvbot.config.pyproject import BUILD_FILES
 from asvbot.config.settings import SETTINGS_PATH, parse_suite
-from asvbot.config.suite_config import SuiteConfig
 from asvbot.config.toml import read_toml
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.git import Repository
@@ -21,6 +20,8 @@ from asvbot.report import templating
 
 WORKFLOW_PATH = ".github/workflows/asvbot.yml"
 DOORBELL_PATH = ".github/workflows/asvbot-doorbell.yml"
+WEEKLY_PATH = ".github/workflows/asvbot-weekly.yml"
+_TEMPLATES = {WORKFLOW_PATH: "workflow", DOORBELL_PATH: "doorbell", WEEKLY_PATH: "weekly"}
 _GPU_RUNNER = re.compile(r"\n  gpu:\n(?:    .*\n)*?    runs-on: .*?\[(.+?)\]")
 
 
@@ -49,7 +50,7 @@ def set_up(
     }
     texts = {
         path: for_actions.get_template(f"{name}.yml.j2").render(choices) + "\n"
-        for path, name in ((WORKFLOW_PATH, "workflow"), (DOORBELL_PATH, "doorbell"))
+        for path, name in _TEMPLATES.items()
     }
     for path, text in texts.items():
         if text_of(root / path) not in ("", text) and not force:
@@ -81,14 +82,23 @@ def _place_of_config(root: Path, config: Path | None, suite: str | None) -> dict
         file = (config or find_config(Path.cwd())).resolve()
     if not (file.is_file() and file.is_relative_to(root)):
         raise UsageError(f"{file} is not a file in this repository. See --suite.")
-    if file.name in BUILD_FILES and not config:
-        _require_tests(Repository(root), load_config(file))
     return {"config": file.relative_to(root).as_posix()} | ({"suite": suite} if suite else {})
 
 
-def _require_tests(repository: Repository, config: SuiteConfig) -> None:
-    if not (repository.find_commit("HEAD") and find_tests(repository, "HEAD", config).to_collect):
-        raise UsageError(no_benchmarks(config))
+def lacks_benchmarks() -> str:
+    """Says so, if the repository has neither an asv config nor a test that is a benchmark."""
+    repository = Repository.containing(Path.cwd())
+    if parse_suite(settings_text(repository.path), SETTINGS_PATH).suite:
+        return ""
+    try:
+        file = find_config(Path.cwd())
+    except NoConfig as error:
+        return str(error)
+    if file.name not in BUILD_FILES:
+        return ""
+    config = load_config(file)
+    has_tests = repository.find_commit("HEAD") and find_tests(repository, "HEAD", config).to_collect
+    return "" if has_tests else no_benchmarks(config)
 
 
 def settings_text(root: Path) -> str:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from asvbot.action import caching
 from asvbot.commands import pull_request
+from asvbot.commands import weekly as since_release
 from asvbot.config.options import parse_shard
 from asvbot.errors import AsvbotError, UsageError, first_problem
 from asvbot.github.client import Access
@@ -83,8 +84,7 @@ def measure() -> str:
     if isinstance(result, str):
         write_whole(_folder() / f"{_job()}.txt", [result])
         raise AsvbotError(result)  # So that "Re-run failed jobs" runs it again.
-    write_report(result, _folder() / f"{_job()}.json")
-    write_whole(_folder() / f"{_job()}.html", [full_page(result)])
+    _keep(result, _job())
     return f"The {hardware.upper()} job is done."
 
 
@@ -97,6 +97,33 @@ def publish() -> str:
     result = results.combine(request, found, awaited)
     pull_request.write_job_summary(result, request.commit)
     return results.finish(Access.from_environment(), request, result, _caller(), not awaited)
+
+
+def weekly() -> str:
+    event = _variable("GITHUB_EVENT_NAME")
+    if event not in ("schedule", "workflow_dispatch"):
+        raise UsageError("The step `weekly` is for a schedule, or a start by hand.")
+    repo, commit = map(_variable, ("GITHUB_REPOSITORY", "GITHUB_SHA"))
+    with _commands_stopped():
+        result = since_release.measure(Access.from_environment(), repo, commit, event != "schedule")
+    if isinstance(result, str):
+        return result
+    _keep(result, "weekly")
+    _set_outputs(run=json.dumps([Hardware.CPU]))
+    return f"Compared with {result.release}."
+
+
+def issue() -> str:
+    report, repo = read_report(_folder() / "weekly.json"), _variable("GITHUB_REPOSITORY")
+    if report.head.commit != _variable("GITHUB_SHA"):
+        raise UsageError("The report is not about this run's commit.")
+    pull_request.write_job_summary(report)
+    return since_release.publish(Access.from_environment(), repo, report, _caller().link)
+
+
+def _keep(report: Report, name: str) -> None:
+    write_report(report, _folder() / f"{name}.json")
+    write_whole(_folder() / f"{name}.html", [full_page(report)])
 
 
 def _parts(hardware: Hardware) -> dict[int, Report | str]:

@@ -60,6 +60,16 @@ Reports = Annotated[
 ]
 Repo = Annotated[str, Option(metavar="OWNER/NAME", help="The repository on GitHub.")]
 Uncommitted = Annotated[bool, Option("--uncommitted", help="Take the working tree as the head.")]
+SidePython = Annotated[
+    str | None, Option(metavar="VERSION", help="That side's Python, such as 3.13, 3.13t or a path.")
+]
+SideWith = Annotated[
+    list[str] | None, Option(metavar="REQUIREMENT", help="A package for that side. Repeatable.")
+]
+SideEnv = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="For that side's build and benchmarks. Repeatable."),
+]
 
 
 def _options(

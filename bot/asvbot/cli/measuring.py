@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from asvbot.cli import flags
+from asvbot.config.conditions import Condition, parse_condition
 from asvbot.config.options import Options, parse_shard
-from asvbot.errors import AsvbotError, ExitStatus
+from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.host.files import require_writable, write_whole
-from asvbot.model import SIDES, Hardware, Report, Size
+from asvbot.model import SIDES, Hardware, Report, SideName, Size
 from asvbot.report.store import read_report
 
 if TYPE_CHECKING:
@@ -66,6 +67,18 @@ def compare(
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Only the Ith of N parts. See `asvbot merge`.")
     ] = None,
+    since_release: Annotated[
+        bool, typer.Option("--since-release", help="Against the latest release, with the causes.")
+    ] = False,
+    previous: Annotated[
+        bool, typer.Option(help="With --uncommitted: also against the last such run's files.")
+    ] = True,
+    base_python: flags.SidePython = None,
+    head_python: flags.SidePython = None,
+    base_with: flags.SideWith = None,
+    head_with: flags.SideWith = None,
+    base_env: flags.SideEnv = None,
+    head_env: flags.SideEnv = None,
     base_wheel: flags.Wheel = None,
     head_wheel: flags.Wheel = None,
     sandbox: flags.Sandbox = False,
@@ -83,6 +96,15 @@ def compare(
 
     require_writable(json, markdown, html)
     wheels = zip(SIDES, (base_wheel, head_wheel), strict=True)
+    conditions: dict[SideName, Condition] = {
+        "base": parse_condition("base", base_python, base_with or (), base_env or ()),
+        "head": parse_condition("head", head_python, head_with or (), head_env or ()),
+    }
+    conditions = conditions if any(each != Condition() for each in conditions.values()) else {}
+    if conditions and results_dir:
+        raise UsageError("asv keeps one result for a commit, so --results-dir takes no condition.")
+    if since_release and base:
+        raise UsageError("--since-release finds BASE, and compares it with the current commit.")
     options = replace(
         options,
         settings=settings,
@@ -96,6 +118,9 @@ def compare(
         affected_only=affected_only,
         uncommitted=uncommitted,
         exact=exact,
+        conditions=conditions,
+        since_release=since_release,
+        previous=previous,
         also=also or (),
         rules_from=rules_from,
         wheels={side: wheel.resolve() for side, wheel in wheels if wheel},
@@ -113,7 +138,7 @@ def compare(
         print_report(comparison.report, held=bool(supervisor))
 
     def save_for_asv() -> None:
-        if not supervisor:
+        if not (supervisor or conditions):
             typer.echo(comparison.save_for_asv(results_dir), err=True)
 
     outputs.write(comparison, show, save_for_asv)

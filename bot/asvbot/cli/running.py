@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -32,6 +33,13 @@ class Step(StrEnum):
     WARM = "warm"
     MEASURE = "measure"
     PUBLISH = "publish"
+    WEEKLY = "weekly"
+    ISSUE = "issue"
+
+
+class Starter(StrEnum):
+    PYTEST = "pytest"
+    ASV = "asv"
 
 
 def init(
@@ -49,14 +57,30 @@ def init(
             metavar="LABELS", help="For GPU jobs. By default as it is, or self-hosted,gpu."
         ),
     ] = None,
+    starter: Annotated[
+        Starter | None, typer.Option(help="For a project with no benchmarks: write a first one.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the workflows.")] = False,
 ) -> None:
     """Write the GitHub workflows and the settings for this repository.
 
     Example: asvbot init
     """
-    from asvbot.action.setup import set_up
+    from asvbot.action.setup import lacks_benchmarks, set_up
+    from asvbot.action.starter import OFFER, write_starter
 
+    if starter and (config or suite):
+        raise UsageError("--starter is for a project with no suite, so it takes no other's name.")
+    if not (starter or config or suite) and (reason := lacks_benchmarks()):
+        if not (
+            sys.stdin.isatty() and typer.confirm("There are no benchmarks. Write a first one?")
+        ):
+            raise UsageError(f"{OFFER}\n{reason}")
+        is_pytests = typer.confirm("As a test of pytest's? Otherwise it is asv's.", default=True)
+        starter = Starter.PYTEST if is_pytests else Starter.ASV
+    if starter:
+        config, said = write_starter(starter)
+        typer.echo(said)
     typer.echo("\n".join(set_up(action, config, suite, gpu_runner, force)))
     typer.echo("Commit them to the default branch, then check the set-up with `asvbot doctor`.")
 

@@ -17,15 +17,20 @@ from asvbot.host import disk
 from asvbot.host.cache import cache_dir
 from asvbot.host.cards import visible_cards
 from asvbot.host.credentials import redacted
+from asvbot.install.labels import labels_of
 from asvbot.measure.comparison import compare_cases
+from asvbot.measure.imports import import_times
 from asvbot.measure.opening import OpenSuite, open_suite
 from asvbot.measure.schedule.progress import Observer
-from asvbot.measure.session import Session, open_session
-from asvbot.model import Benchmark, Case, Family, Report, Revision, Verdict
+from asvbot.measure.session import open_session
+from asvbot.model import Benchmark, Case, Family, ImportTime, Report, Revision, Verdict
 from asvbot.project.commits import Project
 from asvbot.report.next_steps import for_a_shell
 from asvbot.report.templating import OVERRIDES_FOLDER
+from asvbot.stats.overall import overall
 
+_NO_IMPORT = "`import_threshold` is set, and the project's import could not be timed on both sides."
+_PREVIOUS = "the previous attempt"
 _STOPPED = "The run was stopped before its end. This is what it had by then."
 
 
@@ -60,14 +65,20 @@ def compare(
     with open_session(base, head, options, observer) as session:
         project, templates = session.project, session.project.texts_on_base(OVERRIDES_FOLDER)
         references = [Revision(commit=project.repository.commit(r), ref=r) for r in options.also]
+        attempts = None if options.conditions else project.attempts
+        if attempts and options.previous and (previous := attempts.before(project.head.commit)):
+            references.append(Revision(commit=previous, ref=_PREVIOUS))
         with open_suite(session) as suite:
             interruption.wind_up_with(session.stop.cancel)
             results, families = compare_cases(session, suite)
-            report = _report(session, suite, [each.case for each in results], families, started)
-            goes_on = (references or options.explain) and not interruption.received()
+            report = _report(suite, [each.case for each in results], families, started)
+            if not (options.shard and options.shard.number > 1):
+                report = _with_imports(report, import_times(suite))
+            explains = options.explain or options.since_release
+            goes_on = (references or explains) and not interruption.received()
             if goes_on:
                 keep(Comparison(report, project, templates))
-            if inquiry := Inquiry(session, results) if goes_on and options.explain else None:
+            if inquiry := Inquiry(session, results) if goes_on and explains else None:
                 inquiry.profile(suite)
 
         with interruption.unwinding():  # These build, which no deadline stops.
@@ -75,8 +86,11 @@ def compare(
                 report = report.model_copy(update={"cases": tuple(inquiry.explained(report.cases))})
             for reference in references if not interruption.received() else ():
                 report = with_reference(report, reference, session)
+        if attempts and not interruption.received():
+            attempts.record(project.head.commit)
 
-        folders = history_folders(project, session.settings)
+        # The branch's history was measured under the project's own conditions.
+        folders = [] if options.conditions else history_folders(project, session.settings)
         branch = project.repository.first_parents(project.base.commit)
         update = {
             "cases": tuple(notes.noted(report.cases, folders, branch)),
@@ -95,8 +109,9 @@ def history_folders(project: Project, settings: Settings) -> list[Path]:
 
 
 def _report(
-    session: Session, suite: OpenSuite, measured: list[Case], families: list[Family], started: float
+    suite: OpenSuite, measured: list[Case], families: list[Family], started: float
 ) -> Report:
+    session = suite.session
     project, options, installs = session.project, session.options, suite.installs
     rows = [*measured, *installs.failures, *suite.selection.settled]
     on_base = Criteria(session.settings, project.config_on_base())
@@ -108,10 +123,16 @@ def _report(
     entries = {name: entry for each in suite.listings for name, entry in each.head.entries.items()}
     head = "--uncommitted" if options.uncommitted else project.head.commit[:12]
     wheels = [f"--{side}-wheel={file}" for side, file in options.wheels.items()]
-    arguments = [project.base.commit[:12], head, *options.flags(), *wheels]
+    is_one_commit = options.conditions and project.base.commit == project.head.commit
+    refs = [head] if is_one_commit and options.uncommitted else [project.base.commit[:12], head]
+    arguments = [*refs, *options.flags(), *wheels]
+    builds = next(iter(installs.builds.values()))
+    labels = labels_of(session.sides, builds) if options.conditions else {}
     return Report(
         base=project.base,
         head=project.head,
+        conditions={side: redacted(label) for side, label in labels.items()},
+        release=project.base.ref * options.since_release,
         suite=project.suite,
         # The cards again, for their clocks under load.
         machines=(session.machine.model_copy(update={"cards": visible_cards()}),),
@@ -120,15 +141,24 @@ def _report(
         benchmarks=tuple(Benchmark.model_validate(vars(entry)) for entry in entries.values()),
         edited=tuple(sorted(names & set().union(*(each.edited for each in suite.listings)))),
         added=tuple(sorted(names & set().union(*(each.added for each in suite.listings)))),
-        not_installed=suite.not_installed(project),
-        warnings=tuple(map(redacted, suite.warnings(session))),
+        not_installed=suite.not_installed(),
+        warnings=tuple(map(redacted, suite.warnings())),
         selection=shlex.join(options.filter_flags()),
-        command=shlex.join(["asvbot", "compare", *arguments]),
+        command=shlex.join(["asvbot", "compare", *map(redacted, arguments)]),
         memory_threshold=session.settings.memory_threshold,
+        import_threshold=session.settings.import_threshold,
         shard=suite.selection.shard,
         seconds=round(time.monotonic() - started, 1),
         families=tuple(families),
+        overall=overall(cases),
         cases=tuple(cases),
+    )
+
+
+def _with_imports(report: Report, imports: list[ImportTime]) -> Report:
+    is_missing = bool(report.import_threshold) and not imports
+    return report.model_copy(
+        update={"imports": tuple(imports), "problems": (_NO_IMPORT,) * is_missing}
     )
 
 

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -40,7 +40,8 @@ class Job:
     def run(self, options: Options, watch: Watch = lambda seconds_left: None) -> Report:
         # A new clone each time: earlier code could have planted hooks in a kept one.
         with scratch_folder() as scratch, disk.watching(scratch):
-            report = self._compare(self._clone(scratch / "clone"), options, watch)
+            clone, refs = self._clone(scratch / "clone"), [self.base or self._branch, self.commit]
+            report = compare_in(clone, self._branch, ["--", *refs], options, watch, self.is_fork)
         if report.head.commit != self.commit:
             raise AsvbotError(f"The comparison's report is not about {self.commit[:10]}.")
         return report.model_copy(update={"pull_request": f"{self.repo}#{self.number}"})
@@ -66,34 +67,42 @@ class Job:
         Checkouts(clone, tip, self.credentials).fetch(base, self.commit)
         return clone
 
-    def _compare(self, clone: Repository, options: Options, watch: Watch) -> Report:
-        text = committed_settings(clone, self._branch)
-        settings = parse_settings(text, f"{SETTINGS_PATH} on {self.base_branch}")
-        options = replace(options, config=options.config or _config(settings, options.hardware))
-        folder, limit = clone.path.parent, settings.bot.time_limit
-        flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]
-        flags += [f"--rules-from={self._branch}", *["--sandbox"] * options.sandbox]
-        flags += ["--verbose"] * options.verbose
-        refs = ["--", self.base or self._branch, self.commit]
-        with subprocess.Popen(
-            [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *refs],
-            cwd=clone.path,
-            env=for_asvbot([*settings.pass_env, *options.pass_env], self.is_fork),
-            stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
-        ) as process:
-            assert process.stdin
-            interruption.wind_up_with(process.stdin.close)
-            status = _wait(process, folder / "progress", watch, limit)
-        late = f"The run passed its time limit, {limit:g} s (`time_limit` under [bot])."
-        if (folder / "report.json").exists():  # Told to end, it writes what it has.
-            report = read_report(folder / "report.json")
-            warnings = (late,) * (status is None) + report.warnings
-            return report.model_copy(update={"warnings": warnings})
-        if status is None:
-            raise AsvbotError(late)
-        said = _read(folder / "error")
-        kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
-        raise kind(said or f"The comparison ended with status {status} and no report.")
+
+def compare_in(
+    clone: Repository,
+    rules: str,
+    arguments: Sequence[str],
+    options: Options,
+    watch: Watch = lambda seconds_left: None,
+    is_fork: bool = False,
+) -> Report:
+    """Under the settings of the ref `rules`. The clone's parent folder is ours to write in."""
+    text = committed_settings(clone, rules)
+    settings = parse_settings(text, f"{SETTINGS_PATH} on {rules.removeprefix('refs/heads/')}")
+    options = replace(options, config=options.config or _config(settings, options.hardware))
+    folder, limit = clone.path.parent, settings.bot.time_limit
+    flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]
+    flags += [f"--rules-from={rules}", *["--sandbox"] * options.sandbox]
+    flags += ["--verbose"] * options.verbose
+    with subprocess.Popen(
+        [sys.executable, "-Pm", "asvbot", "compare", *options.flags(), *flags, *arguments],
+        cwd=clone.path,
+        env=for_asvbot([*settings.pass_env, *options.pass_env], is_fork),
+        stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
+    ) as process:
+        assert process.stdin
+        interruption.wind_up_with(process.stdin.close)
+        status = _wait(process, folder / "progress", watch, limit)
+    late = f"The run passed its time limit, {limit:g} s (`time_limit` under [bot])."
+    if (folder / "report.json").exists():  # Told to end, it writes what it has.
+        report = read_report(folder / "report.json")
+        warnings = (late,) * (status is None) + report.warnings
+        return report.model_copy(update={"warnings": warnings})
+    if status is None:
+        raise AsvbotError(late)
+    said = _read(folder / "error")
+    kind = UsageError if status == ExitStatus.BAD_USAGE else AsvbotError
+    raise kind(said or f"The comparison ended with status {status} and no report.")
 
 
 def _config(settings: Settings, hardware: Hardware | None) -> Path | None:

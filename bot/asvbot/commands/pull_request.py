@@ -71,7 +71,7 @@ def _post(
             scope = replace(scope, has_other_base=True)
             remark += (
                 "\nIt can neither pass nor fail the check: it does not compare a commit of the "
-                f"pull request with its merge base on {pull.base_branch}."
+                f"pull request with its merge base on {pull.base_branch}, under one condition."
             )
         post.result(commit, result, scope, key=commit)
         return Posted(post.decision, post.headline, post.send() + remark)
@@ -80,7 +80,8 @@ def _post(
 def _is_about(pull: Pull, report: Report) -> bool:
     head = report.head.commit
     is_its_own = report.pull_request or pull.merge_base(pull.head_commit, head) == head
-    return bool(is_its_own) and pull.merge_base(head=head) == report.base.commit
+    is_plain = bool(is_its_own) and not report.conditions
+    return is_plain and pull.merge_base(head=head) == report.base.commit
 
 
 def write_job_summary(result: Report | str, commit: str = "") -> None:

@@ -18,6 +18,10 @@ _DEEPEST = 4
 _FOREIGN = {".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 
 
+class NoConfig(UsageError):
+    pass
+
+
 def load_config(path: Path) -> SuiteConfig:
     return load_pytest_config(path) if path.name in BUILD_FILES else load_asv_config(path)
 
@@ -40,10 +44,10 @@ def find_config(start: Path, or_build_file: bool = True) -> Path:
         return _only(found, start)
     others = f" There is {_listed(lookalikes, start)}." if lookalikes else ""
     for_pytest = ", and no pyproject.toml for pytest (an empty one will do)" * or_build_file
-    raise UsageError(
+    raise NoConfig(
         f"No asv.conf.json or asv.conf.jsonc in this repository{for_pytest}.{others} "
         "Name the config with --config, or the suite's own repository with --suite, or make one "
-        "with `asv quickstart`."
+        "with `asvbot init --starter asv`."
     )
 
 

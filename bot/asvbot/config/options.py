@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from asvbot.config.attributes import parse_attributes
+from asvbot.config.conditions import Condition
 from asvbot.config.settings import Pytest, words_of
 from asvbot.errors import UsageError
 from asvbot.model import MOST_SHARDS, Case, Hardware, LaunchMethod, Shard, SideName, Size
@@ -42,6 +43,12 @@ class Options:
     # Base is the commit named, and not its merge base with head.
     exact: bool = False
     cold_l2: bool = False
+    # Of both sides, or of neither.
+    conditions: Mapping[SideName, Condition] = field(default_factory=dict)
+    # Base is the latest release.
+    since_release: bool = False
+    # With `uncommitted`: head is also timed against the last such run's.
+    previous: bool = True
     # For pytest. Each replaces the setting of its name.
     extras: Sequence[str] = ()
     groups: Sequence[str] = ()
@@ -115,10 +122,10 @@ class Options:
             "budget": self.budget and f"{self.budget:g}",
         }
         switches = {
-            "explain": self.explain,
+            "explain": self.explain and not self.since_release,
             "affected-only": self.affected_only,
             "every-case": self.affected_only is False,
-            "exact": self.exact,
+            "exact": self.exact or self.since_release,
             "cold-l2": self.cold_l2,
         }
         return [
@@ -127,6 +134,7 @@ class Options:
             *(f"--attribute={assignment}" for assignment in self.attributes),
             *(f"--pass-env={name}" for name in self.pass_env),
             *(f"--also={ref}" for ref in self.also),
+            *(flag for side, each in self.conditions.items() for flag in each.flags(side)),
             *(f"--{name}" for name, is_on in switches.items() if is_on),
         ]
 

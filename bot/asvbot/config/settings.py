@@ -70,6 +70,8 @@ class Settings(_Table):
     max_loss: Percent = 10.0
     # A call's memory counts as worse once it grows by this much. By default it only informs.
     memory_threshold: Percent | None = None
+    # The same for the time that the project takes to import.
+    import_threshold: Percent | None = None
     budget: Seconds | None = None
     higher_is_better: dict[re.Pattern[str], bool] = Field(default_factory=dict)
     lanes: Annotated[int, Field(ge=1, le=16, strict=True)] = 2

@@ -118,7 +118,7 @@ class Inquiry:
 
     def _culprits(self, case: Case) -> list[Culprit]:
         project, problems = self._session.project, self._problems[case.id]
-        if project.base.commit == project.head.commit:
+        if project.base.commit == project.head.commit or self._session.options.conditions:
             return []
         try:
             bisection = Bisection(project.repository, partial(self._share, case))

@@ -1,6 +1,7 @@
-"""Head against a further commit, for `--also`."""
+"""Head against a further commit, for `--also` and for the previous attempt."""
 
 from asvbot.errors import AsvbotError
+from asvbot.measure.comparison import time_affected
 from asvbot.measure.opening import open_suite_between
 from asvbot.measure.session import Session
 from asvbot.model import Against, Report, Revision, storable
@@ -8,12 +9,12 @@ from asvbot.model import Against, Report, Revision, storable
 
 def with_reference(report: Report, reference: Revision, session: Session) -> Report:
     reported = {case.id for case in report.cases}
+    session.observer.stage(f"Comparing with {reference.ref}")
     try:
         commits = reference.commit, report.head.commit
         with open_suite_between(session, *commits, session.budget()) as suite:
             wanted = [each for each in suite.selection.candidates if each.case.id in reported]
-            ready = suite.runner.ready_to_time(wanted)
-            timed = {case.id: case for case in suite.runner.measure(ready)}
+            timed = {case.id: case for case in time_affected(suite.session, suite.runner, wanted)}
     except AsvbotError as error:
         warning = storable(f"{reference.ref} could not be measured: {error}")
         return report.model_copy(update={"warnings": (*report.warnings, warning)})

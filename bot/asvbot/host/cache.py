@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,12 +87,12 @@ class Slot:
         self.path.mkdir()
 
 
-def claim(key: str, commit: str, spare: str = "") -> Slot:
-    """The free slot that best suits `commit`, leaving alone one that holds the commit `spare`."""
+def claim(key: str, commit: str, spare: Collection[str] = ()) -> Slot:
+    """The free slot that best suits `commit`, leaving alone those with a commit to `spare`."""
     root = cache_dir() / "environments"
     root.mkdir(parents=True, exist_ok=True)
     held = {path: _read(path / "commit") for path in root.glob(f"{key}-*") if path.is_dir()}
-    reusable = [path for path in held if held[path] == commit or held[path] != spare]
+    reusable = [path for path in held if held[path] == commit or held[path] not in spare]
     reusable.sort(key=lambda p: ((p / _SET_ASIDE).exists(), held[p] != commit, _last_used(p)))
     # Names of one length: the length of a path alone can move timings.
     names = (root / f"{key}-{number:03}" for number in itertools.count())

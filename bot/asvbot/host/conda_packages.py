@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from asvbot.errors import AsvbotError
 
 _RC_FILES = ("/etc/conda/.condarc", "/etc/conda/condarc", "~/.condarc", "~/.mambarc")
 _ANACONDA = ("https://repo.anaconda.com/pkgs/main", "https://repo.anaconda.com/pkgs/r")
+_FREE_THREADED = re.compile(r"^python[= ](3\.\d+)t(\.\*)?$")
 
 
 def install(
@@ -22,7 +24,7 @@ def install(
     import rattler
     from rattler.exceptions import GatewayError
 
-    rc = _condarc()
+    rc, specs = _condarc(), [_FREE_THREADED.sub(r"python-freethreading \1.*", s) for s in specs]
     names = [*channels, *([] if "nodefaults" in channels else rc.get("channels") or ())]
     names = [name for name in dict.fromkeys([*names, "conda-forge"]) if name != "nodefaults"]
 

@@ -79,7 +79,7 @@ class Toolbox:
 
 
 def _package_of(program: str) -> str:
-    version = re.fullmatch(r"python(3\.\d+)", program)
+    version = re.fullmatch(r"python(3\.\d+t?)", program)
     return f"python {version[1]}.*" if version else program * (program in _PROGRAMS)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asvbot.config.pyproject import package_name
+from asvbot.errors import AsvbotError
 from asvbot.host import cache, seals, sharing
 from asvbot.install import drift
 from asvbot.install.builder import Builder
@@ -71,12 +72,15 @@ def install(project: Project, sides: Sides, tell: Callable[[str], None]) -> Iter
                 slots[name] = cache.claim_disposable(key)
                 held.callback(slots[name].discard)
             else:
-                slots[name] = cache.claim(key, side.commit, spare=sides[other].commit)
+                spare = sides[other].commit, *project.builds_to_keep
+                slots[name] = cache.claim(key, side.commit, spare)
                 held.callback(slots[name].lock.release)
         cache.evict()
         work = _Work(project, sides, prepared, slots, tell)
         work.build()
-        work.remove_drift()
+        base, head = (sides[name].condition for name in SIDES)
+        if (base.python, base.requirements) == (head.python, head.requirements):
+            work.remove_drift()
         roots = {name: slot.path / "asv" for name, slot in slots.items()}
         builds = {
             pair["head"].entry.name: {
@@ -177,9 +181,14 @@ class _Work:
             self.build(["head"], preferred)
 
     def _pair(self) -> None:
-        self.pairs, self.failures, errors = [], [], []
-        for base, head in zip(*(self.results[name].builds for name in SIDES), strict=True):
-            if failure := base.failure or head.failure:
+        self.pairs, self.failures = [], []
+        errors: list[AsvbotError] = []
+        for head in self.results["head"].builds:
+            if not (base := _twin(head, self.results["base"].builds)):
+                name, reason = f"environment {head.entry.name}", "Base has no such environment."
+                errors.append(AsvbotError(f"{name}: {reason} Choose one with -E."))
+                self.failures.append(Case(name=name, verdict=Verdict.NOT_RUN, detail=reason))
+            elif failure := base.failure or head.failure:
                 builder = self._builders["base" if base.failure else "head"]
                 errors.append(builder.error(failure, head.entry.name, base_builds=not base.failure))
                 on_base = Verdict.FAILED if head.failure else Verdict.NOT_RUN
@@ -190,6 +199,14 @@ class _Work:
                 self.pairs.append({"base": base, "head": head})
         if not self.pairs:
             raise errors[0]
+
+
+def _twin(head: Built, builds: Sequence[Built]) -> Built | None:
+    """Base's for the same entry of the matrix, which may have another Python."""
+    same = [each for each in builds if each.entry.name == head.entry.name]
+    wanted = head.entry.requirements, head.entry.variables
+    alike = [each for each in builds if (each.entry.requirements, each.entry.variables) == wanted]
+    return next(iter(same or alike or (() if builds[1:] else builds)), None)
 
 
 def _environment(project: Project, pair: Mapping[SideName, Built]) -> Environment:

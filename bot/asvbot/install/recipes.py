@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from asvbot.config.asv_config import AsvConfig
 from asvbot.config.pyproject import package_name
-from asvbot.errors import AsvbotError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.host import cache
 from asvbot.host.toolbox import Toolbox
 from asvbot.install import needs
@@ -59,6 +59,13 @@ def prepare(
         )
     if not recipe.installs_nothing:
         update |= {"lock": lock, "own": project.own_packages[name]}
+    condition = side.condition
+    if condition.requirements and any(e.type.startswith("existing") for e in recipe.selections):
+        raise UsageError(
+            f"--{name}-with installs packages, and an `existing` environment is left as it is. "
+            f"Add -E virtualenv, or give --{name}-python the path of another environment's Python."
+        )
+    update |= {"requirements": condition.requirements, "variables": tuple(condition.variables)}
     recipe = recipe.model_copy(update=update)
     named = [
         files.get(str(project.subdir / each)) or _on_disk(project, each)
@@ -67,6 +74,7 @@ def prepare(
     # A build may take its version from the tag.
     tag = "" if recipe.installs_nothing else project.repository.nearest_tag(side.commit)
     text = repr((config.build_recipe, side.wheel_content, side.sandbox, recipe.needs, named, tag))
+    text += " ".join(condition.flags("head"))
     return Preparation(recipe, matrix, toolbox.path, cache.content_key(text, files), choice)
 
 

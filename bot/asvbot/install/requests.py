@@ -59,6 +59,9 @@ class Recipe(Frozen):
     own: Mapping[str, str] = {}
     # None for a suite of asv's, whose config says it all.
     needs: Needs | None = None
+    # By name, the user's requirements and variables. They overrule the project's.
+    requirements: Mapping[str, str] = {}
+    variables: tuple[str, ...] = ()
 
     @property
     def installs_nothing(self) -> bool:

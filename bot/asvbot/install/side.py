@@ -1,14 +1,18 @@
 """What is to be installed. Nothing after the install cares in what two sides differ."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from asvbot.config.conditions import Condition
 from asvbot.config.options import Options
 from asvbot.config.settings import Pytest, Settings
+from asvbot.errors import UsageError
 from asvbot.host.child_env import SCREEN, child_environment
+from asvbot.host.credentials import is_secret
 from asvbot.model import SideName
 
 
@@ -23,6 +27,8 @@ class Side:
     # It stands in for building the commit.
     wheel: Path | None
     sandbox: bool
+    # It overrules the project. `environments` and `environ` already follow it.
+    condition: Condition
 
     @cached_property
     def wheel_content(self) -> str | None:
@@ -42,7 +48,27 @@ def sides_of(commits: Mapping[SideName, str], settings: Settings, options: Optio
     if options.cold_l2 or settings.cold_l2:
         environ["ASVBOT_COLD_L2"] = "1"
     specs, packages = options.environments or settings.environments, options.over(settings.pytest)
-    return {
-        name: Side(commit, specs, packages, environ, options.wheels.get(name), options.sandbox)
-        for name, commit in commits.items()
-    }
+    sides = {}
+    for name, commit in commits.items():
+        own = options.conditions.get(name, Condition())
+        for variable in filter(is_secret, own.variables.keys() - environ.keys()):
+            raise UsageError(
+                f"{variable} looks like a secret, and the report would show its value. If it is "
+                f"none, export it with any value, and add --pass-env {variable}."
+            )
+        sides[name] = Side(
+            commit,
+            _with_python(specs, own.python),
+            packages,
+            {**environ, **own.variables},
+            options.wheels.get(name),
+            options.sandbox,
+            own,
+        )
+    return sides
+
+
+def _with_python(specs: Sequence[str], python: str) -> Sequence[str]:
+    """Each type of environment stays."""
+    kinds = (re.sub(r"(:|-py).*|^(\d|py|all$|same$|.*/).*", "", each) for each in specs or [""])
+    return [f"{kind}:{python}" for kind in dict.fromkeys(kinds)] if python else specs

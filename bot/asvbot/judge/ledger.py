@@ -108,6 +108,8 @@ class _Run:
             reason.is_regression and self.report.not_installed
         ):
             return False
+        if reason.kind == "import":
+            return bool(self.report.imports) and self._is_whole
         case = self._cases.get(reason.key)
         if reason.is_slowdown:
             return case.verdict in _MEASURED if case else self._settles_family(reason.key)

@@ -9,7 +9,7 @@ from asvbot.model import Case, Family, FindingKind, Report, Size, Verdict
 from asvbot.stats.sequential import FEWEST_PAIRS
 
 # `unnamed` stands for regressions whose cases are no longer known.
-Regression = Literal["fault", "intermittent", "slowdown", "finding", "shift", "unnamed"]
+Regression = Literal["fault", "intermittent", "slowdown", "finding", "shift", "import", "unnamed"]
 # About one case.
 CaseDoubt = Literal["probably-slower", "flaky", "unbounded", "not-compared"]
 # About a whole run. `partial`: no run of every case has counted for this commit.
@@ -77,6 +77,9 @@ def regressions_in(report: Report, scope: Scope) -> Iterator[Reason]:
     for family in report.families:
         if family.verdict is Verdict.SLOWER and not family.accepted:
             yield _slowdown("shift", family, f"{family.module}*", scope)
+    for each in (each for each in report.imports if each.is_worse):
+        key = acceptances.digest("import", each.environment, each.package)
+        yield Reason("import", key, name=f"import {each.package}")
 
 
 def doubts_in(report: Report, scope: Scope, accepted: Mapping[str, float]) -> Iterator[Reason]:

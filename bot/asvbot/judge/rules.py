@@ -17,6 +17,8 @@ def with_max_loss(report: Report, settings: Settings) -> Report:
 
 def scope_under(settings: Settings, scope: Scope, result: Report | str) -> Scope:
     is_loose = isinstance(result, Report) and _is_loose(result, settings)
+    if isinstance(result, Report) and result.conditions:
+        scope = replace(scope, has_other_base=True)
     return replace(scope, is_loose=is_loose, gpu_backends=settings.gpu_backends)
 
 
@@ -28,5 +30,9 @@ def _is_loose(report: Report, settings: Settings) -> bool:
         # A row for a module or an environment has no threshold of its own.
         return was_compared(case) and case.threshold > allowed
 
-    allows_memory = (report.memory_threshold or math.inf) > (settings.memory_threshold or math.inf)
-    return allows_memory or any(map(is_let_off, report.cases))
+    limits = (
+        (report.memory_threshold, settings.memory_threshold),
+        (report.import_threshold, settings.import_threshold),
+    )
+    allows_more = any((own or math.inf) > (allowed or math.inf) for own, allowed in limits)
+    return allows_more or any(map(is_let_off, report.cases))

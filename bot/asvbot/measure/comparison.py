@@ -72,6 +72,8 @@ def _compare(
     _announce(timed, len(evidence), journal.restore(timed), runner)
 
     def doubt(candidate: Candidate) -> str:
+        if session.options.conditions and len({*session.project.commits.values()}) == 1:
+            return ""
         site = candidate.targets["head"].site
         return launchers.origins[site].doubt(launchers.sites[site])
 
@@ -96,6 +98,16 @@ def _compare(
     return with_fallback_findings(results, inspections, runner), families
 
 
+def time_affected(session: Session, runner: Runner, candidates: Sequence[Candidate]) -> list[Case]:
+    """Their times alone, with none of the other checks."""
+    differences = _differences(session, runner, candidates)
+    traced = {site: each for site, each in differences.items() if not each.everywhere}
+    inspections = (each for each in runner.inspect(candidates, traced) if not each.is_skipped)
+    evidence = [_evidence(each, differences, session) for each in inspections]
+    runner.sample([each for each in evidence if not each.agreeing_pairs])
+    return [case_from(each) for each in evidence]
+
+
 def require_backends(inspections: Sequence[Inspection], backends: Sequence[str]) -> None:
     for backend in backends:
         own = [each for each in inspections if each.candidate.case.backend == backend]
@@ -118,6 +130,8 @@ def _differences(
     """By site. None are needed where every case is to be timed."""
     wanted = session.options.affected_only
     if not (session.settings.affected_only if wanted is None else wanted):
+        return {}
+    if session.options.conditions:  # No trace shows what a variable or an interpreter reaches.
         return {}
     found = {}
     for name in {each.targets["head"].site for each in candidates}:

@@ -40,17 +40,19 @@ _TAKING_TURNS = (
 
 @dataclass(frozen=True)
 class OpenSuite:
+    session: Session
     installs: Installs
     # One for each environment.
     listings: Sequence[Suites]
     selection: Selection
     runner: Runner
 
-    def warnings(self, session: Session) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:
+        session = self.session
         lines = [*session.withheld(self.runner.launchers.unset), *self.installs.warnings]
         return tuple(dict.fromkeys(lines + [_TAKING_TURNS] * session.takes_turns_on_card))
 
-    def not_installed(self, project: Project) -> tuple[NotInstalled, ...]:
+    def not_installed(self) -> tuple[NotInstalled, ...]:
         """Going by what the cases have imported so far."""
         # What another process imports is not seen.
         is_seen = not any(_STARTS_PROCESS.search(c.entry.code) for c in self.selection.candidates)
@@ -58,7 +60,7 @@ class OpenSuite:
         for name, pair in self.installs.builds.items():
             origins = map(self.runner.launchers.origins.get, (name, former_site(name)))
             imported = {module for each in origins if each for module in each.modules}
-            found += not_installed(project, pair, imported if is_seen else None)
+            found += not_installed(self.session.project, pair, imported if is_seen else None)
         return tuple(dict.fromkeys(found))
 
 
@@ -113,7 +115,7 @@ def open_suite(
                 selection.of_shard(shard),
                 runner.for_a_share(of_risk=1 / shard.count),
             )
-        yield OpenSuite(installs, suites, selection, runner)
+        yield OpenSuite(session, installs, suites, selection, runner)
 
 
 @contextmanager

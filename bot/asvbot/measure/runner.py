@@ -69,10 +69,6 @@ class Runner:
         progress = self.observer.progress
         return Schedule(evidence, sampler, self.deadline, self.share_of_risk, note, progress).run()
 
-    def measure(self, candidates: Sequence[Candidate]) -> list[Case]:
-        self.sample(evidence := [Evidence(candidate) for candidate in candidates])
-        return [case_from(each) for each in evidence]
-
     def against_baselines(self, pairs: Iterable[tuple[Candidate, Candidate]]) -> list[Case]:
         """Each candidate on head's build, with its baseline in base's place."""
         evidence = []

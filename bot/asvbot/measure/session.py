@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -88,12 +88,7 @@ def open_session(
         require_sandbox()
     with scratch_folder() as scratch, disk.watching(scratch, cache_dir()):
         location = locate(Path.cwd(), options.config, options.suite, options.settings)
-        project = open_project(
-            location, base, head, scratch, options.uncommitted, options.rules_from, options.exact
-        )
-        project = replace(
-            project, is_guarded=options.sandbox, needs_submodules=len(options.wheels) < 2
-        )
+        project = open_project(location, base, head, scratch, options)
         if head == "HEAD" and not options.uncommitted and project.has_uncommitted_changes():
             observer.warn("Uncommitted changes are not measured. To measure them: --uncommitted")
         settings = settings_for(project, options, observer)
@@ -117,7 +112,8 @@ def settings_for(project: Project, options: Options, observer: Observer) -> Sett
     if options.settings:
         return parse_settings(read_toml(options.settings), str(options.settings))
     text = committed_settings(project.repository, project.base_tip)
-    on_disk, source = project.root / SETTINGS_PATH, options.rules_from or project.base.ref
+    own = project.head if options.since_release else project.base
+    on_disk, source = project.root / SETTINGS_PATH, options.rules_from or own.ref
     if on_disk.is_file() and read_toml(on_disk) != text:
         observer.warn(
             f"Settings come from {source}, not from the working tree. "

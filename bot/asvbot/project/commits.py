@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from asvbot.config.finding import load_config
+from asvbot.config.options import Options
 from asvbot.config.pytest_config import PytestConfig
 from asvbot.config.suite_config import SuiteConfig
 from asvbot.errors import UsageError
@@ -19,13 +20,16 @@ from asvbot.host import seals
 from asvbot.host.cache import cache_dir
 from asvbot.model import Revision, SideName
 from asvbot.project import fetching, trees
+from asvbot.project.attempts import Attempts
 from asvbot.project.checkouts import Checkouts
 from asvbot.project.locating import Location
 from asvbot.project.packages import is_aside, own_packages
 from asvbot.project.pytest_files import TestFiles, find_tests
+from asvbot.project.releases import latest_release
 
 NATIVE = (".pyx", ".pxd", ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".f90")
 _CODE = (".py", *NATIVE)
+_PLAIN = Options()
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Project:
     is_guarded: bool = False
     # Nothing is built where wheels are given, so their sources are not fetched.
     needs_submodules: bool = True
+    # Where head is the working tree.
+    attempts: Attempts | None = None
     # By checkout: the folders whose objects it borrows.
     _borrowed: dict[Path, list[Path]] = field(default_factory=dict)
 
@@ -54,6 +60,12 @@ class Project:
     def is_uncommitted(self) -> bool:
         """Whether some commit here stands for the working tree."""
         return self.repository.path != self.root
+
+    @property
+    def builds_to_keep(self) -> list[str]:
+        """The commits that this run or the next will need again."""
+        last = self.attempts and self.attempts.last
+        return [self.trusted, last] if last else []
 
     @property
     def commits(self) -> Mapping[SideName, str]:
@@ -220,44 +232,59 @@ class Project:
 
 
 def open_project(
-    location: Location,
-    base: str | None,
-    head: str | None,
-    scratch: Path,
-    uncommitted: bool = False,
-    rules_from: str | None = None,
-    exact: bool = False,
+    location: Location, base: str | None, head: str | None, scratch: Path, options: Options = _PLAIN
 ) -> Project:
     """With no `head`, base stands for it."""
     config, repository = location.config, location.repository
-    root, base = repository.path, base or _default_base(config, repository)
+    root, rules_from, is_one_commit = repository.path, options.rules_from, False
+    if head and options.since_release:
+        base, rules_from = _release(config, repository, head), rules_from or head
+    elif options.conditions and not base:
+        base, is_one_commit = head, True
+    base = base or _default_base(config, repository)
     head = head or base
     fetching.complete(repository, base, head if repository.find_commit(head) else "HEAD")
     base_tip, head_commit = repository.commit(base), repository.commit(head)
-    if uncommitted:
+    rules, attempt = repository.commit(rules_from) if rules_from else base_tip, ""
+    if options.uncommitted:
         if head != "HEAD":
             raise UsageError("--uncommitted measures the working tree, so it takes no HEAD.")
+        attempt = repository.run("branch", "--show-current").strip() or "HEAD"
         copy = cache_dir() / "uncommitted" / hashlib.sha256(bytes(root)).hexdigest()[:16]
         with seals.kept(copy):
             repository, head_commit = repository.commit_working_tree(copy, scratch / "index")
-    merge_base = base_tip if exact else repository.merge_base(base_tip, head_commit)
+    base_tip = head_commit if is_one_commit else base_tip
+    is_exact = options.exact or options.since_release
+    merge_base = base_tip if is_exact else repository.merge_base(base_tip, head_commit)
     if merge_base == head_commit != base_tip:
         raise UsageError(
             f"{head} is already part of {base}, so it changes nothing. "
             "The older commit goes first: asvbot compare BASE HEAD. Or add --exact."
         )
+    name = base_tip[:10] if options.exact else re.sub("^refs/(heads|tags)/", "", base)
     return Project(
         config,
         repository,
-        Revision(
-            commit=merge_base, ref=base_tip[:10] if exact else base.removeprefix("refs/heads/")
-        ),
+        Revision(commit=merge_base, ref=name),
         Revision(commit=head_commit, ref=head),
-        repository.commit(rules_from) if rules_from else base_tip,
+        rules,
         scratch,
         root,
         trusted=merge_base,
         suite=location.suite,
+        is_guarded=options.sandbox,
+        needs_submodules=len(options.wheels) < 2,
+        attempts=Attempts(repository, attempt, merge_base) if attempt else None,
+    )
+
+
+def _release(config: SuiteConfig, repository: Repository, head: str) -> str:
+    fetching.complete(repository, head, head)  # A shallow clone lacks the tags.
+    if tag := latest_release(repository, repository.commit(head), config.project):
+        return f"refs/tags/{tag}"
+    raise UsageError(
+        f"No tag looks like a release, as v1.2, 1.2 and {config.project}-1.2 do. Run "
+        "`git fetch --tags`, or name the commit: asvbot compare BASE"
     )
 
 

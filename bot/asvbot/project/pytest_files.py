@@ -92,8 +92,8 @@ def no_benchmarks(config: SuiteConfig, where: str = "") -> str:
     return (
         f"No test of {config.folder}{where} uses the `benchmark` fixture or marker, and no asv "
         "config is in use. Commit such a test, or name its path with --pytest-args. --config "
-        "names a package's own pyproject.toml, or an asv config; `asv quickstart` makes one. "
-        "--suite names the repository of an asv suite."
+        "names a package's own pyproject.toml, or an asv config. "
+        "--suite names the repository of an asv suite. `asvbot init --starter pytest` writes one."
     )
 
 

@@ -13,6 +13,8 @@ from asvbot.report.escaping import one_line
 from asvbot.report.tallies import count_passing, count_reasons, outcome_of
 from asvbot.report.view import View, view_of
 
+_WEEKLY_ROWS = 30
+
 
 @dataclass(frozen=True)
 class Comment:
@@ -50,6 +52,7 @@ def headline_of(decision: Decision, result: Report | str | None = None) -> str:
     """With the `result` that it rests on, it also counts the cases that pass."""
     run = {
         "outcome": outcome_of(decision),
+        "conditions": isinstance(result, Report) and bool(result.conditions),
         "reasons": count_reasons(decision),
         "passing": count_passing(result, decision) if isinstance(result, Report) else Counter(),
     }
@@ -63,6 +66,14 @@ def without_headline(comment: str) -> str:
 def render_announcement(headline: str, commit: str, author: str) -> str:
     template = templating.environment().get_template("announcement.md.j2")
     return template.render(author=author, commit=commit, headline=headline)
+
+
+def render_weekly(report: Report, stands: bool, link: str, source_url: str) -> tuple[str, str]:
+    """The issue's title and body."""
+    view, template = view_of(report), templating.environment().get_template("weekly.md.j2")
+    facts = {"stands": stands, "link": link, "source_url": source_url}
+    title, _, body = template.render(run=view.cut_to(_WEEKLY_ROWS), **facts).partition("\n")
+    return title, body.strip()
 
 
 def render_failure(commit: str, message: str, held: bool = False) -> str:

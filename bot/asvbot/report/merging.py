@@ -8,6 +8,7 @@ from typing import Any
 
 from asvbot.errors import UsageError
 from asvbot.model import Case, CaseId, Report, Shard, Verdict
+from asvbot.stats.overall import overall
 
 _SAME_FLAGS = ("size", "bench", "threshold")
 
@@ -29,8 +30,12 @@ def merged(
             raise UsageError(
                 f"These are not parts of one run: {_question(first)}; {_question(other)}."
             )
+    cases = _each_once(joined("cases")) if len(reports) > 1 else first.cases
+    imports = sorted(joined("imports"), key=lambda each: (each.is_worse, bool(each.brought_by)))
     update = {
-        "cases": _each_once(joined("cases")) if len(reports) > 1 else first.cases,
+        "cases": cases,
+        "overall": overall(cases) if len(reports) > 1 else first.overall,
+        "imports": tuple({(each.environment, each.package): each for each in imports}.values()),
         "families": joined("families"),
         **{name: distinct(name) for name in ("machines", "environments", "benchmarks")},
         **{name: distinct(name) for name in ("edited", "added", "warnings", "references")},
@@ -52,6 +57,7 @@ def _question(report: Report) -> str:
     """What the parts of a run have in common. Each hardware has backends of its own."""
     commits = f"{report.head.commit[:12]} against {report.base.commit[:12]}"
     flags = [f"--{name}={value}" for name in _SAME_FLAGS for value in report.flag(name)]
+    flags += (f"{side}: {label}" for side, label in sorted(report.conditions.items()))
     return f"{commits} {shlex.join(flags)}".strip()
 
 

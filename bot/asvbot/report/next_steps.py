@@ -32,6 +32,7 @@ class NextSteps:
 def next_steps(report: Report, decision: Decision) -> NextSteps:
     slower = [c for c in report.cases if c.verdict is Verdict.SLOWER and not c.accepted]
     can_accept = decision.state is State.UNKNOWN or any(r.is_slowdown for r in decision.reasons)
+    can_accept &= not (report.conditions or report.release)
     if not (arguments := _arguments(report.command)):
         return NextSteps(can_accept=can_accept)
 
@@ -46,7 +47,8 @@ def next_steps(report: Report, decision: Decision) -> NextSteps:
         finish = command("compare", without, *filters)
     worst = max(filter(_lacks_a_commit, slower), key=lambda case: case.magnitude, default=None)
     filters = _filters([_exactly(worst.label)] if worst else [])
-    if filters and not any(word.startswith(_CANNOT_BISECT) for word in arguments):
+    can_bisect = not (report.conditions or any(w.startswith(_CANNOT_BISECT) for w in arguments))
+    if filters and can_bisect:
         bisect = command("bisect", (*_OF_THE_WHOLE_RUN, *_NOT_FOR_BISECT), *filters)
     return NextSteps(command("compare", ()), finish, scope, bisect, can_accept)
 

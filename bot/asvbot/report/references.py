@@ -1,5 +1,7 @@
 """The table with a column for each further reference, and whether head wins back a loss."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from asvbot.model import Against, Case, Report, Verdict
@@ -38,7 +40,19 @@ def reference_lines(report: Report, names: Names) -> tuple[ReferenceLine, ...]:
     return tuple(lines)
 
 
+def reference_counts(report: Report) -> tuple[Mapping[str, int], ...]:
+    """For each reference, head's verdicts against it."""
+    every = [each for case in report.cases for each in case.against]
+    return tuple(
+        Counter(each.verdict.value for each in every if each.commit == reference.commit)
+        for reference in report.references[:10]
+    )
+
+
 def _cell(case: Case, against: Against | None) -> ReferenceCell:
+    if against and against.verdict is Verdict.UNAFFECTED and not against.ratio:
+        value = figures.quantity(case.head, case.unit)
+        return ReferenceCell(value, against.verdict.value, _recovery(case, against))
     if not (against and against.ratio and case.head):
         return ReferenceCell(figures.NO_FIGURE, figures.NO_FIGURE, "")
     # Through head, which both were paired with: its own time was taken at another moment.

@@ -32,4 +32,5 @@ def count_passing(report: Report, decision: Decision) -> Counter[str]:
         counts["wrong-on-base"] += case.has(FindingKind.OUTPUT_DIFFERS)
     for family in (family for family in report.families if identity(family) not in blocking):
         counts["accepted" if family.accepted else f"shifts-{family.verdict}"] += 1
+    counts["imports-grew"] = sum(bool(e.brought_by) and not e.is_worse for e in report.imports)
     return counts

@@ -51,6 +51,8 @@ def environment(overrides: Overrides | None = None) -> ImmutableSandboxedEnviron
         "fenced": escaping.fenced,
         "one_line": escaping.one_line,
         "ending": escaping.ending,
+        "change": figures.change,
+        "interval": figures.interval,
         "factor": figures.factor,
         "seconds": lambda value: figures.quantity(value, "seconds"),
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from asvbot.model import Report
+from asvbot.model import SIDES, Report
 from asvbot.report import templating
 from asvbot.report.escaping import one_line
 from asvbot.report.rows import Row
@@ -14,7 +14,7 @@ from asvbot.report.wrapping import columns, wrapped
 
 _STYLES = {"bad": "red", "good": "green", "open": "yellow"}
 _OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}
-_HEADINGS = ("base", "head", "change", "95% interval", "verdict")
+_HEADINGS, _WIDEST_SIDE = ("change", "95% interval", "verdict"), 40
 # Past this many, unchanged cases would scroll the others away.
 _MOST_UNCHANGED = 30
 # The lines below the table count them all.
@@ -37,7 +37,7 @@ def _parts(view: View, held: bool) -> Iterator[Text]:
         cells = (cell for table in view.tables for line in table.lines for cell in line.cells)
         rows += [row for row in cells if row and row.verdict == "unchanged" and not row.findings]
     if rows:
-        yield from (Text(), *_table(rows), Text())
+        yield from (Text(), *_table(rows, view.conditions or SIDES), Text())
     yield Text(wrapped(render("terminal.txt.j2")) + "\n")
     if commands := render("next_steps.txt.j2").strip():  # They are wrapped as a shell wants it.
         yield Text(commands + "\n")
@@ -45,10 +45,10 @@ def _parts(view: View, held: bool) -> Iterator[Text]:
     yield Text(headline, "" if held else _OUTCOME_STYLES.get(view.outcome, "bold yellow"))
 
 
-def _table(rows: Sequence[Row]) -> Iterator[Text]:
+def _table(rows: Sequence[Row], sides: Sequence[str]) -> Iterator[Text]:
     """Names stand above their figures, unless they all fit beside them."""
     say = templating.macros("case_phrases.j2")
-    names, lines = ["case"], [_HEADINGS]
+    names, lines = ["case"], [(*(one_line(each)[:_WIDEST_SIDE] for each in sides), *_HEADINGS)]
     for row in rows:
         names.append(one_line(f"{row.name} [{row.environment}]" if row.environment else row.name))
         base, head = (one_line(f"{value} {row.unit}") for value in (row.base, row.head))

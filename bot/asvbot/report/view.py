@@ -11,12 +11,12 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from asvbot.judge.decision import Decision, decide_run
-from asvbot.model import Case, Family, FindingKind, Report, Verdict
+from asvbot.model import SIDES, Case, Family, FindingKind, ImportTime, Overall, Report, Verdict
 from asvbot.report import figures
 from asvbot.report.causes import CauseView, cause_view
 from asvbot.report.names import Names
 from asvbot.report.next_steps import NextSteps, next_steps
-from asvbot.report.references import ReferenceLine, reference_lines
+from asvbot.report.references import ReferenceLine, reference_counts, reference_lines
 from asvbot.report.rows import Row, mark_of, row_of
 from asvbot.report.tables import Grid, Table, every_table, grid_of, tables_around
 from asvbot.report.tallies import count_passing, count_reasons, outcome_of
@@ -70,6 +70,13 @@ class View:
     causes: tuple[CauseView, ...] = ()
     references: tuple[str, ...] = ()
     reference_lines: tuple[ReferenceLine, ...] = ()
+    reference_counts: tuple[Mapping[str, int], ...] = ()
+    # Base's and head's names, where they were given conditions.
+    conditions: tuple[str, ...] = ()
+    release: str = ""
+    overall: Overall | None = None
+    overall_parts: tuple[Overall, ...] = ()
+    imports: tuple[ImportTime, ...] = ()
     problems: tuple[str, ...] = ()
     not_installed: tuple[Mapping[str, str], ...] = ()
     # Base's and head's, in each environment where they differ from the others'.
@@ -144,7 +151,7 @@ class View:
 
 _BY_IMPORTANCE = (
     *("causes", "worse", "shifts", "undecided", "accepted", "better", "noted", "other"),
-    *("reference_lines", "edited", "added", "other_skips", "packages"),
+    *("reference_lines", "edited", "added", "other_skips", "packages", "overall_parts"),
 )
 
 
@@ -213,6 +220,12 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
         causes=tuple(cause_view(case, names) for case in worse if case.cause)[:5],
         references=tuple(each.ref or each.commit[:10] for each in report.references[:10]),
         reference_lines=reference_lines(report, names),
+        reference_counts=reference_counts(report),
+        conditions=tuple(report.conditions.get(s, s) for s in SIDES) if report.conditions else (),
+        release=report.release,
+        overall=next(iter(report.overall), None),
+        overall_parts=report.overall[1:],
+        imports=tuple(sorted(report.imports, key=lambda each: not each.brought_by)[:3]),
         problems=report.problems[:4],
         not_installed=tuple(each.model_dump() for each in report.not_installed[:5]),
         versions_from=tuple(dict.fromkeys((s["base"], s["head"]) for s in sources if len(s) > 1))[

@@ -26,6 +26,7 @@ class Signals:
             ("POST", rf"{repo}/statuses/(\w+)", self._create_status),
             ("GET", rf"{repo}/issues", self._list_issues),
             ("POST", rf"{repo}/issues", self._create_issue),
+            ("PATCH", rf"{repo}/issues/(\d+)", self._edit_issue),
         ]
 
     def _permission(self, _request: Request, login: str) -> Reply:
@@ -83,3 +84,7 @@ class Signals:
     def _create_issue(self, request: Request) -> Reply:
         self.state.issues.append({**request.json, "user": self.state.accounts[request.token].login})
         return Reply(201, self.payloads.issue(len(self.state.issues)))
+
+    def _edit_issue(self, request: Request, number: str) -> Reply:
+        self.state.issues[int(number) - 1001] |= request.json
+        return Reply(200, self.payloads.issue(int(number) - 1000))

@@ -28,10 +28,10 @@ class AsvInstall:
     """Of one environment."""
 
     def __init__(
-        self, environment: Any, request: InstallRequest, probe: Callable[[], Probe]
+        self, environment: Any, name: str, request: InstallRequest, probe: Callable[[], Probe]
     ) -> None:
         self._environment, self._request, self._probe = environment, request, probe
-        self._preferred = request.preferred.get(environment.name, {})
+        self._preferred = request.preferred.get(name, {})
         self._folder = Path(environment._build_root, request.subdir)
         self._is_conda = environment.tool_name in CONDA_TYPES
         has_lock = environment.tool_name in ("virtualenv", "uv")
@@ -55,7 +55,9 @@ class AsvInstall:
         environment.install_project(config, repo, self._request.commit)
 
     def declared(self) -> dict[str, list[str]]:
-        found = {"the config's matrix": list(map(str, self._pins.values()))}
+        given = self._request.recipe.requirements
+        found = {"the config's matrix": [str(p) for n, p in self._pins.items() if n not in given]}
+        found["the command line"] = list(given.values())
         with suppress(UsageError):
             found["the project"] = Pyproject.in_folder(self._folder).dependencies
         commands = " ".join(self._environment._install_command or ())
@@ -95,7 +97,7 @@ class AsvInstall:
         finally:
             environment.run_executable = run
         for said in self._broken_pins(probe):
-            raise StepError("", f"The config's matrix has {said} by its `install_command`.")
+            raise StepError("", f"The environment is to have {said} by `install_command`.")
 
     def _install_locked(self) -> None:
         """Once, since other commits in this environment have the same lock."""

@@ -18,13 +18,15 @@ from asv.console import log
 from asv.plugin_manager import plugin_manager
 from asv.repo import get_repo
 from asv.util import TIMEOUT_RETCODE, ProcessError, UserError, check_call
+from packaging.requirements import Requirement
 
 from asvbot.config.asv_config import environment_file, read_with_asv
+from asvbot.config.pyproject import package_name
 from asvbot.install.process import conda_types, declarations, steps, with_uv
 from asvbot.install.process.asv_commands import choose_commands
 from asvbot.install.process.asv_install import AsvInstall
 from asvbot.install.process.probing import Probe
-from asvbot.install.requests import Built, Failure, InstallRequest, Result, Selection
+from asvbot.install.requests import Built, Failure, InstallRequest, Recipe, Result, Selection
 from asvbot.model import Environment
 
 _DROPPED_BY_VIRTUALENV = ("3.8", "3.9")
@@ -106,13 +108,15 @@ def _with_variables(environment: Any, config: Any) -> list[Any]:
 
 
 def _build(environment: Any, config: Any, repo: Any, request: InstallRequest) -> Built:
-    variables = environment.env_vars | getattr(environment, "variables", {})
     entry = Environment(
         name=environment.name,
         python=environment.python,
         requirements=environment.requirements,
         variables=environment.env_vars,
     )
+    _overrule_matrix(environment, request.recipe)
+    variables = environment.env_vars | getattr(environment, "variables", {})
+    variables = {k: v for k, v in variables.items() if k not in request.recipe.variables}
     if environment.tool_name == "virtualenv" and environment.python in _DROPPED_BY_VIRTUALENV:
         environment._setup = partial(_set_up_with_uv, environment)
     with_uv.speed_up(environment, request.recipe.compiles)
@@ -125,7 +129,8 @@ def _build(environment: Any, config: Any, repo: Any, request: InstallRequest) ->
         finally:
             logging.disable(logging.NOTSET)
 
-    installs, work = environment.can_install_project(), AsvInstall(environment, request, probe)
+    installs = environment.can_install_project()
+    work = AsvInstall(environment, entry.name, request, probe)
     try:
         if installs:
             work.run(config, repo)
@@ -136,6 +141,22 @@ def _build(environment: Any, config: Any, repo: Any, request: InstallRequest) ->
     if isinstance(environment, conda_types.CondaEnvironment) and environment.keeps_files_python:
         entry = entry.model_copy(update={"python": found.python})
     return found.built(entry, installs, {*request.recipe.own, request.project}, work.lock)
+
+
+def _overrule_matrix(environment: Any, recipe: Recipe) -> None:
+    environment._tagged_env_vars = {
+        key: value
+        for key, value in environment._tagged_env_vars.items()
+        if key[1] not in recipe.variables
+    }
+    entries = dict(environment._requirements)
+    names = {package_name(re.sub(r"^pip\+|.*::|\[.*", "", key)): key for key in entries}
+    for name, text in recipe.requirements.items():
+        wanted, key = Requirement(text), names.get(name, name)
+        entries.pop(key, None)
+        is_pips = key.startswith("pip+") or wanted.url or wanted.extras or wanted.marker
+        entries[f"pip+{wanted.name}" if is_pips else key] = text.removeprefix(wanted.name)
+    environment._requirements = entries
 
 
 def _failure(error: Exception, environment: Any, work: AsvInstall) -> Failure:

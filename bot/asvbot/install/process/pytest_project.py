@@ -82,6 +82,11 @@ class _Installer:
             if package.is_editable or not is_new
         }
         self._install_the_rest(stale)
+        if given := self._request.recipe.requirements:
+            # The others stay as they are, unless they rule these out.
+            packages = probe.packages().items()
+            others = [n for n, each in packages if each.origin == "index" and n not in given]
+            self._uv_install([], [*given.values(), *others])
         return self._probe(str(self._prefix / "bin/python"))
 
     def _activate(self, is_new: bool) -> None:

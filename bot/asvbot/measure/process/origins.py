@@ -22,6 +22,7 @@ class Origins:
         self._seen_in_checkout: set[SideName] = set()
         # The top-level names of all that either side has imported.
         self.modules: set[str] = set()
+        self.submodules: dict[SideName, set[str]] = {side: set() for side in SIDES}
 
     def note(self, pair: ProcessPair, sites: Mapping[SideName, Site]) -> None:
         def request(side: SideName) -> FindImports:
@@ -33,6 +34,7 @@ class Origins:
             tree, origin = str(sites[side].workspace.tree), str(sites[side].workspace.origin)
             self._files[side] |= {(n, f.replace(tree, origin)) for n, f in imported.files.items()}
             self.modules.update(imported.modules)
+            self.submodules[side].update(imported.submodules)
             if imported.uses_checkout:
                 self._seen_in_checkout.add(side)
 
@@ -46,7 +48,7 @@ class Origins:
                 f"If the suite or a .pth file puts that folder on sys.path, take it off. {advice}"
             )
         for side in SIDES:
-            if is_existing and side not in self._seen_in_checkout:
+            if sites[side].build.checkout and side not in self._seen_in_checkout:
                 return (
                     f"No benchmark imported anything from {side}'s checkout: both sides would "
                     f"time the same code. {_IF_EXISTING}"

@@ -56,10 +56,12 @@ def imported(packages: list[str], checkout: str | None, is_own: Callable[[str], 
     files = {each.get("__name__"): str(each.get("__file__") or "") for each in modules}
     files = {name: file for name, file in files.items() if file and not is_own(file)}
     real_files = map(os.path.realpath, files.values()) if checkout else ()
+    prefixes = tuple(f"{name}." for name in packages)
     return Imported(
         {name: os.path.realpath(files[name]) for name in packages if name in files},
         any(file.startswith(f"{checkout}{os.sep}") for file in (*files.values(), *real_files)),
         sorted({str(name).partition(".")[0] for name in files}),
+        [name for name in map(str, files) if name.startswith(prefixes)],
     )
 
 

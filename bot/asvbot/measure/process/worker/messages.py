@@ -141,6 +141,8 @@ class Imported:
     uses_checkout: bool
     # The top-level names of all its modules.
     modules: list[str]
+    # The packages' own.
+    submodules: list[str]
 
 
 @dataclass(frozen=True)

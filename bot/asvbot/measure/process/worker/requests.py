@@ -234,3 +234,9 @@ class FindLeftovers(Request[Leftovers]):
 class FindImports(Request[Imported]):
     packages: list[str]
     checkout: str | None
+
+
+@dataclass(frozen=True)
+class TimeImports(Request[List[str]]):
+    package: str
+    submodules: list[str]

@@ -256,6 +256,11 @@ class Server:
             threads.keeps_running(), holdings.has_accelerator(), holdings.share_of_memory()
         )
 
+    def time_imports(self, package: str, submodules: list[str]) -> list[str]:
+        from .importing import time_imports  # Or every process would import subprocess.
+
+        return time_imports(package, submodules)
+
     def find_imports(self, packages: list[str], checkout: str | None) -> messages.Imported:
         return holdings.imported(packages, checkout, self._source.is_own)
 
