@@ -72,3 +72,18 @@ def test_a_variable_names_the_columns_and_stays_text(project, tmp_path):
 def test_a_mistake_is_named(project, flag, said):
     project.commit()
     assert_refused(project.asvbot("compare", flag), 2, said)
+
+
+def test_the_function_is_named(project):
+    lib = """
+        import os
+        STEPS = int(os.environ.get("STEPS", 1))
+        def steady():
+            for _ in range(20000): pass
+        def switched():
+            for _ in range(20000 * STEPS): pass
+    """
+    project.suite("def time_it(): lib.steady(), lib.switched()")
+    project.commit({"lib.py": lib})
+    (case,) = project.compare("--head-env=STEPS=4", "--explain").cases.values()
+    assert [each.name for each in case.cause.hotspots] == ["switched"] and not case.cause.culprit

@@ -4,9 +4,13 @@ import copy
 
 import pytest
 
+from asvbot.commands.pull_request import publish
+from asvbot.github.client import Access
+from asvbot.report.store import write_report
 from tests.support.direct import Direct
+from tests.support.github import REPO
 from tests.support.pulls import PullRequest
-from tests.support.reports import case
+from tests.support.reports import case, report
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +70,15 @@ def test_another_base_branch_needs_another_run(pull, is_fork, check):
     assert pull.checks[-1] == check and pull.status != "success"
     assert (pull.way.request.base_branch == "stack") != is_fork
     assert pull.way.end(case("a"), request=former).startswith("Not posted")
+
+
+@pytest.mark.parametrize("verdict", ["slower", "unchanged"])
+def test_a_run_under_conditions_neither_passes_nor_fails(pull, github, tmp_path, verdict):
+    pull.send("opened")
+    commits = {"head": pull.head, "base": github.state.git.commit("main")}
+    made = report(case("a", verdict), **commits, conditions={"base": "A=1", "head": "A=2"})
+    write_report(made, tmp_path / "report.json")
+    access = Access("app-token", github.url, 0)
+    posted = publish(access, REPO, pull.number, tmp_path / "report.json")
+    assert "neither pass nor fail" in posted.remarks and not pull.remote.labels
+    assert not {"success", "failure"} & {*pull.checks, pull.status}

@@ -191,8 +191,6 @@ def test_says_what_is_missing(project):
     for command in ("list", "init"):
         done = project.asvbot(command)
         assert_refused(done, 2, "uses the `benchmark` fixture", "--starter pytest")
-            project.asvbot(command), 2, "uses the `benchmark` fixture", "--starter pytest"
-        )
 
     project.suite("import absent\ndef test_a(benchmark): ...")
     project.commit()

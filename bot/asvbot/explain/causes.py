@@ -88,7 +88,9 @@ class Inquiry:
         is_whole = sum(each.share or 0 for each in culprits) > 2 / 3
         is_plain = is_whole and not any(each.only_merged for each in culprits)
         ranges = [(each.good, each.bad) for each in culprits] if is_plain else []
-        changed = self._functions.changed(functions_in([*profiles.fine, *profiles.spied]), ranges)
+        changed = functions_in([*profiles.fine, *profiles.spied])
+        if not self._session.options.conditions:  # Those may change any function.
+            changed = self._functions.changed(changed, ranges)
         slowdown = case.head / case.base - 1
         found = reconcile(profiles.fine, profiles.spied, changed, slowdown)
         kernels = attribute(profiles.kernels, (), slowdown) if profiles.kernels else Attribution()
@@ -106,12 +108,13 @@ class Inquiry:
     ) -> Iterator[Frame]:
         for blame in found.blamed:
             function = blame.function
+            is_edited = function.path and function in changed
             yield Frame(
                 name=function.name,
                 base=base * blame.base,
                 head=base * blame.base + blame.share * (head - base),
                 path=function.path,
-                lines=self._functions.changed_lines(function) if function in changed else None,
+                lines=self._functions.changed_lines(function) if is_edited else None,
                 share=blame.share,
                 callee=blame.callee.name if blame.callee else "",
             )

@@ -27,6 +27,9 @@ class Toolbox:
     folder: Path
     sandbox: bool = False
     tell: Callable[[str], None] = lambda news: None
+    # It takes conda-forge's Python even where the machine has that version.
+    fetches_python: bool = False
+    has_fetched_python: bool = False
     _folders: list[str] = field(default_factory=list)
 
     @property
@@ -47,9 +50,10 @@ class Toolbox:
 
     def provide(self, program: str) -> str:
         """Says why not, if it cannot."""
-        if self.runs(program):
+        must_fetch = self.fetches_python and _package_of(program).startswith("python")
+        if not must_fetch and self.runs(program):
             return ""
-        is_own = program == f"python{OWN_PYTHON}"
+        is_own = program == f"python{OWN_PYTHON}" and not must_fetch
         own_name = f"own-{hashlib.sha256(os.fsencode(sys.executable)).hexdigest()[:16]}"
         home = tools_dir() / (own_name if is_own else program)
         if not (is_own or (package := _package_of(program))):
@@ -65,6 +69,7 @@ class Toolbox:
                 own = os.path.realpath(sys.executable)
                 link.symlink_to(own if is_own else home / "prefix/bin" / program)
         self._folders.append(str(link.parent))
+        self.has_fetched_python |= program.startswith("python") and not is_own
         return ""
 
     def _fetch(self, package: str, prefix: Path) -> str:

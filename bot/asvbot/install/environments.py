@@ -126,6 +126,10 @@ def _prepared(
     project: Project, sides: Sides, tell: Callable[[str], None]
 ) -> dict[SideName, Preparation]:
     prepared = {name: prepare(project, name, side, tell) for name, side in sides.items()}
+    # Two builds of one version can differ by more than two versions do.
+    own = [name for name in SIDES if not prepared[name].has_fetched_python]
+    if len(own) == 1:
+        prepared[own[0]] = prepare(project, own[0], sides[own[0]], tell, fetches_python=True)
     if choice := prepared["head"].choice:
         tell(f"For the tests, each side gets {choice}")
     return prepared

@@ -27,13 +27,18 @@ class Preparation:
     key: str
     # As flags, what pytest's tests get.
     choice: str = ""
+    has_fetched_python: bool = False
 
 
 def prepare(
-    project: Project, name: SideName, side: Side, tell: Callable[[str], None]
+    project: Project,
+    name: SideName,
+    side: Side,
+    tell: Callable[[str], None],
+    fetches_python: bool = False,
 ) -> Preparation:
     config, files = project.config, project.files[name]
-    toolbox = Toolbox(side.environ, config.folder, side.sandbox, tell)
+    toolbox = Toolbox(side.environ, config.folder, side.sandbox, tell, fetches_python)
     matrix = choose(config, side.environments, toolbox.provide)
     recipe, choice = Recipe(selections=tuple(matrix.selections), compiles=side.sandbox), ""
     lock = lock_of(
@@ -74,8 +79,9 @@ def prepare(
     # A build may take its version from the tag.
     tag = "" if recipe.installs_nothing else project.repository.nearest_tag(side.commit)
     text = repr((config.build_recipe, side.wheel_content, side.sandbox, recipe.needs, named, tag))
-    text += " ".join(condition.flags("head"))
-    return Preparation(recipe, matrix, toolbox.path, cache.content_key(text, files), choice)
+    text += " ".join(condition.flags("head")) + "fetched" * fetches_python
+    key = cache.content_key(text, files)
+    return Preparation(recipe, matrix, toolbox.path, key, choice, toolbox.has_fetched_python)
 
 
 def _on_disk(project: Project, name: str) -> bytes:
