@@ -8,6 +8,8 @@ from asvbot.model import Against, Case, Report, Verdict
 from asvbot.report import figures
 from asvbot.report.names import Names
 
+_MOST_UNCHANGED = 10
+
 
 @dataclass(frozen=True, slots=True)
 class ReferenceCell:
@@ -16,6 +18,7 @@ class ReferenceCell:
     change: str
     # Of what base had lost since the reference: "all", "part", "none" or "unclear". Else empty.
     recovery: str
+    verdict: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +31,13 @@ class ReferenceLine:
 
 
 def reference_lines(report: Report, names: Names) -> tuple[ReferenceLine, ...]:
-    """For the cases that differ anywhere."""
-    lines = []
+    """For the cases that differ anywhere. While they are few, for all that were timed."""
+    timed = {case.id for case in report.cases if any(each.ratio for each in case.against)}
+    lines, shown = [], timed if len(timed) <= _MOST_UNCHANGED else set()
     for case in report.cases:
         against = {each.commit: each for each in case.against}
-        if against and (case.verdict.is_alarm or any(a.verdict.is_alarm for a in case.against)):
+        differs = case.verdict.is_alarm or any(each.verdict.is_alarm for each in case.against)
+        if against and (differs or case.id in shown):
             cells = (_cell(case, against.get(each.commit)) for each in report.references[:10])
             base, head = (figures.quantity(value, case.unit) for value in (case.base, case.head))
             change = figures.change(case.ratio)
@@ -57,7 +62,8 @@ def _cell(case: Case, against: Against | None) -> ReferenceCell:
         return ReferenceCell(figures.NO_FIGURE, figures.NO_FIGURE, "")
     # Through head, which both were paired with: its own time was taken at another moment.
     value = figures.quantity(case.head / against.ratio, case.unit)
-    return ReferenceCell(value, figures.change(against.ratio), _recovery(case, against))
+    change = figures.change(against.ratio)
+    return ReferenceCell(value, change, _recovery(case, against), against.verdict.value)
 
 
 def _recovery(case: Case, against: Against) -> str:
