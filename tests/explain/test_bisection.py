@@ -94,3 +94,14 @@ def test_an_old_branch_is_not_blamed_for_what_it_lacks(history, upstream):
     caught_up = history.merge(base, on=history.commit())
     assert history.culprits(history.commit(on=caught_up), base) == [(bad, 1, False)]
     assert history.culprits(history.merge(bad, on=base), base) == [(bad, 1, False)]
+
+
+def test_a_small_part_that_there_was_no_time_to_confirm_names_no_commit(project):
+    history = History(project)
+    commits = [history.commit(cost) for cost in ("0", "0.3", "0", "0.7")]
+
+    def share(before, after, quick):
+        return history.share(before, after, False) if before == history.base else None
+
+    found = Bisection(history.git, share).culprits(history.base, commits[-1])
+    assert [each.bad for each in found] == commits[-1:]

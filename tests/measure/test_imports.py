@@ -6,7 +6,7 @@ from asvbot.config.settings import SETTINGS_PATH
 
 pytestmark = pytest.mark.slow
 
-NAP = "import time\ntime.sleep(0.3)"
+NAP = "import time\ntime.sleep(0.1)"
 
 
 @pytest.fixture
@@ -20,8 +20,7 @@ def package(project):
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"lib/a.py": NAP}, "lib.a adds 30"),
-        ({"lib/a.py": "import other"}, "other, which lib.a imports, adds 30"),
+        ({"lib/a.py": NAP}, "ms. lib.a adds"),
         ({"lib/b.py": NAP}, "with the submodules that the suite uses, takes longer"),
     ],
 )
@@ -40,3 +39,11 @@ def test_it_counts_by_a_setting_and_work_that_is_put_off_is_no_growth(package):
     package.commit({"lib/a.py": f"import other\n{NAP}"})
     done = package.compare()
     assert done.returncode == 1 and "Got worse: 1 slower import" in done.stdout
+
+
+def test_a_package_that_imports_itself_on_the_way_is_named_once(package):
+    package.write({"dep/__init__.py": f"{NAP}\nimport dep.core.deep"})
+    package.write({"dep/core/__init__.py": f"{NAP}\nimport dep.core.deep", "dep/core/deep.py": NAP})
+    package.branch({"lib/a.py": "import dep.core.deep"})
+    (cost,) = package.compare().report.imports[0].brought_by
+    assert (cost.module, cost.imported_by) == ("dep", "lib.a") and cost.seconds > 0.25

@@ -104,7 +104,7 @@ def compare(
     if conditions and results_dir:
         raise UsageError("asv keeps one result for a commit, so --results-dir takes no condition.")
     if since_release and base:
-        raise UsageError("--since-release finds BASE, and compares it with the current commit.")
+        raise UsageError(f"--since-release takes no ref: it measures HEAD. Leave out {base!r}.")
     options = replace(
         options,
         settings=settings,

@@ -11,6 +11,8 @@ from asvbot.model import Culprit
 _MOST_CULPRITS = 3
 # With less of the slowdown than this, a quick search may have passed over a part.
 _EXPLAINED = 0.72
+# With less, one commit is named only if it has been timed against its parent.
+_BEYOND_NOISE = 0.4
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Bisection:
         # Not across a merge of upstream, which brings what that has gained or lost meanwhile.
         is_fair = self._fork(good, upstream) == self._fork(bad, upstream)
         direct = self.share(good, bad, False) if is_fair else None
+        if is_fair and direct is None and share < _BEYOND_NOISE and good in self.git.parents(bad):
+            return
         if direct is None or direct >= LEAST_SHARE:
             yield self._culprit(good, bad, share if direct is None else direct)
 

@@ -27,7 +27,8 @@ def _traits(sides: Sides, side: Side, install: Install) -> Iterator[tuple[str, s
         yield (side.commit[:8],) * 2
     if any(each.python for each in conditions):
         is_version = re.fullmatch(r"[\d.]+t?", own.python)
-        label = f"Python {own.python if is_version else versions['python'].rpartition('.')[0]}"
+        series = re.sub(r"\.\d+(t?)$", r"\1", versions["python"])
+        label = f"Python {own.python if is_version else series}"
         yield label, own.python if "/" in own.python else label
     for name in dict.fromkeys(name for each in conditions for name in each.requirements):
         label = f"{name} {versions[name]}" if name in versions else f"no {name}"

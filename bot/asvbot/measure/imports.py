@@ -20,17 +20,20 @@ _LINE = re.compile(r"^import time: +(\d+) \| +\d+ \| ( *)(\S+)$", re.M)
 def import_times(suite: OpenSuite) -> list[ImportTime]:
     session, launchers = suite.session, suite.runner.launchers
     deadline, limit = Deadline(_MOST_SECONDS, session.stop), session.settings.import_threshold
+    main = session.project.config.project.lower().replace("-", "_")
     found: list[ImportTime] = []
     for name in suite.installs.builds:
         origins = launchers.origins[name]
         packages = origins.modules & {*origins.packages}
         # A suite may import it only in other processes.
-        packages = packages or {session.project.config.project.lower().replace("-", "_")}
+        packages = packages or {main}
         used = sorted(origins.submodules["base"] & origins.submodules["head"])
         with suppress(OutOfTime, Fault), launchers.open(name, deadline) as launcher:
             pair = ProcessPair(IMPORT_TIMEOUT, {s: launcher.bare_process(s) for s in SIDES})
             try:
-                for package in sorted(packages)[:_MOST_PACKAGES]:
+                for package in sorted(packages, key=lambda n: (n.lower() != main, n))[
+                    :_MOST_PACKAGES
+                ]:
                     own = [each for each in used if each.startswith(f"{package}.")]
                     times = _time(pair, package, own, limit)
                     found += (each.model_copy(update={"environment": name}) for each in times)
@@ -83,6 +86,6 @@ def _modules(log: str) -> Imported:
     for microseconds, indent, name in reversed(_LINE.findall(log)):
         above[len(indent) // 2 :] = [name]
         # `import a.b` may stand above `a`, and `a.b` again below that.
-        earlier = found.get(name, Module(0, ""))
-        found[name] = Module(earlier.seconds + int(microseconds) / 1e6, ["", *above][-2])
+        outer = found.get(name, Module(0, ["", *above][-2]))
+        found[name] = Module(outer.seconds + int(microseconds) / 1e6, outer.imported_by)
     return found

@@ -31,6 +31,10 @@ from asvbot.project.workspace import Workspace
 
 _TIMING_OPTIONS = ("--codspeed", "--benchmark-")
 _STARTS_PROCESS = re.compile(r"timeraw|subprocess|multiprocessing|ProcessPool|os\.system")
+_GIL_BACK = (
+    "On {side}, free-threaded Python ran with the GIL on, as it does once an extension needs it. "
+    "To keep it off: --{side}-env PYTHON_GIL=0"
+)
 _TAKING_TURNS = (
     "The GPU is in exclusive-process mode, so base and head took turns, and only larger changes "
     "get a verdict. To pair them: nvidia-smi --compute-mode=DEFAULT, or for a suite that needs "
@@ -50,6 +54,8 @@ class OpenSuite:
     def warnings(self) -> tuple[str, ...]:
         session = self.session
         lines = [*session.withheld(self.runner.launchers.unset), *self.installs.warnings]
+        for origins in self.runner.launchers.origins.values():
+            lines += (_GIL_BACK.format(side=side) for side in sorted(origins.with_gil_back))
         return tuple(dict.fromkeys(lines + [_TAKING_TURNS] * session.takes_turns_on_card))
 
     def not_installed(self) -> tuple[NotInstalled, ...]:

@@ -14,7 +14,7 @@ from asvbot.report.wrapping import columns, wrapped
 
 _STYLES = {"bad": "red", "good": "green", "open": "yellow"}
 _OUTCOME_STYLES = {"worse": "bold red", "clear": "bold green"}
-_HEADINGS, _WIDEST_SIDE = ("change", "95% interval", "verdict"), 40
+_HEADINGS, _WIDTH_OF_THE_REST = ("change", "95% interval", "verdict"), 46
 # Past this many, unchanged cases would scroll the others away.
 _MOST_UNCHANGED = 30
 # The lines below the table count them all.
@@ -37,7 +37,11 @@ def _parts(view: View, held: bool) -> Iterator[Text]:
         cells = (cell for table in view.tables for line in table.lines for cell in line.cells)
         rows += [row for row in cells if row and row.verdict == "unchanged" and not row.findings]
     if rows:
-        yield from (Text(), *_table(rows, view.conditions or SIDES), Text())
+        sides = [one_line(each) for each in view.conditions] or [*SIDES]
+        if view.conditions and len("".join(sides)) > columns() - _WIDTH_OF_THE_REST:
+            yield Text(wrapped(f"base: {sides[0]}\nhead: {sides[1]}"))
+            sides = [*SIDES]
+        yield from (Text(), *_table(rows, sides), Text())
     yield Text(wrapped(render("terminal.txt.j2")) + "\n")
     if commands := render("next_steps.txt.j2").strip():  # They are wrapped as a shell wants it.
         yield Text(commands + "\n")
@@ -48,7 +52,7 @@ def _parts(view: View, held: bool) -> Iterator[Text]:
 def _table(rows: Sequence[Row], sides: Sequence[str]) -> Iterator[Text]:
     """Names stand above their figures, unless they all fit beside them."""
     say = templating.macros("case_phrases.j2")
-    names, lines = ["case"], [(*(one_line(each)[:_WIDEST_SIDE] for each in sides), *_HEADINGS)]
+    names, lines = ["case"], [(*sides, *_HEADINGS)]
     for row in rows:
         names.append(one_line(f"{row.name} [{row.environment}]" if row.environment else row.name))
         base, head = (one_line(f"{value} {row.unit}") for value in (row.base, row.head))

@@ -39,7 +39,7 @@ class CondaEnvironment(environment.Environment):  # type: ignore[misc]
         # The matrix overrules the file.
         overruled = {"python", *map(_name_in, own)}
         specs = [*python, "wheel", "pip", *(s for s in specs if _name_in(s) not in overruled)]
-        specs += [f"{name}{'=' * pin[:1].isdigit()}{pin}" for name, pin in own.items()]
+        specs += [_spec(name, pin) for name, pin in own.items()]
         named = [spec.partition("::")[0] for spec in specs if "::" in spec]
         channels = [*channels, *self._channels, *named]
         try:
@@ -81,6 +81,12 @@ def take_over(warn: Callable[[str], None]) -> None:
         environment.get_environment_class_by_name,
     )
     environment.get_environment_class_by_name = lambda name: by_name.get(name) or asvs(name)
+
+
+def _spec(name: str, pin: str) -> str:
+    """conda takes a wildcard with no operator before it."""
+    pin = re.sub(r"==(?=[\w.]+\*)", "", pin)
+    return f"{name}{(' ' if '*' in pin else '=') * pin[:1].isdigit()}{pin}"
 
 
 def _name_in(spec: str) -> str:

@@ -19,7 +19,8 @@ _GIVEN = {
 _PROBE = """
 import json, os, sys, sysconfig
 print(json.dumps({"executable": sys.executable, "environ": dict(os.environ), "path": sys.path[1:],
-                  "python": "%d.%d.%d" % sys.version_info[:3], "prefix": sys.prefix,
+                  "python": "%d.%d.%d" % sys.version_info[:3] + "t" * ("t" in sys.abiflags),
+                  "prefix": sys.prefix,
                   "site_packages": sysconfig.get_path("purelib")}))
 """
 

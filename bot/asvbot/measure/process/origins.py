@@ -22,6 +22,7 @@ class Origins:
         self._seen_in_checkout: set[SideName] = set()
         # The top-level names of all that either side has imported.
         self.modules: set[str] = set()
+        self.with_gil_back: set[SideName] = set()
         self.submodules: dict[SideName, set[str]] = {side: set() for side in SIDES}
 
     def note(self, pair: ProcessPair, sites: Mapping[SideName, Site]) -> None:
@@ -35,6 +36,7 @@ class Origins:
             self._files[side] |= {(n, f.replace(tree, origin)) for n, f in imported.files.items()}
             self.modules.update(imported.modules)
             self.submodules[side].update(imported.submodules)
+            self.with_gil_back |= {side} if imported.has_gil_back else set()
             if imported.uses_checkout:
                 self._seen_in_checkout.add(side)
 

@@ -62,6 +62,7 @@ def imported(packages: list[str], checkout: str | None, is_own: Callable[[str], 
         any(file.startswith(f"{checkout}{os.sep}") for file in (*files.values(), *real_files)),
         sorted({str(name).partition(".")[0] for name in files}),
         [name for name in map(str, files) if name.startswith(prefixes)],
+        "t" in sys.abiflags and vars(sys)["_is_gil_enabled"](),
     )
 
 

@@ -143,6 +143,8 @@ class Imported:
     modules: list[str]
     # The packages' own.
     submodules: list[str]
+    # On a free-threaded build.
+    has_gil_back: bool
 
 
 @dataclass(frozen=True)
