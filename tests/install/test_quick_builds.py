@@ -75,7 +75,7 @@ def test_each_edit_is_what_gets_measured(project, tmp_path, monkeypatch):
         """Its value, and whether that took a build."""
         before = builds()
         project.write(files)
-        (case,) = project.compare("--uncommitted").report.cases
+        (case,) = project.compare("--uncommitted", "--no-previous").report.cases
         assert case.base == 1
         return round(case.head), builds() != before
 

@@ -66,7 +66,7 @@ def compare(
         project, templates = session.project, session.project.texts_on_base(OVERRIDES_FOLDER)
         references = [Revision(commit=project.repository.commit(r), ref=r) for r in options.also]
         attempts = None if options.conditions else project.attempts
-        if attempts and options.previous and (previous := attempts.before(project.head.commit)):
+        if attempts and (previous := attempts.before(project.head.commit)):
             references.append(Revision(commit=previous, ref=_PREVIOUS))
         with open_suite(session) as suite:
             interruption.wind_up_with(session.stop.cancel)

@@ -16,10 +16,12 @@ class Attempts:
     repository: Repository
     branch: str
     base: str
+    # Otherwise the last is forgotten, and its build may be used up.
+    is_wanted: bool
 
     @cached_property
     def last(self) -> str:
-        return self.repository.find_commit(self._ref) or ""
+        return (self.is_wanted and self.repository.find_commit(self._ref)) or ""
 
     def before(self, head: str) -> str:
         """The last, unless it has the same files as head or base."""

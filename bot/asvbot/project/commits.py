@@ -274,7 +274,7 @@ def open_project(
         suite=location.suite,
         is_guarded=options.sandbox,
         needs_submodules=len(options.wheels) < 2,
-        attempts=Attempts(repository, attempt, merge_base) if attempt else None,
+        attempts=Attempts(repository, attempt, merge_base, options.previous) if attempt else None,
     )
 
 

@@ -22,6 +22,8 @@ _SHORTEST_SAMPLING = 0.025
 _PAIRS_TO_OVERRULE, _MOST_FORKS, _PAIRS_TO_INFORM = 3, 8, 16
 # Other addresses alone have been seen to cost 63%.
 _MOST_FROM_LAYOUT = math.log(1.8)
+# For one pair on a card.
+_BEYOND_NOISE = math.log(1.25)
 # As a share of the machine's, for one process.
 _MOST_MEMORY_IN_A_LANE = 0.1
 # A side that fails half of the time fails this often in a row one time in 64.
@@ -126,14 +128,16 @@ class Evidence:
 
     @property
     def _is_other_alone(self) -> bool:
-        """Whether its own processes show under half of a clear change in shared ones."""
+        """Whether its own processes show under half of a clear change in some shared ones."""
         both = list(zip(self.pairs, self.judgement.readings, strict=False))
         shared, alone = ([r for pair, r in both if pair.shared is each] for each in (True, False))
         if not (shared and alone):
             return False
         change, own = (typical_series(each).estimate for each in (shared, alone))
         least = max(change.half_width, math.log1p(self.candidate.case.threshold))
-        return abs(change.mean) > least and own.mean / change.mean < 0.5
+        widest = max((each.typical for each in shared), key=abs)
+        shown = (change.mean, least), (widest, _BEYOND_NOISE)
+        return any(abs(size) > bound and own.mean / size < 0.5 for size, bound in shown)
 
     def _start_over(self) -> None:
         self.pairs, self.judgement = [], Judgement()
