@@ -47,6 +47,17 @@ def test_a_build_sees_its_sides_variables(for_asv, index):
     assert values(for_asv.compare("--head-env=LEVEL=9")) == (7, 9)
 
 
+def test_base_is_built_again_under_other_flags(for_asv, index):
+    script = "import os; open('lib.py', 'w').write('COST = ' + os.environ['CFLAGS'][2:])"
+    build = ["python make.py", "python -m build --wheel -o {build_cache_dir}"]
+    for_asv.configure(environment_type="uv", build_command=build)
+    for_asv.write({"pyproject.toml": pyproject(), "make.py": script})
+    for_asv.branch()
+    assert values(for_asv.compare(env={"CFLAGS": "-O1"})) == (1, 1)
+    for_asv.commit({"other": ""})
+    assert values(for_asv.compare(env={"CFLAGS": "-O2"})) == (2, 2)
+
+
 def test_a_variable_names_the_columns_and_stays_text(project, tmp_path):
     project.commit()
     project.write({"lib.py": "import os\nCOST = len(os.environ.get('MODE', 'x'))"})
@@ -65,7 +76,7 @@ def test_a_variable_names_the_columns_and_stays_text(project, tmp_path):
         ("--head-with=numpy=2", "takes one requirement"),
         ("--head-with=numpy==2", "-E virtualenv"),
         ("--base-env=MODE", "NAME=VALUE"),
-        ("--base-env=MY_TOKEN=abc", "looks like a secret"),
+        ("--base-env=MY_TOKEN=abcdefgh", "looks like a secret"),
         ("--head-python=all", "takes one Python"),
     ],
 )

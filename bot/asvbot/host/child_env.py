@@ -6,10 +6,13 @@ from fnmatch import fnmatchcase
 
 from asvbot.host.credentials import is_secret, without_logins
 
+_FOR_BUILDS = """
+    CC CXX FC F77 AR LD *FLAGS CPATH *_INCLUDE_PATH LIBRARY_PATH PKG_CONFIG_PATH
+    CMAKE_* RUSTUP_* JAVA_HOME SDKROOT MACOSX_DEPLOYMENT_TARGET
+""".split()  # noqa: SIM905
 _ALLOWED = """
     PATH HOME USER LOGNAME SHELL TERM NO_COLOR COLUMNS LANG LANGUAGE LC_* TZ TMPDIR XDG_* CI
-    CC CXX FC F77 AR LD *FLAGS CPATH *_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH
-    CMAKE_* CCACHE_* CARGO_HOME RUSTUP_* JAVA_HOME SDKROOT MACOSX_DEPLOYMENT_TARGET
+    LD_LIBRARY_PATH CCACHE_* CARGO_HOME
     OMP_* GOMP_* KMP_* MKL_* OPENBLAS_* BLIS_* VECLIB_* NUMEXPR_* NUMBA_* NPY_* PYTHONHASHSEED
     MXNET_* MKLDNN_* DNNL_* ONEDNN_* CUDA_* CUDNN_* CUPY_* NVIDIA_*
     PIP_* UV_* PYENV_* CONDA* MAMBA_* ASV_* ASVBOT_CACHE_DIR ASVBOT_SANDBOX_PATHS
@@ -27,13 +30,24 @@ _WITHHELD = "ASVBOT_WITHHELD"
 def child_environment(extra: Iterable[str] = ()) -> dict[str, str]:
     """A name that looks like a secret's passes only if `extra` spells it out in full."""
     extra = tuple(extra)
+    patterns = (*_ALLOWED, *_FOR_BUILDS, *SCREEN, *extra)
 
     def passes(name: str) -> bool:
         if is_secret(name):
             return name in extra and name not in _NEVER
-        return any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *SCREEN, *extra))
+        return any(fnmatchcase(name, pattern) for pattern in patterns)
 
     return {name: value for name, value in os.environ.items() if passes(name)}
+
+
+def shaping_builds(environ: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The compilers' variables, and those that the user has added."""
+    usual = (*_ALLOWED, *SCREEN, "ASVBOT_*")
+    return sorted(
+        (name, value)
+        for name, value in environ.items()
+        if not (is_secret(name) or any(fnmatchcase(name, pattern) for pattern in usual))
+    )
 
 
 def withheld_from(environ: Mapping[str, str]) -> set[str]:

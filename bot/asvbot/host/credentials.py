@@ -19,6 +19,10 @@ def is_secret(name: str) -> bool:
     return any(fnmatchcase(name.upper(), pattern) for pattern in _SECRET_NAMES)
 
 
+def holds_secret(name: str, value: str) -> bool:
+    return len(value) >= _SHORTEST_SECRET and is_secret(name)
+
+
 def without_logins(text: str) -> str:
     return _LOGIN.sub("", text)
 
@@ -35,7 +39,7 @@ def _secrets() -> list[str]:
     """The longest first."""
     found = set()
     for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and is_secret(name):
+        if holds_secret(name, value):
             found.add(value)
         for login in _LOGIN.findall(value):
             if len(password := login.split(":", 1)[-1]) >= _SHORTEST_PASSWORD:

@@ -7,6 +7,7 @@ from asvbot.config.asv_config import AsvConfig
 from asvbot.config.pyproject import package_name
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.host import cache
+from asvbot.host.child_env import shaping_builds
 from asvbot.host.toolbox import Toolbox
 from asvbot.install import needs
 from asvbot.install.locks import lock_of
@@ -79,6 +80,8 @@ def prepare(
     # A build may take its version from the tag.
     tag = "" if recipe.installs_nothing else project.repository.nearest_tag(side.commit)
     text = repr((config.build_recipe, side.wheel_content, side.sandbox, recipe.needs, named, tag))
+    # asv would keep base's build from under other flags, and make head's under these.
+    text += repr(shaping_builds(side.environ))
     text += " ".join(condition.flags("head")) + "fetched" * fetches_python
     key = cache.content_key(text, files)
     return Preparation(recipe, matrix, toolbox.path, key, choice, toolbox.has_fetched_python)

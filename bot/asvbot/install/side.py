@@ -12,7 +12,7 @@ from asvbot.config.options import Options
 from asvbot.config.settings import Pytest, Settings
 from asvbot.errors import UsageError
 from asvbot.host.child_env import SCREEN, child_environment
-from asvbot.host.credentials import is_secret
+from asvbot.host.credentials import holds_secret
 from asvbot.model import SideName
 
 
@@ -51,7 +51,8 @@ def sides_of(commits: Mapping[SideName, str], settings: Settings, options: Optio
     sides = {}
     for name, commit in commits.items():
         own = options.conditions.get(name, Condition())
-        for variable in filter(is_secret, own.variables.keys() - environ.keys()):
+        new = own.variables.keys() - environ.keys()
+        for variable in (each for each in new if holds_secret(each, own.variables[each])):
             raise UsageError(
                 f"{variable} looks like a secret, and the report would show its value. If it is "
                 f"none, export it with any value, and add --pass-env {variable}."
