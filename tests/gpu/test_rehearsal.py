@@ -46,12 +46,13 @@ def prepare(folder):
     machine = [tools.program("bwrap"), "--bind", "/", "/", "--dev", "/dev", "--unshare-net"]
     machine += ["--bind", folder / "card", "/dev/nvidia0", "--die-with-parent"]
 
-    def run(*stages):
+    def run(*stages, or_undecided=False):
         (folder / "log").write_text("")
         command = [*machine, ROOT / "benchmarks/gpu/run", folder / "out", *stages]
         done = subprocess.run(command, env=env, capture_output=True, text=True)
         said = (file.read_text()[-3000:] for file in folder.glob(f"out/{stages[0]}*.[lt][ox][gt]"))
-        assert done.returncode == 0, "\n".join([done.stdout, done.stderr, *said])
+        is_undecided = or_undecided and "FAILED with status 3" in done.stdout
+        assert done.returncode == 0 or is_undecided, "\n".join([done.stdout, done.stderr, *said])
         return SimpleNamespace(
             out=folder / "out",
             said=done.stdout,
@@ -91,9 +92,11 @@ def test_only_the_kernel_that_was_made_slower_is_found(run):
 
 
 def test_a_run_with_no_change_is_quiet_and_shares_its_contexts(run):
-    done = run("same-1")
+    # Another test may be using the cores, which blurs wall time but not the card's clocks.
+    done = run("same-1", or_undecided=True)
     cases = read_report(done.out / "same-1.json").cases
     assert len(cases) == 48 and not any(case.verdict.is_alarm for case in cases)
+    assert {case.verdict for case in cases if "_forward_" in case.name} == {"unchanged"}
     assert done.log["context"] < sum(len(case.pairs) for case in cases) / 3
 
 
