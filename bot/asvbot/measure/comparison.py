@@ -57,8 +57,7 @@ def _compare(
     launchers, settings = runner.launchers, session.settings
     runner.observer.stage("Running each case once")
     differences = _differences(session, runner, candidates)
-    traced = {site: each for site, each in differences.items() if not each.everywhere}
-    inspections = runner.inspect(candidates, traced)
+    inspections = runner.inspect(candidates, _worth_tracing(differences))
     require_backends(inspections, settings.require_backends)
     siblings = by_operation(with_references(inspections, references, runner))
     grown = memory_findings(
@@ -101,9 +100,8 @@ def _compare(
 def time_affected(session: Session, runner: Runner, candidates: Sequence[Candidate]) -> list[Case]:
     """Their times alone, with none of the other checks."""
     differences = _differences(session, runner, candidates)
-    traced = {site: each for site, each in differences.items() if not each.everywhere}
-    inspections = (each for each in runner.inspect(candidates, traced) if not each.is_skipped)
-    evidence = [_evidence(each, differences, session) for each in inspections]
+    inspections = runner.inspect(candidates, _worth_tracing(differences))
+    evidence = [_evidence(e, differences, session) for e in inspections if not e.is_skipped]
     runner.sample([each for each in evidence if not each.agreeing_pairs])
     return [case_from(each) for each in evidence]
 
@@ -141,6 +139,10 @@ def _differences(
         if everywhere := found[name].everywhere:
             runner.observer.stage(f"Every case is timed, since {everywhere} differs")
     return found
+
+
+def _worth_tracing(differences: Mapping[str, Differences]) -> Mapping[str, Differences]:
+    return {site: each for site, each in differences.items() if not each.everywhere}
 
 
 def _evidence(

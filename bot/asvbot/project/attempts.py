@@ -25,6 +25,8 @@ class Attempts:
 
     def before(self, head: str) -> str:
         """The last, unless it has the same files as head or base."""
+        if not self.last:
+            return ""
         trees = [self.repository.object_id(f"{c}^{{tree}}") for c in (self.last, self.base, head)]
         return self.last if trees[0] and trees[0] not in trees[1:] else ""
 
