@@ -3,7 +3,7 @@ description: Compares a pull request's asv benchmarks with its base, and says so
 
 inputs:
   step:
-    description: plan, measure, publish, warm, weekly or issue. `asvbot init` writes a job for each.
+    description: find, plan, measure, publish, warm, prune, weekly or issue. `asvbot init` writes a job for each.
     required: true
   request:
     description: For measure and publish, the plan's output of that name.
@@ -17,11 +17,17 @@ inputs:
   awaiting:
     description: For publish, `gpu` posts the CPU's result without waiting for the GPU's.
     default: ""
+  python:
+    description: A Python of 3.11 or later, with pip, to run asvbot. By default setup-python's 3.11.
+    default: ""
   token:
     description: For measure, warm and weekly, give one that can only read.
     default: ${{ github.token }}
 
 outputs:
+  branch:
+    description: From find, the OWNER:BRANCH that needs a plan, or nothing.
+    value: ${{ steps.asvbot.outputs.branch }}
   request:
     description: The run that the plan allows, if any.
     value: ${{ steps.asvbot.outputs.request }}
@@ -35,20 +41,17 @@ outputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+    - if: inputs.python == ''
+      uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
       with:
         python-version: "3.11"
 
     - name: Install asvbot
       shell: bash
-      run: |
-        bin="$RUNNER_TEMP/asvbot/bin"
-        test -x "$bin/asvbot" && exit
-        python3 -m venv "$RUNNER_TEMP/asvbot"
-        "$bin/pip" install --quiet uv
-        "$bin/uv" pip install --quiet --python "$bin/python" "$GITHUB_ACTION_PATH"
-        # The sandbox cannot write bytecode. All else that runs there is first imported outside it.
-        "$bin/python" -m compileall -q "$bin"/../lib/*/site-packages/{asvbot,asv_runner}
+      env:
+        ASVBOT_PYTHON: ${{ inputs.python || 'python3' }}
+        ASVBOT_LOCK: ${{ contains(fromJSON('["measure", "warm", "weekly"]'), inputs.step) && 'measuring' || 'posting' }}
+      run: '"$GITHUB_ACTION_PATH/bot/locks/install" "$ASVBOT_LOCK" "$ASVBOT_PYTHON" "$RUNNER_TEMP/asvbot"'
 
     - name: Install the sandbox
       if: inputs.step == 'measure' || inputs.step == 'warm' || inputs.step == 'weekly'
@@ -68,7 +71,7 @@ runs:
         ASVBOT_REQUEST: ${{ inputs.request }}
         ASVBOT_HARDWARE: ${{ inputs.hardware }}
         ASVBOT_SHARD: ${{ inputs.shard }}
-      run: '"$RUNNER_TEMP/asvbot/bin/asvbot" action prepare'
+      run: '"$RUNNER_TEMP/asvbot/bin/python" -Pm asvbot action prepare'
 
     - id: cache
       if: steps.prepare.outputs.prefix
@@ -96,7 +99,7 @@ runs:
         ASVBOT_HARDWARE: ${{ inputs.hardware }}
         ASVBOT_SHARD: ${{ inputs.shard }}
         ASVBOT_AWAITING: ${{ inputs.awaiting }}
-      run: '"$RUNNER_TEMP/asvbot/bin/asvbot" action "$ASVBOT_STEP"'
+      run: '"$RUNNER_TEMP/asvbot/bin/python" -Pm asvbot action "$ASVBOT_STEP"'
 
     - if: always() && ((inputs.step == 'measure' && steps.prepare.outputs.job) || (inputs.step == 'weekly' && steps.asvbot.outputs.run))
       uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0

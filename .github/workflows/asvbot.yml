@@ -1,28 +1,59 @@
 # Written by `asvbot init`. What starts a run is set in .asvbot/settings.toml.
 name: asvbot
 
-# These run this file as the default branch has it, so a pull request cannot change the rules. Its
-# code runs only in `cpu` and `gpu`, inside a sandbox, and a fork's only once a maintainer has asked.
+# Until it is in a merge queue, a pull request cannot change this file for its own run. Its code
+# runs only in `cpu` and `gpu`, inside a sandbox, and a fork's only once a maintainer has asked.
 on: # zizmor: ignore[dangerous-triggers] It takes no file from the other run, and asks the API.
   workflow_run:
-    # A fork can rename the doorbell, so any workflow of a fork counts.
+    # A fork can delete the doorbell, so `find` looks at its other workflows.
     workflows: ["asvbot doorbell", "**"]
     types: [completed]
   issue_comment:
     types: [created, edited]
+  merge_group:
+    types: [checks_requested]
   push:
     branches: ["main"]
 
 permissions: {}
 
 jobs:
-  plan:
+  find:
     if: >-
       (startsWith(github.event.workflow_run.event, 'pull_request')
-        && ((github.event.workflow_run.name == 'asvbot doorbell'
-            && github.event.workflow_run.conclusion != 'skipped')
-          || github.event.workflow_run.head_repository.full_name != github.repository))
+        && github.event.workflow_run.name != 'asvbot doorbell'
+        && github.event.workflow_run.head_repository.full_name != github.repository)
       || (github.event.issue.pull_request && contains(github.event.comment.body, '@asvbot'))
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: read
+    outputs:
+      branch: ${{ steps.find.outputs.branch }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
+        id: find
+        with:
+          step: find
+
+  # The jobs that write take turns for each branch. That is `concurrency: {queue: max, group: ...}`,
+  # as an expression because actionlint and act reject the key `queue`.
+  plan:
+    needs: find
+    if: >-
+      !cancelled() && (needs.find.outputs.branch || needs.find.result == 'failure'
+        || github.event.merge_group
+        || (startsWith(github.event.workflow_run.event, 'pull_request')
+          && github.event.workflow_run.name == 'asvbot doorbell'
+          && (github.event.workflow_run.conclusion != 'skipped'
+            || github.event.workflow_run.head_repository.full_name != github.repository)))
+    concurrency: >-
+      ${{ fromJSON(format('{{"queue": "max", "group": {0}}}', toJSON(format('asvbot {0}',
+        needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
+          github.event.workflow_run.head_repository.owner.login, github.event.workflow_run.head_branch))))) }}
     runs-on: ubuntu-latest
     permissions:
       actions: write # To cancel the run that this one replaces.
@@ -46,7 +77,7 @@ jobs:
 
   cpu:
     needs: plan
-    if: needs.plan.outputs.shards
+    if: ${{ !cancelled() && needs.plan.outputs.shards }}
     strategy:
       fail-fast: false
       matrix:
@@ -66,7 +97,7 @@ jobs:
 
   gpu:
     needs: plan
-    if: contains(needs.plan.outputs.run, 'gpu')
+    if: ${{ !cancelled() && contains(needs.plan.outputs.run, 'gpu') }}
     runs-on: ${{ fromJSON('["self-hosted", "gpu"]') }}
     permissions:
       contents: read
@@ -79,11 +110,16 @@ jobs:
           step: measure
           request: ${{ needs.plan.outputs.request }}
           hardware: gpu
+          python: ${{ vars.ASVBOT_GPU_PYTHON }}
 
   # It does not wait for `gpu`, which may find no runner for a day.
   publish:
-    needs: [plan, cpu]
+    needs: [find, plan, cpu]
     if: always() && needs.plan.outputs.shards
+    concurrency: >-
+      ${{ fromJSON(format('{{"queue": "max", "group": {0}}}', toJSON(format('asvbot {0}',
+        needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
+          github.event.workflow_run.head_repository.owner.login, github.event.workflow_run.head_branch))))) }}
     runs-on: ubuntu-latest
     permissions:
       checks: write
@@ -102,8 +138,12 @@ jobs:
           awaiting: gpu
 
   publish-gpu:
-    needs: [plan, gpu, publish]
+    needs: [find, plan, gpu, publish]
     if: always() && contains(needs.plan.outputs.run, 'gpu')
+    concurrency: >-
+      ${{ fromJSON(format('{{"queue": "max", "group": {0}}}', toJSON(format('asvbot {0}',
+        needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
+          github.event.workflow_run.head_repository.owner.login, github.event.workflow_run.head_branch))))) }}
     runs-on: ubuntu-latest
     permissions:
       checks: write
@@ -133,3 +173,17 @@ jobs:
       - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
         with:
           step: warm
+
+  prune:
+    needs: warm
+    runs-on: ubuntu-latest
+    permissions:
+      actions: write # To delete the caches that the new one replaces.
+      contents: read
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
+        with:
+          step: prune

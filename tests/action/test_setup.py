@@ -3,10 +3,12 @@
 import json
 import re
 import subprocess
+import tomllib
 from importlib import metadata
 from unittest import mock
 
 import pytest
+from packaging.requirements import Requirement
 
 from asvbot.action import setup
 from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH
@@ -132,3 +134,16 @@ def test_a_project_with_no_benchmarks_gets_a_suite_that_runs(project, form):
     done = project.compare("--uncommitted", "--threshold=50")
     assert len(done.cases) == 2 and all(case.pairs for case in done.cases.values())
     assert [each.package for each in done.report.imports] == ["lib"]
+
+
+def test_the_locks_agree_with_the_project_and_with_each_other():
+    def pins(name):
+        lines = re.findall(r"^([\w.-]+)==(\S+)", (ROOT / f"bot/locks/{name}.txt").read_text(), re.M)
+        return set(lines)
+
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    for each in map(Requirement, declared["project"]["dependencies"]):
+        versions = [version for name, version in pins("measuring") if name == each.name]
+        assert versions and all(map(each.specifier.contains, versions)), "Run bot/locks/update."
+    assert pins("posting") | pins("uv") <= pins("measuring")
+    assert {*declared["dependency-groups"]["posting"]} <= dict(pins("posting")).keys()

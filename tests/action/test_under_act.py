@@ -1,11 +1,17 @@
 """The workflows that `init` writes, from GitHub's example payloads to the comment."""
 
 import json
+import subprocess
 
 import pytest
+import uv
 
+from asvbot.action import caching
+from asvbot.action.setup import DOORBELL_PATH, WORKFLOW_PATH
 from asvbot.config.settings import SETTINGS_PATH
 from tests.support.act import Act
+from tests.support.environments import python_as_setup_python_has_it
+from tests.support.index import pyproject
 from tests.support.pulls import SUITE, PullRequest
 from tests.support.tools import eventually
 
@@ -44,15 +50,16 @@ def test_a_push_cancels_the_run_before_and_its_shards_give_one_verdict(act, proj
     assert act.runs[-1].wait() == 0
     assert pull.comment.startswith("**🔴 Got worse: 1 slower") and "1 unchanged" in pull.comment
     assert (pull.checks, pull.status, pull.remote.labels) == (["failure"], "failure", [LABEL])
-    assert pull.checks_of(stale) == ["cancelled"] and pull.remote.reactions == []
+    assert pull.checks_of(stale) == ["cancelled"]
     reports = sorted(act.runs[-1].folder.glob("asvbot-cpu-*/*.json"))
     assert [len(json.loads(file.read_text())["cases"]) for file in reports] == [1, 1]
 
 
 def test_a_fork_with_no_doorbell_waits_for_its_label_and_not_for_a_gpu(act, github):
     act.runners.remove("self-hosted")
-    pull = act.open({"lib.py": "COST = 1.0"}, is_fork=True)
-    act.ring(pull.number, name="Its own workflow")
+    files = {"lib.py": "COST = 1.0", DOORBELL_PATH: None, ".github/workflows/own.yml": "on: push"}
+    pull = act.open(files, is_fork=True)
+    act.ring(pull.number, name="own")
     assert "wait for a maintainer" in pull.comment and (pull.checks, pull.status) == ([], "pending")
     pull.label("benchmark:gpu")
     bodies = [r.json["body"] for r, _ in github.traffic if r.method == "PATCH" and "comm" in r.path]
@@ -73,24 +80,87 @@ def test_a_command_and_a_re_run_of_its_failed_jobs(act, github, project):
     assert len(pull.replies) == 1
 
 
-def test_a_push_installs_the_action_and_saves_what_a_pull_request_only_reads(
-    act, project, tmp_path
-):
+def test_a_push_saves_one_cache_which_a_pull_request_only_reads(act, project, github, tmp_path):
     install = "import shutil, sysconfig; shutil.copy('lib.py', sysconfig.get_path('purelib'))"
     commands = {"build_command": [], "uninstall_command": []}
     project.configure(environment_type="uv", install_command=["python install.py"], **commands)
     project.write({"install.py": install})
     pull, cache = act.open(SLOWER), tmp_path / "cache"
     act.env |= {"RUNNER_ENVIRONMENT": "github-hosted", "ASVBOT_CACHE_DIR": cache}
-    command = act.env.pop("COMMAND")
+    keys = [f"asvbot-{kind * 8}-{n * 8}-{n * 40}" for kind, n in ("a1", "b2", "a3")]
+    keys += ["asvbot-theirs-1", "asvbot-theirs-2"]
+    github.state.caches = [{"id": number, "key": key} for number, key in enumerate(keys)]
     assert act.start("push", {"ref": "refs/heads/main"}).process.returncode == 0
     (saved,) = (tmp_path / "caches").iterdir()
     assert saved.name.endswith(project.git.commit("main"))
+    assert caching.kind_of(saved.name) and [c["key"] for c in github.state.caches] == keys[1:]
     before = saved.read_bytes()
     slots = sorted(cache.glob("environments/*/asv"))
 
-    act.env["COMMAND"] = command
     pull.send("opened")
     assert pull.comment.startswith("**🔴 Got worse: 1 slower")
     assert len(slots) == 2 and sorted(cache.glob("environments/*/asv")) == slots[:1]
     assert [file.read_bytes() for file in (tmp_path / "caches").iterdir()] == [before]
+
+
+def test_a_fork_with_twenty_workflows_costs_one_plan(act, project, github):
+    workflows = [f".github/workflows/ci-{number}.yml" for number in range(20)]
+    project.write(dict.fromkeys(workflows, "on: pull_request"))
+    pull = act.open(dict.fromkeys(workflows[:5], "on: [pull_request]"), is_fork=True)
+    act.waits = False
+    runs = [act.ring(pull.number, f"ci {number}") for number in range(20)]
+    assert not any(run.wait() or run.groups for run in runs) and not github.traffic
+    act.waits = True
+    pull.send("opened")
+    assert "wait for a maintainer" in pull.comment and len(github.traffic) <= 10
+    said = "plan: Given the end of .github/workflows/asvbot-doorbell.yml, for contributor/fork:"
+    assert f"{said}{pull.branch}. #1, push: Nothing is to run: fork." in act.runs[-1].log
+
+
+def test_two_events_at_once_take_turns_with_an_apps_token(act):
+    pull = act.open(SLOWER)
+    act.login, act.waits = "our-app[bot]", False
+    pull.say("@asvbot run")
+    act.ring(pull.number)
+    assert not any(run.wait() for run in act.runs)
+    groups = [group for run in act.runs for group in run.groups.values()]
+    assert len(groups) >= 3
+    assert all(each == {"queue": "max", "group": f"asvbot owner:{pull.branch}"} for each in groups)
+    assert pull.comment.startswith("**🔴") and len(pull.replies) == 1
+    assert (pull.checks[-1], pull.status) == ("failure", None)
+
+
+def test_a_merge_queue_gets_its_check_and_by_a_setting_is_measured(act, project, github):
+    first, second = (act.open({f"docs/{name}": ""}) for name in "ab")
+    first.send("opened")
+    ahead = first.enqueue()
+    assert first.checks_of(ahead) == ["success"]
+    assert second.checks_of(second.enqueue(behind=ahead)) == ["action_required"]
+    project.git.run("checkout", "--quiet", "main")
+    project.commit({SETTINGS_PATH: "bot.measure_merge_groups = true"})
+    first.head = act.open(SLOWER).head  # As if it were slow only once it is merged.
+    assert first.checks_of(first.enqueue()) == ["failure"]
+    assert "track_cost" in github.state.check_runs[-1]["output"]["summary"]
+
+
+def test_dependabot_moves_only_the_lock_with_real_installs_and_setup_pythons_python(
+    act, project, tmp_path
+):
+    def lock(*arguments):
+        command = [uv.find_uv_bin(), "lock", "--quiet", *arguments]
+        subprocess.run(command, cwd=project.path, check=True)
+        return (project.path / "uv.lock").read_text()
+
+    python, act.env["LD_LIBRARY_PATH"] = python_as_setup_python_has_it(tmp_path / "python")
+    workflow = (project.path / WORKFLOW_PATH).read_text()
+    workflow = workflow.replace("step: measure", f"step: measure\n          python: {python}", 1)
+    lib = "import six\nCOST = int(six.__version__.split('.')[1])"
+    project.configure(environment_type="uv")
+    project.write({"pyproject.toml": pyproject(dependencies=["six"]), "lib.py": lib})
+    project.write({WORKFLOW_PATH: workflow, SETTINGS_PATH: "[bot]\nshards = 2\nexplain = false"})
+    newer, _ = lock("--upgrade-package=six==1.15.0"), lock("--upgrade-package=six==1.12.0")
+    pull = act.open({"uv.lock": newer}, author="dependabot[bot]")
+    del act.env["COMMAND"]
+    pull.send("opened", by="dependabot[bot]")
+    assert pull.checks == ["failure"] and "six 1.12.0 → 1.15.0" in pull.comment
+    assert "@" not in pull.replies[0].split()[0]

@@ -2,8 +2,8 @@ import pytest
 
 from asvbot.commands import pull_request
 from asvbot.errors import AsvbotError
-from asvbot.github import comment
 from asvbot.github.board import Board
+from asvbot.github.comment import Comments
 from asvbot.github.pulls import Pull
 from asvbot.report.store import write_report
 from tests.support.github import REPO
@@ -18,7 +18,7 @@ def head(project, github):
 
 
 def post(github, text, commit, token="app-token"):
-    return comment.write(Pull.open(github.access(token), REPO, 1), Board("", text, commit))
+    return Comments(Pull.open(github.access(token), REPO, 1)).write(Board("", text, commit))
 
 
 def first_lines(github):

@@ -9,8 +9,9 @@ import requests
 from openapi_schema_validator import OAS30Validator
 
 from asvbot.commands import pull_request
-from asvbot.github import checks, comment, issues
+from asvbot.github import caches, checks, issues, merge_queue
 from asvbot.github.board import Board
+from asvbot.github.comment import Comments
 from asvbot.github.pulls import Pull, recently_changed
 from asvbot.github.repository import setup_of
 from asvbot.github.timeline import timeline
@@ -47,7 +48,7 @@ def call(github, method, path, token="app-token", **options):
 
 def find_operation(description, request):
     def pattern(template):
-        return re.sub(r"\{\w+\}", "[^/]+", template.replace("{path}", ".+"))
+        return re.sub(r"\{\w+\}", "[^/]+", re.sub(r"\{path\}|(?<=refs/)\{ref\}", ".+", template))
 
     for template, operations in description["paths"].items():
         if request.method.lower() in operations and re.fullmatch(pattern(template), request.path):
@@ -77,7 +78,7 @@ def test_all_traffic_fits_the_description(description, project, github):
         write_report(report(case(verdict=verdict), head=head), project.report_file)
         pull_request.publish(github.access(token), REPO, 1, project.report_file)
     pull = Pull.open(github.access(), REPO, 1)
-    assert pull.may_write("maintainer") and pull.changed_paths() == ["lib.py"]
+    assert pull.may_write("maintainer") and pull.changes_only(["lib.py"])
     pull.react(github.state.comments[0].id, "eyes")
     pull.set_label("a label", True)
     Pull.open(github.access(), REPO, 1).set_label("a label", False)
@@ -87,12 +88,18 @@ def test_all_traffic_fits_the_description(description, project, github):
     for _ in range(2):
         pull.cancel_workflow(1000)
     for state in ("queued", "action_required"):
-        for write in checks.writes(pull, head, state, "x" * 200, "https://bot.example"):
+        for write in checks.writes(
+            pull, checks.Check(head, state, "x" * 200, "Text", "https://a.example")
+        ):
             write()
+    project.git.run("branch", f"gh-readonly-queue/main/pr-1-{'a' * 40}")
+    assert len(merge_queue.members(pull, head)) == 2
+    github.state.caches = [{"id": number, "key": "a"} for number in range(2)]
+    assert caches.keep_newest(github.access(), REPO, "a", str) == ["a"]
     github.state.required_checks.append("asvbot")
     assert setup_of(github.access(), REPO).required_checks == ["asvbot"]
     github.state.add_comment(1, "github-actions[bot]", "A twin\n<!-- asvbot  -->")
-    comment.write(pull, Board(result="Again"))
+    Comments(pull).write(Board(result="Again"))
     for _ in range(2):
         issues.open_once(github.access(), REPO, {"key": ("Title", "Body")})
     assert len(recently_changed(github.access(), REPO, datetime.fromtimestamp(0, UTC))) == 1
@@ -133,8 +140,10 @@ def test_all_traffic_fits_the_description(description, project, github):
         ("actions/list-workflow-runs-for-repo", 200),
         ("actions/get-github-actions-permissions-repository", 200),
         ("checks/list-for-ref", 200),
-        ("reactions/create-for-issue", 201),
-        ("reactions/delete-for-issue", 204),
+        ("repos/list-commit-statuses-for-ref", 200),
+        ("git/list-matching-refs", 200),
+        ("actions/get-actions-cache-list", 200),
+        ("actions/delete-actions-cache-by-id", 204),
         ("issues/list-comments", 200),
         ("issues/update-comment", 200),
         *(("pulls/get", status) for status in (200, 404)),

@@ -21,15 +21,22 @@ from tests.support.projects import ROOT
 from tests.support.tools import program
 
 ACTION = "owner/asvbot@" + "a" * 40
-# In place of the installation. act gives every job one token, and cannot re-run failed jobs.
+# In place of the installation. act gives every job one token, cannot re-run failed jobs, and has
+# no concurrency groups.
 COMMAND = """#!/bin/bash
-kept="$RUN_FOLDER/passed-$GITHUB_JOB-$2-${ASVBOT_SHARD%/*}"
+kept="$RUN_FOLDER/passed-$GITHUB_JOB-$4-${ASVBOT_SHARD%/*}"
 if [ -e "$kept" ]; then cat "$kept" >> "$GITHUB_OUTPUT"; exit; fi
-GITHUB_TOKEN="$GITHUB_JOB" "$PYTHON" -Pm asvbot "$@" && cp "$GITHUB_OUTPUT" "$kept"
+if [ -n "$CONCURRENCY" ]; then
+  echo "$CONCURRENCY" > "$RUN_FOLDER/concurrency-$GITHUB_JOB"
+  exec 9> "$RUN_FOLDER/../group-$(echo "$CONCURRENCY" | grep group | md5sum | head -c 32)"
+  flock 9
+fi
+GITHUB_TOKEN="$GITHUB_JOB" "$PYTHON" "$@" && cp "$GITHUB_OUTPUT" "$kept"
 """
 STAND_INS = {
     "actions/setup-python": """[ -n "$COMMAND" ] || exit 0
-        install -D "$COMMAND" "$RUNNER_TEMP/asvbot/bin/asvbot" """,
+        install -D "$COMMAND" "$RUNNER_TEMP/asvbot/bin/python"
+        touch "$RUNNER_TEMP"/asvbot/has-{posting,measuring} """,
     "actions/upload-artifact": """[ -e "$path" ] || exit 0
         rm -rf "$RUN_FOLDER/$name"; cp -r "$path" "$RUN_FOLDER/$name" """,
     "actions/download-artifact": 'mkdir -p "$path"; cp "$RUN_FOLDER"/$pattern/* "$path"',
@@ -70,7 +77,7 @@ class Act(ExitStack):
         self.project, self.github, self.examples, self.folder = project, github, examples, folder
         self.flags = write_stand_ins(folder / "actions")
         self.runners, self.env = ["ubuntu-latest", "self-hosted"], {"COMMAND": folder / "command"}
-        self.runs, self.waits = [], True
+        self.runs, self.waits, self.login = [], True, "github-actions[bot]"
         (folder / "command").write_text(COMMAND)
         (folder / "caches").mkdir()
         assert project.asvbot("init", f"--action={ACTION}").returncode == 0
@@ -83,7 +90,7 @@ class Act(ExitStack):
             self.ring(payload["pull_request"]["number"])
 
     def ring(self, number, name="asvbot doorbell"):
-        self.start("workflow_run", self.github.ring(self.examples, number, name))
+        return self.start("workflow_run", self.github.ring(self.examples, number, name))
 
     def start(self, event, payload, path=WORKFLOW_PATH):
         text = self._workflow(path)
@@ -92,8 +99,10 @@ class Act(ExitStack):
         types = event != "schedule" and trigger.get("types")
         assert not types or payload["action"] in types
         for name, job in workflow["jobs"].items():
-            account = Account("github-actions[bot]", job.get("permissions", {}))
+            account = Account(self.login, job.get("permissions", {}))
             self.github.state.accounts[name] = account
+        copied = r"\g<0>    env:\n      CONCURRENCY: >-\n        ${{ toJSON(\1) }}\n"
+        text = re.sub(r"    concurrency: >-\n +\$\{\{ (.*\n.*\n.*) }}\n", copied, text)
         run = Run(self, event, payload, text)
         self.runs.append(run)
         self.callback(run.cancel)
@@ -146,7 +155,7 @@ class Run:
         command += [f"--platform={runner}=-self-hosted" for runner in act.runners]
         command += [f"--env={name}={value}" for name, value in env.items()]
         if self.event == "push":
-            command.append("--job=warm")  # act stops at a matrix that comes from a skipped job.
+            command.append("--job=prune")  # act stops at a matrix that comes from a skipped job.
         own = {f"XDG_{kind}_HOME": str(act.folder) for kind in ("CONFIG", "CACHE")}
         with (folder / "log").open("w") as log:
             self.process = subprocess.Popen(
@@ -162,6 +171,12 @@ class Run:
     @property
     def log(self):
         return (self.folder / "log").read_text(errors="replace")
+
+    @property
+    def groups(self):
+        """By job, what its `concurrency` came to."""
+        files = self.folder.glob("concurrency-*")
+        return {file.name.partition("-")[2]: json.loads(file.read_text()) for file in files}
 
     def wait(self):
         status = self.process.wait(300)

@@ -3,7 +3,8 @@
 from asvbot.github.events import event_from, ring_from
 from asvbot.model import Hardware
 from asvbot.triggers import results
-from asvbot.triggers.respond import Caller, answer, respond
+from asvbot.triggers.order import Caller
+from asvbot.triggers.respond import answer, respond
 from tests.support.github import REPO
 from tests.support.reports import report
 

@@ -41,10 +41,11 @@ class GitHub:
         pull, payload = self.state.pulls[number], copy.deepcopy(examples["workflow_run"][0])
         run = {"id": 1000 + len(self.state.workflow_runs), "name": name, "event": "pull_request"}
         run |= {"head_branch": pull.head, "head_sha": self.state.git.commit(pull.head)}
+        run |= {"path": f".github/workflows/{name.replace(' ', '-')}.yml"}
         run |= {"source": self.state.source_of(pull), "created_at": now()}
         self.state.workflow_runs.append(run)
         payload["workflow_run"] |= Payloads(self.state, self.url).workflow_run(run)
-        payload["repository"]["full_name"] = REPO
+        payload["repository"] |= {"full_name": REPO, "clone_url": str(self.state.git.path)}
         return payload | {"action": "completed"}
 
     def access(self, token="app-token"):

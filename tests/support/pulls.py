@@ -4,6 +4,7 @@ import copy
 import itertools
 from datetime import UTC, datetime, timedelta
 
+from asvbot.git import FIXED_IDENTITY
 from asvbot.github.board import Board
 from tests.support.github import REPO
 
@@ -72,6 +73,20 @@ class PullRequest:
         payload["comment"] |= {"id": comment.id, "body": text} | ({"updated_at": at} if at else {})
         self.way.send("issue_comment", payload)
         return comment
+
+    def enqueue(self, behind=None):
+        """Returns the merge group's commit. `behind` is that of the group ahead."""
+        git = self.project.git
+        parent = behind or git.commit("main")
+        branch = f"gh-readonly-queue/main/pr-{self.number}-{parent}"
+        git.run("checkout", "--quiet", "-B", branch, parent)
+        git.run("merge", "--quiet", "--no-ff", "--no-edit", self.head, env=FIXED_IDENTITY)
+        payload = copy.deepcopy(self.examples["merge_group"][0])
+        group = {"head_sha": git.commit("HEAD"), "head_ref": f"refs/heads/{branch}"}
+        payload["merge_group"] |= group | {"base_sha": parent}
+        payload["repository"]["full_name"] = REPO
+        self.way.send("merge_group", payload)
+        return group["head_sha"]
 
     def _ours(self):
         return [c for c in self.state.comments if c.pull == self.number and "[bot]" in c.author]

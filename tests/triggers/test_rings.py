@@ -1,11 +1,10 @@
 """The Action learns of a push or a label only from GitHub's API."""
 
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from asvbot.github.board import Board
-from asvbot.triggers.respond import Caller
+from asvbot.triggers.order import Caller
 from tests.support.direct import Direct
 from tests.support.pulls import PullRequest
 from tests.support.reports import case
@@ -111,19 +110,37 @@ def test_re_running_a_workflow_repeats_only_its_own_run(fork):
     assert fork.way.request.id != first.id and fork.way.request.size == "full"
 
 
-def test_events_at_once_leave_one_comment_and_one_run(pull, github, examples):
-    pull.remote.labels.append("benchmark:full")
-    pull.note("labeled", label="benchmark:full")
-    ways = [Direct(github, examples) for _ in range(4)]
-    with ThreadPoolExecutor(len(ways)) as pool:
-        list(pool.map(lambda way: way.send("pull_request", pull.event("opened")), ways))
-    (request,) = filter(None, (way.request for way in ways))
-    assert request.size == "full" and Board.read(pull.comment).memory.run.id == request.id
-    assert pull.checks == ["queued"] and pull.remote.reactions == []
+@pytest.mark.parametrize("token", ["app-token", "user-token"])
+def test_a_push_costs_at_most_forty_requests_however_many_pull_requests(pull, github, token):
+    for _ in range(250):
+        github.state.pulls[len(github.state.pulls) + 1] = replace(pull.remote, head="main")
+    pull.way.token, counts = token, []
+    for number, verdict in enumerate(("unchanged", "slower", "unchanged")):
+        pull.way.caller = Caller(workflow_run=2 * number + 1)
+        pull.push({"lib.py": f"COST = {number}.0"})
+        replaced, pull.way.caller = pull.way.request, Caller(workflow_run=2 * number + 2)
+        github.traffic.clear()
+        pull.push({"lib.py": f"COST = {number}.5"})
+        pull.way.end(case(), request=replaced)
+        pull.way.end(case(verdict=verdict))
+        counts.append(len(github.traffic))
+    print(counts)
+    assert max(counts) <= 40 and pull.status == "success"
 
 
-def test_the_lock_of_a_job_that_died_is_broken(pull):
-    left = {"id": 99, "login": "github-actions[bot]", "content": "eyes", "created_at": LONG_AGO}
-    pull.remote.reactions.append(left)
+def test_a_new_base_branch_cancels_the_workflow_run(pull, project, github):
+    project.git.run("branch", "stack", "main")
+    github.state.workflow_runs.append(running := {"id": 7, "status": "in_progress"})
+    pull.way.caller = Caller(workflow_run=7)
     pull.send("opened")
-    assert pull.checks == ["queued"] and pull.remote.reactions == []
+    pull.remote.base, pull.way.caller = "stack", Caller(workflow_run=8)
+    pull.send("synchronize")
+    assert running["conclusion"] == "cancelled" and pull.way.request.base_branch == "stack"
+
+
+def test_the_checks_summary_has_the_decision_the_worst_rows_and_the_link(pull, github):
+    pull.send("opened")
+    pull.way.end(*(case(f"é.time_{n}", "slower", 1.5 + n / 1e3) for n in range(3000)))
+    summary = github.state.check_runs[-1]["output"]["summary"]
+    assert summary.startswith("**🔴") and "time_2999" in summary and len(summary.encode()) < 65_536
+    assert summary.endswith("(https://bot.example/report)")

@@ -180,7 +180,8 @@ def _fault_in(path: str, text: str, setup: Setup | None) -> Line | None:
         else:
             steps = (step for job in workflow["jobs"].values() for step in job.get("steps", ()))
             used = {step.get("with", {}).get("step") for step in steps}
-            is_whole = "workflow_run" in triggers and {"plan", "measure", "publish"} <= used
+            is_whole = {"workflow_run", "merge_group"} <= triggers.keys()
+            is_whole &= {"find", "plan", "measure", "publish"} <= used
             warmed = triggers.get("push", {}).get("branches")
             if is_whole and setup and warmed and setup.default_branch not in warmed:
                 return Line("FIX", "workflow", "wrong-branch", (path, setup.default_branch))

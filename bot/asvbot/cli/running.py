@@ -1,5 +1,6 @@
 """The commands that set the bot up, and keep it running."""
 
+import importlib
 import logging
 import os
 import signal
@@ -28,9 +29,11 @@ Database = Annotated[
 
 
 class Step(StrEnum):
+    FIND = "find"
     PLAN = "plan"
     PREPARE = "prepare"
     WARM = "warm"
+    PRUNE = "prune"
     MEASURE = "measure"
     PUBLISH = "publish"
     WEEKLY = "weekly"
@@ -128,11 +131,15 @@ def action(step: Step) -> None:
 
     Example: asvbot action plan
     """
-    from asvbot.action import steps
+    from asvbot.action import runner
+
+    is_small = step in (Step.FIND, Step.PLAN, Step.PUBLISH, Step.ISSUE, Step.PRUNE)
+    steps = importlib.import_module(f"asvbot.action.{'posting' if is_small else 'measuring'}")
+    given = runner.given()
 
     def show(text: str) -> None:
         """Actions obeys a line that starts with "::", and one that has "##[" anywhere."""
-        for line in text.splitlines():
+        for line in f"Given {given}. {text}".splitlines():
             typer.echo(f"{step}: {printable(line).replace('##[', '## [')}")
 
     try:

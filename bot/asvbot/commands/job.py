@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -36,11 +36,13 @@ class Job:
     base: str = ""
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
     is_fork: bool = False
+    # Where the commit is, if not in the pull request.
+    ref: str = ""
 
     def run(self, options: Options, watch: Watch = lambda seconds_left: None) -> Report:
         # A new clone each time: earlier code could have planted hooks in a kept one.
         with scratch_folder() as scratch, disk.watching(scratch):
-            clone, refs = self._clone(scratch / "clone"), [self.base or self._branch, self.commit]
+            clone, refs = self._clone(scratch), [self.base or self._branch, self.commit]
             report = compare_in(clone, self._branch, ["--", *refs], options, watch, self.is_fork)
         if report.head.commit != self.commit:
             raise AsvbotError(f"The comparison's report is not about {self.commit[:10]}.")
@@ -50,12 +52,11 @@ class Job:
     def _branch(self) -> str:
         return f"refs/heads/{self.base_branch}"
 
-    def _clone(self, path: Path) -> Repository:
+    def _clone(self, scratch: Path) -> Repository:
         """With the base branch checked out, so that the asv config in force is that branch's."""
         trusted = ["refs/heads/*", "refs/tags/*"] if self.base else [self._branch]
-        refs = [*trusted, f"refs/pull/{self.number}/head"]
-        clone = Repository.fetched(path, self.clone_url, refs, self.credentials)
-        clone.run("checkout", "--quiet", "--force", "--detach", self._branch, env=NO_LFS)
+        refs = [*trusted, self.ref or f"refs/pull/{self.number}/head"]
+        clone, _ = clone_at(self._branch, scratch, self.clone_url, refs, self.credentials)
         if not clone.find_commit(self.commit):
             raise AsvbotError(f"{self.commit[:10]} is no longer in the pull request.")
         # Base's build is kept for later runs, so it must be the repository's own code.
@@ -68,6 +69,20 @@ class Job:
         return clone
 
 
+def clone_at(
+    ref: str, scratch: Path, url: str, refs: Iterable[str], credentials: Mapping[str, str]
+) -> tuple[Repository, Settings]:
+    """A new clone with `ref` checked out, and that ref's settings."""
+    clone = Repository.fetched(scratch / "clone", url, refs, credentials)
+    clone.run("checkout", "--quiet", "--force", "--detach", ref, env=NO_LFS)
+    return clone, _settings_at(clone, ref)
+
+
+def _settings_at(clone: Repository, ref: str) -> Settings:
+    source = f"{SETTINGS_PATH} on {ref.removeprefix('refs/heads/')}"
+    return parse_settings(committed_settings(clone, ref), source)
+
+
 def compare_in(
     clone: Repository,
     rules: str,
@@ -77,8 +92,7 @@ def compare_in(
     is_fork: bool = False,
 ) -> Report:
     """Under the settings of the ref `rules`. The clone's parent folder is ours to write in."""
-    text = committed_settings(clone, rules)
-    settings = parse_settings(text, f"{SETTINGS_PATH} on {rules.removeprefix('refs/heads/')}")
+    settings = _settings_at(clone, rules)
     options = replace(options, config=options.config or _config(settings, options.hardware))
     folder, limit = clone.path.parent, settings.bot.time_limit
     flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]

@@ -11,7 +11,6 @@ from asvbot.config.options import Options
 from asvbot.config.settings import Settings
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access
-from asvbot.github.lock import locked
 from asvbot.github.pulls import Pull
 from asvbot.host.cache import cache_dir
 from asvbot.host.sandbox import require_sandbox
@@ -58,23 +57,23 @@ def publish(access: Access, repo: str, number: int, *files: Path) -> Posted:
 def _post(
     access: Access, repo: str, number: int, commit: str, result: Report | str, scope: Scope
 ) -> Posted:
-    with locked(access, repo, number) as pull:
-        try:
-            settings, remark = settings_of(pull), ""
-        except UsageError as error:
-            settings, remark = Settings(), f"\nThe default settings were used. {error}"
-        post = Post(pull, settings)
-        if commit != pull.head_commit == post.board.commit:
-            said = "Not posted: the comment already has the result for a newer commit."
-            return Posted(post.decision, markdown.headline_of(post.decision), said)
-        if isinstance(result, Report) and not _is_about(pull, result):
-            scope = replace(scope, has_other_base=True)
-            remark += (
-                "\nIt can neither pass nor fail the check: it does not compare a commit of the "
-                f"pull request with its merge base on {pull.base_branch}, under one condition."
-            )
-        post.result(commit, result, scope, key=commit)
-        return Posted(post.decision, post.headline, post.send() + remark)
+    pull = Pull.open(access, repo, number)
+    try:
+        settings, remark = settings_of(pull), ""
+    except UsageError as error:
+        settings, remark = Settings(), f"\nThe default settings were used. {error}"
+    post = Post(pull, settings)
+    if commit != pull.head_commit == post.board.commit:
+        said = "Not posted: the comment already has the result for a newer commit."
+        return Posted(post.decision, markdown.headline_of(post.decision), said)
+    if isinstance(result, Report) and not _is_about(pull, result):
+        scope = replace(scope, has_other_base=True)
+        remark += (
+            "\nIt can neither pass nor fail the check: it does not compare a commit of the "
+            f"pull request with its merge base on {pull.base_branch}, under one condition."
+        )
+    post.result(commit, result, scope, key=commit)
+    return Posted(post.decision, post.headline, post.send() + remark)
 
 
 def _is_about(pull: Pull, report: Report) -> bool:

@@ -1,9 +1,7 @@
 """The default branch against the latest release, and the one issue that says how that stands."""
 
-from asvbot.commands.job import compare_in
+from asvbot.commands.job import clone_at, compare_in
 from asvbot.config.options import Options
-from asvbot.config.settings import SETTINGS_PATH, parse_settings
-from asvbot.git import Repository
 from asvbot.github import weekly
 from asvbot.github.client import Access
 from asvbot.github.pulls import clone_url
@@ -12,8 +10,8 @@ from asvbot.host.scratch import scratch_folder
 from asvbot.judge.acceptances import digest
 from asvbot.judge.decision import State, decide_run
 from asvbot.model import Report
-from asvbot.project.checkouts import NO_LFS, Checkouts
-from asvbot.project.locating import committed_settings, locate
+from asvbot.project.checkouts import Checkouts
+from asvbot.project.locating import locate
 from asvbot.project.releases import latest_release
 from asvbot.report import markdown
 
@@ -25,9 +23,7 @@ def measure(access: Access, repo: str, commit: str, again: bool) -> Report | str
     url = clone_url(access, repo)
     credentials, refs = access.git_credentials(url), ["refs/heads/*", "refs/tags/*"]
     with scratch_folder() as scratch, disk.watching(scratch):
-        clone = Repository.fetched(scratch / "clone", url, refs, credentials)
-        clone.run("checkout", "--quiet", "--force", "--detach", commit, env=NO_LFS)
-        settings = parse_settings(committed_settings(clone, commit), SETTINGS_PATH)
+        clone, settings = clone_at(commit, scratch, url, refs, credentials)
         project = locate(clone.path, settings.bot.config).config.project
         if not (release := latest_release(clone, commit, project)):
             return "No tag looks like a release, so there is nothing to compare with."

@@ -40,6 +40,7 @@ class Bot(_Table):
     automatic: bool = True
     gpu: bool = False
     explain: bool = True
+    measure_merge_groups: bool = False
     ignore_paths: tuple[str, ...] = ("docs/*", "*.md", "*.rst")
     regression_label: Annotated[str, Field(max_length=50)] = "performance regression"
     config: Path | None = None

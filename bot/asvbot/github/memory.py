@@ -56,6 +56,10 @@ class Memory(Ledger):
     def _from_earlier_formats(cls, stored: Any) -> Any:
         return _from_format_2(_from_format_1(stored)) if isinstance(stored, dict) else stored
 
+    @property
+    def is_running(self) -> bool:
+        return self.run is not None and self.run.phase == "open"
+
     def blocks(self, commit: str) -> bool:
         """Whether what is known, or a run that is still open, speaks against a passing check."""
         is_running = self.run and self.run.commit == commit and self.run.phase == "open"

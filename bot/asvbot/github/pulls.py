@@ -4,15 +4,18 @@ import base64
 import itertools
 import re
 import time
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from github import Github, UnknownObjectException
 from github.ContentFile import ContentFile
+from github.PaginatedList import PaginatedList
 from github.PullRequest import PullRequest
 from github.Repository import Repository
 
@@ -20,7 +23,7 @@ from asvbot.config.toml import require_within_limit
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access, explained, own_login, persistently
 
-_MOST_FILES_LISTED = 3000
+_MOST_FILES_LISTED, _PAGE = 3000, 100
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,25 @@ class Pull:
         require_repo_name(repo)
         client, now = access.connect(), time.time()
         with explained(f"read pull request {number} of {repo}"):
-            repository = client.get_repo(repo)
-            return cls(access, client, repository, repository.get_pull(number), now)
+            remote = _read(client, repo, number)
+        return cls(access, client, remote.base.repo, remote, now)
 
-    def refreshed(self) -> "Pull":
-        now = time.time()
-        with explained(f"read pull request {self.number}"):
-            return replace(self, remote=self.repository.get_pull(self.number), read_at=now)
+    def other(self, number: int) -> "Pull":
+        """Another pull request of this repository."""
+        with explained(f"read pull request {number}"):
+            return replace(self, remote=_read(self.client, self.repository.full_name, number))
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         """For what PyGithub lacks, or would spend further requests on."""
         url = f"{self.repository.url}/{path}"
         return self.client.requester.requestJsonAndCheck(method, url, input=body)[1]
+
+    def pages(self, path: str) -> Iterator[Any]:
+        """The items of a list, as `call` gives them."""
+        for number in itertools.count(1):
+            yield from (page := self.call("GET", f"{path}?per_page={_PAGE}&page={number}"))
+            if len(page) < _PAGE:
+                return
 
     @property
     def number(self) -> int:
@@ -97,18 +107,18 @@ class Pull:
             return self.repository.get_collaborator_permission(login) in ("admin", "write")
         return False
 
-    def changed_paths(self) -> list[str] | None:
-        """None where GitHub would not list them all."""
+    def changes_only(self, patterns: Collection[str]) -> bool:
+        """Whether each changed path matches one of them. It reads no further page than it must."""
         if self.remote.changed_files >= _MOST_FILES_LISTED:
-            return None
+            return False
         with explained("list the changed files"):
             # A missing attribute would cost a request, so only a renamed file is asked for it.
-            return [
-                path
+            return all(
+                any(fnmatchcase(path, pattern) for pattern in patterns)
                 for file in self.remote.get_files()
                 for path in (file.filename, file.status == "renamed" and file.previous_filename)
                 if path
-            ]
+            )
 
     def merge_base(self, base: str = "", head: str = "") -> str:
         """By default, of the pull request's two ends. Empty where GitHub knows of none."""
@@ -116,12 +126,6 @@ class Pull:
             ends = f"{quote(base or self.base_branch)}...{quote(head or self.head_commit)}"
             return str(self.call("GET", f"compare/{ends}?per_page=1")["merge_base_commit"]["sha"])
         return ""
-
-    def others_at(self, commit: str) -> list["Pull"]:
-        """The open pull requests with that head. GitHub's lookup by commit can miss a fork's."""
-        with explained("list the open pull requests"):
-            same = (each for each in self.repository.get_pulls("open") if each.head.sha == commit)
-            return [replace(self, remote=each) for each in same if each.number != self.number]
 
     def workflows_started(self) -> list[datetime]:
         """For this head on this branch. Nothing where the token may not ask."""
@@ -144,6 +148,11 @@ class Pull:
     def react(self, comment: int, content: str) -> None:
         with suppress(AsvbotError), explained("react to the comment"):
             self.call("POST", f"issues/comments/{comment}/reactions", {"content": content})
+
+    @property
+    def branch(self) -> str:
+        """OWNER:BRANCH"""
+        return self.remote.head.label
 
     def has_label(self, name: str) -> bool:
         return name.lower() in map(str.lower, self.labels)
@@ -195,7 +204,8 @@ def pulls_from(access: Access, repo: str, source: str, branch: str) -> list[int]
     """The pull requests from a branch of the repository `source`: the open ones, or the last."""
     with explained(f"list the pull requests of {repo}"):
         head = f"{source.partition('/')[0]}:{branch}"
-        listed = access.connect().get_repo(repo).get_pulls("all", "created", "desc", head=head)
+        client, query = access.connect(), {"state": "all", "head": head}
+        listed = PaginatedList(PullRequest, client.requester, f"/repos/{repo}/pulls", query)
         found = [p for p in listed if p.head.repo and p.head.repo.full_name == source]
         return [pull.number for pull in [p for p in found if p.state == "open"] or found[:1]]
 
@@ -206,6 +216,12 @@ def recently_changed(access: Access, repo: str, since: datetime) -> list[tuple[i
         pulls = access.connect().get_repo(repo).get_pulls("open", "updated", "desc")
         recent = itertools.takewhile(lambda pull: (pull.updated_at or since) > since, pulls)
         return [(pull.number, pull.head.sha, pull.updated_at or since) for pull in recent]
+
+
+def _read(client: Github, repo: str, number: int) -> PullRequest:
+    """In one request: the reply has the repository too."""
+    headers, reply = client.requester.requestJsonAndCheck("GET", f"/repos/{repo}/pulls/{number}")
+    return client.create_from_raw_data(PullRequest, reply, headers)
 
 
 def _text(file: ContentFile) -> str:

@@ -9,7 +9,6 @@ from asvbot.github.client import explained
 from asvbot.github.pulls import Pull
 from asvbot.model import Frozen
 
-_PAGE = 100
 # A workflow run is made some time after its push, when the branch may already have moved.
 _LONGEST_DELAY = timedelta(minutes=5)
 
@@ -25,14 +24,9 @@ class Happening(Frozen):
 
 def timeline(pull: Pull) -> list[Happening]:
     """Oldest first."""
-    found: list[Happening] = []
     with explained("read the pull request's events"):
-        while True:
-            query = f"per_page={_PAGE}&page={len(found) // _PAGE + 1}"
-            page = pull.call("GET", f"issues/{pull.number}/events?{query}")
-            found += map(Happening.model_validate, page)
-            if len(page) < _PAGE:
-                return sorted(found, key=lambda happening: happening.id)
+        found = map(Happening.model_validate, pull.pages(f"issues/{pull.number}/events"))
+        return sorted(found, key=lambda happening: happening.id)
 
 
 def was_head_at(pull: Pull, moment: datetime, seen_at: float | None) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.host.cache import tools_dir
 from asvbot.host.cards import make_devices
+from asvbot.host.child_env import child_environment
 
 # Not all of /etc, where services keep their secrets.
 _SYSTEM = """
@@ -71,7 +72,8 @@ def require_sandbox() -> None:
     if not shutil.which("bwrap"):
         raise UsageError("The sandbox needs bubblewrap, and `bwrap` is not on PATH.")
     make_devices()
-    with confined([sys.executable, "-Sc", ""], {}, Path("/")) as trial:
+    # setup-python's interpreter finds its library only by LD_LIBRARY_PATH.
+    with confined([sys.executable, "-Sc", ""], child_environment(), Path("/")) as trial:
         done = subprocess.run(**trial, capture_output=True, text=True)
     if done.returncode:
         raise UsageError(f"bubblewrap does not work on this machine: {done.stderr.strip()}")

@@ -83,7 +83,7 @@ class Ledger(Frozen):
         return self.having(standing=standing, accepted=acceptances.newest(accepted))
 
     def with_doubts_accepted(self) -> Self:
-        marks = [_mark(each) for each in self.doubts if each.key and not each.is_about_run]
+        marks = [_mark(each) for each in self.doubts if each.key and each.kind != "no-result"]
         kept = (*self.accepted_doubts, *marks)[-_MOST_DOUBTS:]
         return self.having(doubts=(), accepted_doubts=kept, is_covered=True)
 

@@ -1,14 +1,16 @@
 """Shows a pull request's state on GitHub. Each write that fails costs only itself."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.github import checks, comment
+from asvbot.github import checks
 from asvbot.github.board import Board
+from asvbot.github.comment import Comments
 from asvbot.github.memory import CheckState, Memory
 from asvbot.github.pulls import Pull
 from asvbot.judge import acceptances
@@ -21,12 +23,11 @@ from asvbot.report import markdown
 from asvbot.report.templating import OVERRIDES_FOLDER
 
 # `neutral` would satisfy a required check, and `action_required` does not.
-_CHECKS: Mapping[State, CheckState] = {
+CHECKS: Mapping[State, CheckState] = {
     State.PASS: "success",
     State.FAIL: "failure",
     State.UNKNOWN: "action_required",
 }
-_PASSING = ("success", "neutral", "skipped")
 _MOST_UNSENT = 2
 
 
@@ -37,14 +38,15 @@ def settings_of(pull: Pull) -> Settings:
 
 @dataclass
 class Post:
-    """Change `board`, set the checks, and then `send`. Hold the pull request's lock meanwhile."""
+    """Change `board`, set the checks, and then `send`. One at a time for a pull request."""
 
     pull: Pull
     settings: Settings
     link: str = ""
 
     def __post_init__(self) -> None:
-        found = comment.read(self.pull)
+        self.comments = Comments(self.pull)
+        found = self.comments.read()
         self.has_comment, self.board = found is not None, found or Board()
         self.is_sent = self._can_be_mended = False
         self.headline = ""
@@ -54,6 +56,8 @@ class Post:
         if pull.has_label(self.settings.bot.regression_label):
             memory = _after_lost_result(memory)
         has_new_base = memory.base_branch not in ("", pull.base_branch)
+        # The run that a new base branch has made pointless.
+        self.outdated = memory.run if has_new_base and memory.is_running else None
         if has_new_base:  # Nothing that was measured against the former one lets the commit pass.
             run = memory.run and memory.run.model_copy(update={"phase": "cancelled"})
             memory = memory.with_no_run_of(pull.head_commit).having(run=run, seen="")
@@ -85,7 +89,7 @@ class Post:
 
     def check_by_decision(self, headline: str = "") -> None:
         decision = self.decision
-        self._queue_check(_CHECKS[decision.state], headline or markdown.headline_of(decision))
+        self._queue_check(CHECKS[decision.state], headline or markdown.headline_of(decision))
 
     def show_decision(self, **details: object) -> None:
         """With no new result: the old one's headline gives way to the status line."""
@@ -120,7 +124,7 @@ class Post:
             self.status("decided", decision=decision, scope=scope)
         if own.state is decision.state is State.FAIL and after.worse_since == key:
             text = markdown.render_announcement(self.headline, commit, pull.author)
-            self._attempt(lambda: comment.reply(pull, text, f"worse-{key}"))  # An edit is silent.
+            self._attempt(lambda: self.comments.reply(text, f"worse-{key}"))  # An edit is silent.
 
         # Against another base it says nothing new, but a queued check has to be ended.
         has_news = after.run or not scope.has_other_base
@@ -141,7 +145,7 @@ class Post:
                 unsent[commit] = check
         self.remember(unsent=dict(list(unsent.items())[-_MOST_UNSENT:]))
         self._attempt(lambda: pull.set_label(label, bool(self.memory.standing)))
-        said = [f"Posted {comment.write(pull, self.board)}"] if with_comment else []
+        said = [f"Posted {self.comments.write(self.board)}"] if with_comment else []
         self.is_sent = True
         text = "\n".join([*said, *dict.fromkeys(self._remarks)])
         if insist and self._can_be_mended:
@@ -154,13 +158,29 @@ class Post:
 
     def _write_check(self, commit: str, state: CheckState, title: str) -> None:
         """A check belongs to a commit, so every open pull request with that head has a say."""
-        for other in self.pull.others_at(commit) if state in _PASSING else ():
-            if (board := comment.read(other)) and board.memory.blocks(commit):
-                state, title = "action_required", wording.check_title("shared", other.number)
-        writes = checks.writes(self.pull, commit, state, title, self.link, self._former_check)
+        if other := self._other_that_blocks(commit) if state in checks.PASSING else 0:
+            state, title = "action_required", wording.check_title("shared", other)
+        is_current = commit == self.pull.head_commit
+        shown = (self.board.status, self.board.result * (commit == self.board.commit))
+        summary = wording.check_summary(title, shown if is_current and not other else (), self.link)
+        check = checks.Check(commit, state, title, summary, self.link)
+        writes = checks.writes(self.pull, check, self._former_check)
         taken = [self._attempt(write) for write in writes]
         if not all(taken):
             raise AsvbotError("The check is tried again at the next event.")
+
+    def _other_that_blocks(self, commit: str) -> int:
+        """Whichever has run or failed on a commit has set its check there."""
+        numbers = set()
+        with suppress(UsageError):  # A token that may not read checks may not set one either.
+            numbers = {each.pull for each in checks.earlier(self.pull, commit)}
+        for other in map(self.pull.other, sorted(numbers - {0, self.pull.number})):
+            board = (
+                Comments(other).read() if other.is_open and other.head_commit == commit else None
+            )
+            if board and board.memory.blocks(commit):
+                return other.number
+        return 0
 
     def _attempt(self, write: Callable[[], object]) -> bool:
         """False if it is worth another try. A refusal is not."""

@@ -1,5 +1,7 @@
 """The bot's short texts, from their templates."""
 
+from collections.abc import Iterable
+
 from asvbot.judge.decision import Decision
 from asvbot.judge.reasons import Scope
 from asvbot.report import markdown, templating
@@ -23,8 +25,13 @@ def reply(kind: str, **details: object) -> str:
     return _render("reply.md.j2", kind=kind, **details)
 
 
-def check_title(phase: str, other_pull: int = 0) -> str:
-    return _render("check.txt.j2", phase=phase, other_pull=other_pull)
+def check_title(phase: str, *pulls: int) -> str:
+    return _render("check.txt.j2", phase=phase, pulls=", ".join(f"#{each}" for each in pulls))
+
+
+def check_summary(title: str, shown: Iterable[str], link: str) -> str:
+    """`shown` is what the comment says of the commit. GitHub may replace a check's own link."""
+    return _render("check.md.j2", title=title, shown=[*filter(None, shown)], link=link)
 
 
 def _render(template: str, **details: object) -> str:

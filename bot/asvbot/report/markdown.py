@@ -44,11 +44,12 @@ def render(
     return Comment(_fit(view, None, most_bytes, **notices, error=error), error)
 
 
-def headline(report: Report) -> str:
-    return headline_of(decide_run(report), report)
+def headline(report: Report, held: bool = False) -> str:
+    """If `held`, it counts the cases and gives no decision."""
+    return headline_of(decide_run(report), report, held)
 
 
-def headline_of(decision: Decision, result: Report | str | None = None) -> str:
+def headline_of(decision: Decision, result: Report | str | None = None, held: bool = False) -> str:
     """With the `result` that it rests on, it also counts the cases that pass."""
     run = {
         "outcome": outcome_of(decision),
@@ -56,7 +57,9 @@ def headline_of(decision: Decision, result: Report | str | None = None) -> str:
         "reasons": count_reasons(decision),
         "passing": count_passing(result, decision) if isinstance(result, Report) else Counter(),
     }
-    return one_line(templating.environment().get_template("headline.txt.j2").render(run=run))
+    return one_line(
+        templating.environment().get_template("headline.txt.j2").render(run=run, held=held)
+    )
 
 
 def without_headline(comment: str) -> str:

@@ -17,8 +17,9 @@ from asvbot.github.pulls import recently_changed
 from asvbot.model import Hardware
 from asvbot.service.queues import GITHUB, RUNNING, Queues, job_of
 from asvbot.triggers import results
+from asvbot.triggers.order import Caller
 from asvbot.triggers.request import Request
-from asvbot.triggers.respond import Caller, respond, show_progress
+from asvbot.triggers.respond import respond, show_progress
 
 log = logging.getLogger("asvbot")
 

@@ -71,7 +71,9 @@ class Queues:
 
     def add_jobs(self, request: Request) -> None:
         for hardware in request.hardware:
-            job = f"{_jobs_of(request.repo, request.number)}{request.id}:{hardware}"
+            # A run of the pull request must not cancel that of its merge group.
+            number = 0 if request.group else request.number
+            job = f"{_jobs_of(request.repo, number)}{request.id}:{hardware}"
             self._add(hardware.value, "measure", job, request.model_dump_json(), hardware.value)
 
     def add_result(self, request: Request, hardware: Hardware, result: Report | str) -> None:

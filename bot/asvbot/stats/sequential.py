@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
+from asvbot.stats.student import t_quantile
 from asvbot.stats.trimming import trimmed_mean
 
 # The chance that a pull request which changes nothing gets any alarm, and how it is shared out.
@@ -57,7 +58,7 @@ class Estimate:
         """How far chance alone takes the mean, either way, with probability `risk`."""
         if self.degrees_of_freedom < 1:
             return math.inf
-        return _t_quantile(self.degrees_of_freedom, risk) * self.error
+        return t_quantile(self.degrees_of_freedom, risk) * self.error
 
     def __neg__(self) -> "Estimate":
         return Estimate(-self.mean, self.error, self.degrees_of_freedom, self.is_trimmed)
@@ -259,13 +260,6 @@ def _most_trimmed(pairs: int) -> int:
 def _safe_cut(pairs: int, risk: float) -> int:
     cuts = range(_most_trimmed(pairs), 0, -1)
     return next((cut for cut in cuts if _chance_of_agreeing(pairs, cut) <= risk / 2), 0)
-
-
-@cache
-def _t_quantile(degrees_of_freedom: int, two_sided_risk: float) -> float:
-    from scipy.special import stdtrit  # Slow to import, and many runs time no case.
-
-    return -float(stdtrit(degrees_of_freedom, two_sided_risk / 2))
 
 
 def _exp(change: float) -> float:

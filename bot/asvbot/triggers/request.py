@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from asvbot.commands.job import Job, Watch
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
+from asvbot.github.pulls import Pull
 from asvbot.host import disk
 from asvbot.host.credentials import redacted
 from asvbot.model import Frozen, Hardware, Report, Shard, Size
@@ -29,9 +30,24 @@ class Request(Frozen):
     size: Size = Size.QUICK
     base: str = ""
     explain: bool = False
-    # For the Action: the number of CPU jobs, and the commit whose cache suits them best.
+    # For the Action: the number of CPU jobs.
     shards: int = 1
-    merge_base: str = ""
+    # For a merge group: its ref, and its pull requests. `number` is the last of them.
+    group: str = ""
+    members: tuple[int, ...] = ()
+
+    @classmethod
+    def for_head(cls, identity: str, pull: Pull, shards: int) -> "Request":
+        return cls(
+            id=identity,
+            repo=pull.repository.full_name,
+            number=pull.number,
+            clone_url=pull.clone_url,
+            base_branch=pull.base_branch,
+            commit=pull.head_commit,
+            is_fork=pull.is_fork,
+            shards=shards,
+        )
 
     @property
     def is_partial(self) -> bool:
@@ -58,9 +74,8 @@ class Request(Frozen):
             shard=shard,
         )
         try:
-            return Job(*where, self.commit, self.base, credentials, self.is_fork).run(
-                options, watch
-            )
+            job = Job(*where, self.commit, self.base, credentials, self.is_fork, self.group)
+            return job.run(options, watch)
         except (AsvbotError, OSError) as error:
             is_mistyped = self.is_partial and isinstance(error, UsageError)
             return REFUSED * is_mistyped + redacted(disk.explained(error))

@@ -1,92 +1,78 @@
 """Acts on an event. Doing so twice, as after a crash or a second delivery, changes nothing more."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from asvbot.errors import UsageError
-from asvbot.github import comment
 from asvbot.github.client import Access
+from asvbot.github.comment import Comments
 from asvbot.github.events import Event, Ring
-from asvbot.github.lock import locked
 from asvbot.github.memory import Run
 from asvbot.github.pulls import Pull, pulls_from
 from asvbot.github.timeline import was_head_at
 from asvbot.model import Hardware
 from asvbot.publishing import wording
 from asvbot.publishing.post import Post, settings_of
-from asvbot.triggers import rules
+from asvbot.triggers import merge_groups, rules
+from asvbot.triggers.order import Caller, Order
 from asvbot.triggers.request import Request
 from asvbot.triggers.rings import events_behind
 
 _EVENTS_REMEMBERED = 20
 
 
-@dataclass(frozen=True)
-class Caller:
-    # Where a run can be watched.
-    link: str = ""
-    # In Actions. A new `attempt` makes an old event count again.
-    workflow_run: int = 0
-    attempt: str = ""
-
-
-@dataclass(frozen=True)
-class Order:
-    """For whatever runs the jobs."""
-
-    summary: str
-    start: Request | None = None
-    # The pull request's other jobs are of no more use.
-    cancel: bool = False
-
-
-def open_post(pull: Pull, link: str) -> Post:
+def open_post(pull: Pull, caller: Caller) -> Post:
     try:
         settings = settings_of(pull)
     except UsageError as error:
-        comment.reply(pull, wording.reply("bad-settings", text=str(error)), pull.head_commit)
+        Comments(pull).reply(wording.reply("bad-settings", text=str(error)), pull.head_commit)
         raise
-    return Post(pull, settings, link)
+    post = Post(pull, settings, caller.link)
+    if post.outdated:
+        _cancel_workflow(pull, post.outdated, caller)
+    return post
 
 
 def respond(access: Access, event: Event, caller: Caller) -> Order:
-    with locked(access, event.repo, event.number) as pull:
-        post = open_post(pull, caller.link)
-        return _mended(post, _act(post, event, caller))
+    pull = Pull.open(access, event.repo, event.number)
+    if event.kind == "merge_group":
+        return merge_groups.respond(pull, event, caller)
+    post = open_post(pull, caller)
+    return _mended(post, _act(post, event, caller))
 
 
 def answer(access: Access, ring: Ring, caller: Caller) -> Order:
     """Each pull request from the branch rings for itself, so one run for each ring is enough."""
-    order = Order("No pull request is from that branch.")
+    said = []
     for number in pulls_from(access, ring.repo, ring.source, ring.branch) if ring.source else ():
-        with locked(access, ring.repo, number) as pull:
-            post = open_post(pull, caller.link)
-            run = post.memory.run
-            is_again = bool(caller.attempt and run and run.workflow_run == caller.workflow_run)
-            own = caller if is_again else replace(caller, attempt="")
-            events, timeline_id = events_behind(ring, pull, post.memory, is_again)
-            post.remember(timeline_id=timeline_id)
-            for event, labelling in events:
-                if (order := _act(post, event, own, labelling)).start:
-                    return order
-            order = _mended(post, order)
-    return order
+        post = open_post(Pull.open(access, ring.repo, number), caller)
+        run = post.memory.run
+        is_again = bool(caller.attempt and run and run.workflow_run == caller.workflow_run)
+        own = caller if is_again else replace(caller, attempt="")
+        events, timeline_id = events_behind(ring, post.pull, post.memory, is_again)
+        post.remember(timeline_id=timeline_id)
+        for event, labelling in events:
+            order = _act(post, event, own, labelling)
+            said.append(f"#{number}, {event.kind}: {order.summary}")
+            if order.start:
+                return replace(order, summary=" ".join(said))
+        _mended(post, order)
+    return Order(" ".join(said) or "No pull request is from that branch.")
 
 
 def show_progress(access: Access, request: Request, seconds_left: float | None, link: str) -> None:
-    with locked(access, request.repo, request.number) as pull:
-        post = open_post(pull, link)
-        run = post.memory.run
-        if run and run.id == request.id and run.phase == "open":
-            post.status("running", commit=request.commit, seconds=seconds_left)
-            comment.write(pull, post.board)
+    post = open_post(Pull.open(access, request.repo, request.number), Caller(link))
+    run = post.memory.run
+    if run and run.id == request.id and run.phase == "open":
+        post.status("running", commit=request.commit, seconds=seconds_left)
+        post.comments.write(post.board)
 
 
 def _mended(post: Post, order: Order) -> Order:
     """Any event is a chance to write what GitHub failed to take before."""
     if post.has_comment and not post.is_sent:
         post.send(with_comment=bool(post.memory.unsent))
-    return order
+    return replace(order, cancel=True) if post.outdated else order
 
 
 def _act(post: Post, event: Event, caller: Caller, labelling: int = 0) -> Order:
@@ -107,7 +93,7 @@ def _act(post: Post, event: Event, caller: Caller, labelling: int = 0) -> Order:
         pull.react(event.comment_id, "confused" if is_refusal else "eyes")
     if isinstance(response, rules.Reply):
         labels = list(post.settings.bot.labels)
-        comment.reply(pull, wording.reply(response.kind, labels=labels, **response.details), key)
+        post.comments.reply(wording.reply(response.kind, labels=labels, **response.details), key)
         return Order(f"Replied: {response.kind}.")
     _note(post, event, key, has_seen_head=not isinstance(response, rules.Accept))
     match response:
@@ -127,16 +113,7 @@ def _act(post: Post, event: Event, caller: Caller, labelling: int = 0) -> Order:
 
 def _facts(post: Post, event: Event, key: str) -> rules.Facts:
     pull, memory = post.pull, post.memory
-    plain = Request(
-        id=key,
-        repo=pull.repository.full_name,
-        number=event.number,
-        clone_url=pull.clone_url,
-        base_branch=pull.base_branch,
-        commit=pull.head_commit,
-        is_fork=pull.is_fork,
-        shards=post.settings.bot.shards,
-    )
+    plain = Request.for_head(key, pull, post.settings.bot.shards)
     seen_at = memory.seen_at if memory.seen == pull.head_commit else None
     return rules.Facts(
         plain,
@@ -144,7 +121,7 @@ def _facts(post: Post, event: Event, key: str) -> rules.Facts:
         bool(pull.remote.draft),
         pull.labels,
         partial(pull.may_write, event.by),
-        pull.changed_paths,
+        pull.changes_only,
         partial(was_head_at, pull, event.at, seen_at),
     )
 
@@ -197,9 +174,13 @@ def _cancel_run(post: Post, caller: Caller) -> bool:
         return False
     post.check("cancelled", "cancelled", run.commit)
     post.remember(run=run.model_copy(update={"phase": "cancelled"}))
-    if run.workflow_run not in (0, caller.workflow_run):
-        post.pull.cancel_workflow(run.workflow_run)
+    _cancel_workflow(post.pull, run, caller)
     return True
+
+
+def _cancel_workflow(pull: Pull, run: Run, caller: Caller) -> None:
+    if run.workflow_run not in (0, caller.workflow_run):
+        pull.cancel_workflow(run.workflow_run)
 
 
 def _accept(post: Post, by: str, accept: rules.Accept) -> None:

@@ -3,16 +3,17 @@
 from collections.abc import Collection, Mapping
 
 from asvbot.errors import UsageError
-from asvbot.github import comment
 from asvbot.github.client import Access
-from asvbot.github.lock import locked
 from asvbot.github.memory import Run
+from asvbot.github.pulls import Pull
 from asvbot.judge.reasons import Scope
 from asvbot.model import Hardware, Report, Verdict
 from asvbot.publishing import wording
 from asvbot.report.merging import merged
+from asvbot.triggers import merge_groups
+from asvbot.triggers.order import Caller
 from asvbot.triggers.request import REFUSED, Request
-from asvbot.triggers.respond import Caller, open_post
+from asvbot.triggers.respond import open_post
 
 _NO_REPORT = "It ended with no report. Its log says why."
 
@@ -69,25 +70,31 @@ def finish(
     access: Access, request: Request, result: Report | str, caller: Caller, is_last: bool = True
 ) -> str:
     """Returns what to tell the operator. A result may be posted again, as by a re-run."""
-    with locked(access, request.repo, request.number) as pull:
-        post = open_post(pull, caller.link)
-        # With the comment deleted, nothing is known of any other run.
-        run = post.memory.run or Run(id=request.id, commit=request.commit)
-        if run.id != request.id or (run.phase == "cancelled" and not caller.attempt):
-            return "Not posted: this run has been cancelled or replaced."
-        ends = request.base_branch, request.commit
-        if (pull.base_branch, pull.head_commit) != ends or not pull.is_open:
-            return "Not posted: the pull request has moved on."
-        if run.phase == "done" and not is_last and not caller.attempt:
-            return "Not posted: the whole result is there."
-        post.remember(run=run.model_copy(update={"phase": "done" if is_last else "open"}))
-        if isinstance(result, Report) and not request.is_partial:
-            post.remember(last_seconds=result.seconds)
-        if isinstance(result, str) and result.startswith(REFUSED):
-            said = wording.reply("not-run", text=result.removeprefix(REFUSED))
-            comment.reply(pull, said, f"refused-{request.id}")
-            post.show_decision()
-        elif is_last or isinstance(result, Report):
-            scope = Scope(request.size, request.is_partial, bool(request.base))
-            post.result(request.commit, result, scope, request.id, is_last)
-        return post.send()
+    pull = Pull.open(access, request.repo, request.number)
+    if request.group:
+        return (
+            merge_groups.finish(pull, request, result, caller)
+            if is_last
+            else "The GPU job goes on."
+        )
+    post = open_post(pull, caller)
+    # With the comment deleted, nothing is known of any other run.
+    run = post.memory.run or Run(id=request.id, commit=request.commit)
+    if run.id != request.id or (run.phase == "cancelled" and not caller.attempt):
+        return "Not posted: this run has been cancelled or replaced."
+    ends = request.base_branch, request.commit
+    if (pull.base_branch, pull.head_commit) != ends or not pull.is_open:
+        return "Not posted: the pull request has moved on."
+    if run.phase == "done" and not is_last and not caller.attempt:
+        return "Not posted: the whole result is there."
+    post.remember(run=run.model_copy(update={"phase": "done" if is_last else "open"}))
+    if isinstance(result, Report) and not request.is_partial:
+        post.remember(last_seconds=result.seconds)
+    if isinstance(result, str) and result.startswith(REFUSED):
+        said = wording.reply("not-run", text=result.removeprefix(REFUSED))
+        post.comments.reply(said, f"refused-{request.id}")
+        post.show_decision()
+    elif is_last or isinstance(result, Report):
+        scope = Scope(request.size, request.is_partial, bool(request.base))
+        post.result(request.commit, result, scope, request.id, is_last)
+    return f"{post.headline} {post.send()}".strip()

@@ -1,9 +1,8 @@
 """What an event calls for: a pure function of the event, the pull request and the settings."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from asvbot.config.settings import Settings
 from asvbot.github.events import Event
@@ -25,7 +24,7 @@ class Facts:
     labels: Sequence[str]
     # Each costs a call to GitHub.
     sender_may_write: Callable[[], bool]
-    changed_paths: Callable[[], Sequence[str] | None]
+    changes_only: Callable[[Collection[str]], bool]
     head_is_as_at_the_event: Callable[[], bool]
 
 
@@ -91,14 +90,13 @@ def _on_push(facts: Facts, settings: Settings, memory: Memory) -> Response:
     if facts.is_draft:
         return Stop("draft")
     # Only a run can clear a regression.
-    paths = None if memory.standing else facts.changed_paths()
-    if paths is not None and all(any(fnmatchcase(p, i) for i in bot.ignore_paths) for p in paths):
+    if not memory.standing and facts.changes_only(bot.ignore_paths):
         return Stop("ignored-paths")
     if not bot.automatic:
         return Stop("manual")
     if facts.plain.is_fork:
         return Stop("fork")
-    return _start(facts, hardware=_hardware(bot.gpu), explain=bot.explain)
+    return _start(facts, hardware=hardware_for(bot.gpu), explain=bot.explain)
 
 
 def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Response:
@@ -114,7 +112,7 @@ def _on_label(event: Event, facts: Facts, settings: Settings, memory: Memory) ->
     labels = [known[n] for n in map(str.lower, (event.label_name, *facts.labels)) if n in known]
     size = max((label.size for label in labels), key=[*Size].index)
     on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
-    return _start(facts, hardware=_hardware(on_gpu), size=size, explain=settings.bot.explain)
+    return _start(facts, hardware=hardware_for(on_gpu), size=size, explain=settings.bot.explain)
 
 
 def _on_comment(event: Event, facts: Facts, settings: Settings, memory: Memory) -> Response:
@@ -172,7 +170,7 @@ def _on_run(command: Command, facts: Facts, settings: Settings, memory: Memory) 
     on_gpu |= any(each.on_gpu for each in decision.decide(memory, facts.plain.commit).reasons)
     return _start(
         facts,
-        hardware=tuple(sorted(backends)) or _hardware(on_gpu),
+        hardware=tuple(sorted(backends)) or hardware_for(on_gpu),
         bench=command.bench,
         backends=backends,
         size=command.size,
@@ -181,7 +179,7 @@ def _on_run(command: Command, facts: Facts, settings: Settings, memory: Memory) 
     )
 
 
-def _hardware(on_gpu: bool) -> tuple[Hardware, ...]:
+def hardware_for(on_gpu: bool) -> tuple[Hardware, ...]:
     return (Hardware.CPU, Hardware.GPU) if on_gpu else (Hardware.CPU,)
 
 

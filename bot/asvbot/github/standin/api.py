@@ -16,10 +16,10 @@ _LONGEST_COMMENT = 65_536
 # By a pattern for the path, the permissions of which a token needs one.
 _SCOPES = {
     "/check-runs": ["checks"],
-    "/statuses/": ["statuses"],
+    "/statuses": ["statuses"],
     "/actions/permissions": ["administration"],
     "/actions/": ["actions"],
-    r"/issues(/\d+/reactions.*)?$": ["issues"],
+    "/issues$": ["issues"],
     "/issues/": ["issues", "pull-requests"],
 }
 
@@ -42,8 +42,6 @@ class Api:
             ("PATCH", rf"{repo}/issues/comments/(\d+)", self._edit_comment),
             ("DELETE", rf"{repo}/issues/comments/(\d+)", self._delete_comment),
             ("POST", rf"{repo}/issues/comments/(\d+)/reactions", self._react),
-            ("POST", rf"{repo}/issues/(\d+)/reactions", self._react_to_pull),
-            ("DELETE", rf"{repo}/issues/(\d+)/reactions/(\d+)", self._take_back_reaction),
             ("GET", rf"{repo}/issues/(\d+)/events", self._list_events),
             ("GET", rf"{repo}/pulls", self._list_pulls),
             ("GET", rf"{repo}/pulls/(\d+)/files", self._list_files),
@@ -179,20 +177,6 @@ class Api:
         content, reactions = request.json["content"], self._comment(number).reactions
         reactions += {content} - set(reactions)
         return Reply(201, self._payloads.reaction(self._account(request).login, content, 1, now()))
-
-    def _react_to_pull(self, request: Request, number: str) -> Reply:
-        reactions = self._pull(number).reactions
-        asked = {"login": self._account(request).login, "content": request.json["content"]}
-        for reaction in reactions:
-            if asked.items() <= reaction.items():
-                return Reply(200, self._payloads.reaction(**reaction))
-        reactions.append({**asked, "id": next(self._state.ids), "created_at": now()})
-        return Reply(201, self._payloads.reaction(**reactions[-1]))
-
-    def _take_back_reaction(self, _request: Request, number: str, reaction: str) -> Reply:
-        pull = self._pull(number)
-        pull.reactions = [each for each in pull.reactions if each["id"] != int(reaction)]
-        return Reply(204, None)
 
     def _list_events(self, request: Request, number: str) -> Reply:
         return self._page(request, self._pull(number).events, self._payloads.event)

@@ -102,7 +102,7 @@ class Payloads:
             "updated_at": now(),
             "mergeable_state": "unknown",
             "author_association": "OWNER",
-            "user": self._owner,
+            "user": self.user(pull.author) if pull.author else self._owner,
             "labels": self.labels(pull.labels),
             "base": self._branch(pull.base, self.state.full_name),
             "head": self._branch(pull.head, self.state.source_of(pull)),
@@ -176,6 +176,7 @@ class Payloads:
 
     def workflow_run(self, run: Json) -> Json:
         """`run` has `id`, `name`, `event`, `head_branch`, `head_sha`, `source` and `created_at`."""
+        source = {"full_name": run["source"], "owner": self.user(run["source"].partition("/")[0])}
         return {
             **_identity("WR", run["id"], self._repo_url),
             **_links(self._repo_url, "artifacts cancel check_suite jobs logs rerun workflow"),
@@ -186,7 +187,7 @@ class Payloads:
             "updated_at": run["created_at"],
             "pull_requests": [],
             "repository": self.repository(),
-            "head_repository": self.repository() | {"full_name": run["source"]},
+            "head_repository": self.repository() | source,
             **run,
         }
 
@@ -203,13 +204,20 @@ class Payloads:
             "app": self.app(sent["app"]),
         }
 
-    def status(self, sent: Json) -> Json:
+    def status(self, number: int) -> Json:
+        sent = self.state.statuses[number - 1]
         return {
-            **_identity("SC", 1, self._repo_url),
-            **_each("avatar_url creator target_url", None),
+            **_identity("SC", number, self._repo_url),
+            **_each("avatar_url target_url", None),
             **_each("created_at updated_at", now()),
             **sent,
+            "creator": self.user(sent["by"]),
         }
+
+    def ref(self, name: str, commit: str) -> Json:
+        url = f"{self._repo_url}/git/{name}"
+        target = {"type": "commit", "sha": commit, "url": url}
+        return {"ref": name, "node_id": f"REF_{commit}", "url": url, "object": target}
 
     def issue(self, number: int) -> Json:
         sent, url = self.state.issues[number - 1], self._issue_url(1000 + number)

@@ -24,6 +24,7 @@ class Signals:
             ("GET", rf"{repo}/commits/(\w+)/check-runs", self._list_checks),
             ("PATCH", rf"{repo}/check-runs/(\d+)", self._edit_check),
             ("POST", rf"{repo}/statuses/(\w+)", self._create_status),
+            ("GET", rf"{repo}/commits/(\w+)/statuses", self._list_statuses),
             ("GET", rf"{repo}/issues", self._list_issues),
             ("POST", rf"{repo}/issues", self._create_issue),
             ("PATCH", rf"{repo}/issues/(\d+)", self._edit_issue),
@@ -73,8 +74,13 @@ class Signals:
     def _create_status(self, request: Request, commit: str) -> Reply:
         if len(request.json["description"]) > 140:
             raise Refusal(422, "Validation Failed")
-        self.state.statuses.append({**request.json, "sha": commit})
-        return Reply(201, self.payloads.status(request.json))
+        by = self.state.accounts[request.token].login
+        self.state.statuses.append({**request.json, "sha": commit, "by": by})
+        return Reply(201, self.payloads.status(len(self.state.statuses)))
+
+    def _list_statuses(self, _request: Request, commit: str) -> Reply:
+        numbers = (n for n, each in enumerate(self.state.statuses, 1) if each["sha"] == commit)
+        return Reply(200, list(map(self.payloads.status, numbers))[::-1])
 
     def _list_issues(self, request: Request) -> Reply:
         issues = map(self.payloads.issue, range(1, len(self.state.issues) + 1))

@@ -36,11 +36,10 @@ class PullRequest:
     state: str = "open"
     is_draft: bool = False
     is_fork: bool = False
+    author: str = ""
     labels: list[str] = field(default_factory=list)
     # Each has `id`, `event`, `by` and `created_at`, and may have `label` or `commit_id`.
     events: list[dict[str, Any]] = field(default_factory=list)
-    # Each has `id`, `login`, `content` and `created_at`.
-    reactions: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass
@@ -69,6 +68,8 @@ class State:
     statuses: list[dict[str, Any]] = field(default_factory=list)
     issues: list[dict[str, Any]] = field(default_factory=list)
     workflow_runs: list[dict[str, Any]] = field(default_factory=list)
+    # Oldest first, each with `id` and `key`.
+    caches: list[dict[str, Any]] = field(default_factory=list)
     # The repository's own set-up.
     labels: list[str] = field(default_factory=list)
     required_checks: list[str] = field(default_factory=list)

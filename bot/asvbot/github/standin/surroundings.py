@@ -17,6 +17,9 @@ class Surroundings:
         return [
             ("GET", rf"{repo}/actions/runs", self._list_runs),
             ("POST", rf"{repo}/actions/runs/(\d+)/cancel", self._cancel_run),
+            ("GET", rf"{repo}/actions/caches", self._list_caches),
+            ("DELETE", rf"{repo}/actions/caches/(\d+)", self._delete_cache),
+            ("GET", rf"{repo}/git/matching-refs/(.+)", self._matching_refs),
             ("GET", rf"{repo}/actions/permissions", self._actions),
             ("GET", rf"{repo}/compare/(.+)\.\.\.(.+)", self._compare),
             (
@@ -40,6 +43,20 @@ class Surroundings:
                 run |= {"status": "completed", "conclusion": "cancelled"}
                 return Reply(202, {})
         raise Refusal(409, "Cannot cancel a workflow run that is completed.")
+
+    def _list_caches(self, request: Request) -> Reply:
+        named = (each for each in self.state.caches if each["key"].startswith(request.query["key"]))
+        listed = [{"ref": "refs/heads/main", **each} for each in named][::-1]
+        return Reply(200, {"total_count": len(listed), "actions_caches": listed})
+
+    def _delete_cache(self, _request: Request, number: str) -> Reply:
+        self.state.caches = [each for each in self.state.caches if each["id"] != int(number)]
+        return Reply(204, None)
+
+    def _matching_refs(self, _request: Request, prefix: str) -> Reply:
+        listing = self.state.git.run("for-each-ref", "--format=%(refname) %(objectname)")
+        lines = (line for line in listing.splitlines() if line.startswith(f"refs/{prefix}"))
+        return Reply(200, [self.payloads.ref(*line.split()) for line in lines])
 
     def _actions(self, _request: Request) -> Reply:
         allowed = self.state.allowed_actions
