@@ -44,15 +44,15 @@ jobs:
   plan:
     needs: find
     if: >-
-      !cancelled() && (needs.find.outputs.branch || needs.find.result == 'failure'
-        || github.event.merge_group
+      !cancelled() && (github.event.merge_group || needs.find.result == 'failure'
+        || (needs.find.result == 'success' && needs.find.outputs.branch)
         || (startsWith(github.event.workflow_run.event, 'pull_request')
           && github.event.workflow_run.name == 'asvbot doorbell'
           && (github.event.workflow_run.conclusion != 'skipped'
             || github.event.workflow_run.head_repository.full_name != github.repository)))
     concurrency: >-
       ${{ fromJSON(format('{{"queue": "max", "group": {0}}}', toJSON(format('asvbot {0}',
-        needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
+        github.event.issue && needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
           github.event.workflow_run.head_repository.owner.login, github.event.workflow_run.head_branch))))) }}
     runs-on: ubuntu-latest
     permissions:
@@ -77,11 +77,11 @@ jobs:
 
   cpu:
     needs: plan
-    if: ${{ !cancelled() && needs.plan.outputs.shards }}
+    if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.shards }}
     strategy:
       fail-fast: false
       matrix:
-        shard: ${{ fromJSON(needs.plan.outputs.shards || '["1/1"]') }}
+        shard: ${{ fromJSON(needs.plan.result == 'success' && needs.plan.outputs.shards || '["1/1"]') }}
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -115,10 +115,10 @@ jobs:
   # It does not wait for `gpu`, which may find no runner for a day.
   publish:
     needs: [find, plan, cpu]
-    if: always() && needs.plan.outputs.shards
+    if: always() && needs.plan.result == 'success' && needs.plan.outputs.shards
     concurrency: >-
       ${{ fromJSON(format('{{"queue": "max", "group": {0}}}', toJSON(format('asvbot {0}',
-        needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
+        github.event.issue && needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
           github.event.workflow_run.head_repository.owner.login, github.event.workflow_run.head_branch))))) }}
     runs-on: ubuntu-latest
     permissions:
@@ -142,7 +142,7 @@ jobs:
     if: always() && contains(needs.plan.outputs.run, 'gpu')
     concurrency: >-
       ${{ fromJSON(format('{{"queue": "max", "group": {0}}}', toJSON(format('asvbot {0}',
-        needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
+        github.event.issue && needs.find.outputs.branch || github.event.merge_group.head_sha || format('{0}:{1}',
           github.event.workflow_run.head_repository.owner.login, github.event.workflow_run.head_branch))))) }}
     runs-on: ubuntu-latest
     permissions:

@@ -92,6 +92,7 @@ def test_all_traffic_fits_the_description(description, project, github):
             pull, checks.Check(head, state, "x" * 200, "Text", "https://a.example")
         ):
             write()
+    assert not checks.earlier(Pull.open(github.access("user-token"), REPO, 1), head)
     project.git.run("branch", f"gh-readonly-queue/main/pr-1-{'a' * 40}")
     assert len(merge_queue.members(pull, head)) == 2
     github.state.caches = [{"id": number, "key": "a"} for number in range(2)]

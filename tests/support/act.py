@@ -154,8 +154,6 @@ class Run:
         command += [f"--action-cache-path={folder}/act", "--concurrent-jobs=1"]
         command += [f"--platform={runner}=-self-hosted" for runner in act.runners]
         command += [f"--env={name}={value}" for name, value in env.items()]
-        if self.event == "push":
-            command.append("--job=prune")  # act stops at a matrix that comes from a skipped job.
         own = {f"XDG_{kind}_HOME": str(act.folder) for kind in ("CONFIG", "CACHE")}
         with (folder / "log").open("w") as log:
             self.process = subprocess.Popen(

@@ -1,5 +1,6 @@
 """The Action learns of a push or a label only from GitHub's API."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -133,6 +134,7 @@ def test_a_new_base_branch_cancels_the_workflow_run(pull, project, github):
     github.state.workflow_runs.append(running := {"id": 7, "status": "in_progress"})
     pull.way.caller = Caller(workflow_run=7)
     pull.send("opened")
+    time.sleep(1)  # Two rings of one second count as one.
     pull.remote.base, pull.way.caller = "stack", Caller(workflow_run=8)
     pull.send("synchronize")
     assert running["conclusion"] == "cancelled" and pull.way.request.base_branch == "stack"

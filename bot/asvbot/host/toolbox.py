@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -54,7 +55,8 @@ class Toolbox:
         if not must_fetch and self.runs(program):
             return ""
         is_own = program == f"python{OWN_PYTHON}" and not must_fetch
-        own_name = f"own-{hashlib.sha256(os.fsencode(sys.executable)).hexdigest()[:16]}"
+        own = os.path.realpath(sys.executable)
+        own_name = f"python-{hashlib.sha256(os.fsencode(own)).hexdigest()[:16]}"
         home = tools_dir() / (own_name if is_own else program)
         if not (is_own or (package := _package_of(program))):
             return f"no {program} on PATH runs"
@@ -66,8 +68,11 @@ class Toolbox:
                 if not is_own and (reason := self._fetch(package, home / "prefix")):
                     return f"no {program} on PATH runs, and {reason}"
                 link.parent.mkdir(parents=True)
-                own = os.path.realpath(sys.executable)
-                link.symlink_to(own if is_own else home / "prefix/bin" / program)
+                if is_own:  # Through a link, a moved Python makes environments with no stdlib.
+                    link.write_text(f'#!/bin/sh\nexec {shlex.quote(own)} "$@"\n')
+                    link.chmod(0o755)
+                else:
+                    link.symlink_to(home / "prefix/bin" / program)
         self._folders.append(str(link.parent))
         self.has_fetched_python |= program.startswith("python") and not is_own
         return ""
