@@ -98,6 +98,7 @@ runs:
         ASVBOT_REQUEST: ${{ inputs.request }}
         ASVBOT_HARDWARE: ${{ inputs.hardware }}
         ASVBOT_SHARD: ${{ inputs.shard }}
+        ASVBOT_HELP_URL: ${{ github.action_repository && format('https://github.com/{0}/blob/{1}/docs/comment.md', github.action_repository, github.action_ref) || '' }}
         ASVBOT_AWAITING: ${{ inputs.awaiting }}
       run: '"$RUNNER_TEMP/asvbot/bin/python" -Pm asvbot action "$ASVBOT_STEP"'
 

@@ -13,27 +13,55 @@ function seriesChart(series) {
       ...series.steps.map((step) => ({ x: step.at, y: step.levels, mode: "lines+markers", hoverinfo: "skip", line: { color: colour(TONES[step.kind]), width: 3 } })),
     ],
     x: { title: "date of the commit", tickvals: ticks, ticktext: ticks.map((at) => commits[at][1]) },
-    y: { title: quantityAxis(series.unit), ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }) },
+    y: { title: quantityAxis(series.unit), hoverformat: ",.12~g", ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }) },
   }));
 }
 
 const said = (step) => html("li", {}, html("b", { class: TONES[step.kind] }, `${step.size}, ${step.kind === "undone" ? "since undone" : step.kind}: `), step.said);
 
+const byId = new Map(data.series.map((series) => [series.id, series]));
+const ofKind = (steps, kind) => steps.filter((step) => kind ? step.kind === kind : step.kind !== "undone");
+const largest = (steps) => Math.max(0, ...steps.map((step) => step.magnitude));
+
+// A commit with no result is found by the step whose range holds it.
+function hasCommit(series, word) {
+  if (!/^[0-9a-f]{7,}$/.test(word)) return false;
+  const at = Number(Object.keys(data.hashes).find((position) => data.hashes[position].startsWith(word)));
+  return series.steps.some(({ at: [good, bad] }) => series.commits[good] < at && at <= series.commits[bad]);
+}
+
+function drawGroups(shown) {
+  const ids = new Set(shown.map((series) => series.id));
+  const member = ([id, size]) => html("li", {}, `${size} `, html("a", { href: addressWith({ case: id }) }, byId.get(id).name), html("span", { class: "note" }, ` ${byId.get(id).where}`));
+  const groups = data.groups.filter((group) => !chosen("only") || group.kind === chosen("only"))
+    .map((group) => ({ ...group, steps: group.steps.filter(([id]) => ids.has(id)) })).filter((group) => group.steps.length);
+  find("#groups").hidden = !groups.length;
+  find("#groups ul").replaceChildren(...groups.map((group) =>
+    html("li", {}, html("b", { class: TONES[group.kind] }, `${group.steps.length} ${group.kind}: `), group.said, html("ul", {}, group.steps.map(member)))));
+}
+
 listing({
   items: data.series,
   noun: "series",
   text: (series) => [series.name, series.label, series.where, ...series.steps.map((step) => step.said)].join(" "),
+  alsoMatches: hasCommit,
   kinds: (series) => series.steps.map((step) => step.kind),
+  rank: (series, kind) => -largest(ofKind(series.steps, kind)) - (series.steps.length ? 1 : 0),
   sorts: {
     name: (series) => series.name,
     latest: (series) => series.last,
-    change: ({ steps: [first] }) => first ? first.levels[1] / first.levels[0] : 1,
+    change: ({ steps }) => largest(ofKind(steps, "worse")) - largest(ofKind(steps, "better")),
   },
-  cells: (series) => [
-    html("td", {}, nameLink(series), html("div", { class: "note" }, series.where)),
-    figure("latest", series.latest),
-    html("td", { class: "wide" }, series.steps.length ? [html("ul", {}, series.steps.map(said)), seriesChart(series)] : "No change was found."),
-  ],
+  cells(series) {
+    const first = chosen("only") ? ofKind(series.steps, chosen("only")) : [];
+    const steps = [...new Set([...first, ...series.steps])];
+    return [
+      html("td", {}, nameLink(series), html("div", { class: "note" }, series.where)),
+      figure("latest", series.latest),
+      html("td", { class: "wide" }, steps.length && html("ul", {}, steps.map(said)), series.note, steps.length && seriesChart(series)),
+    ];
+  },
   // One that changed has its chart in its row.
   details: (series) => [html("p", {}, "Full name: ", html("code", {}, series.label)), !series.steps.length && seriesChart(series)],
+  drawn: drawGroups,
 });

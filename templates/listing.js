@@ -21,10 +21,20 @@ function addressWith(changes) {
   return `#${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value))}`;
 }
 
-// `items` come in their first order. One with an `id` has a link, which shows its `details`.
-function listing({ items, noun, text, kinds, sorts, cells, details, drawn }) {
+const searchable = (text) => text.toLowerCase().replaceAll("\u00d7", "x");
+
+// Texts compare by their numbers' values, so that n=2 comes before n=10, and 0.25 before 0.5.
+function compare(a, b) {
+  if (typeof a !== "string") return (a > b) - (a < b);
+  const [left, right] = [a, b].map((text) => text.split(/((?:(?<=[=(, ])-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?)/));
+  const order = left.map((part, at) => at >= right.length ? 1 : at % 2 ? part - right[at] : part.localeCompare(right[at])).find(Boolean);
+  return order ?? left.length - right.length;
+}
+
+// `items` come in their first order, or that of `rank`. One with an `id` has a link, which shows its `details`.
+function listing({ items, noun, text, alsoMatches, kinds, rank, sorts, cells, details, drawn }) {
   const form = find("#filters"), body = find("#rows tbody");
-  const texts = new Map(items.map((item) => [item, text(item).toLowerCase()]));
+  const texts = new Map(items.map((item) => [item, searchable(text(item))]));
   let most = PAGE, query, isTyping = false;
 
   function row(item) {
@@ -34,14 +44,15 @@ function listing({ items, noun, text, kinds, sorts, cells, details, drawn }) {
   }
 
   function matching() {
-    const words = chosen("q").toLowerCase().split(/\s+/), only = chosen("only");
-    const found = items.filter((item) => (!only || kinds(item).includes(only)) && words.every((word) => texts.get(item).includes(word)));
+    const words = searchable(chosen("q")).split(/\s+/), only = chosen("only");
+    const found = items.filter((item) => (!only || kinds(item).includes(only)) && words.every((word) => texts.get(item).includes(word) || alsoMatches?.(item, word)));
+    if (rank) found.sort((a, b) => rank(a, only) - rank(b, only));
     const name = chosen("sort").replace(/^-/, ""), sign = name === chosen("sort") ? 1 : -1;
     for (const button of document.querySelectorAll("th button")) {
       button.parentNode.ariaSort = button.dataset.key === name ? (sign > 0 ? "ascending" : "descending") : null;
     }
     const key = Object.hasOwn(sorts, name) && sorts[name];
-    return key ? found.sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b)))) : found;
+    return key ? found.sort((a, b) => sign * compare(key(a), key(b))) : found;
   }
 
   function draw() {
@@ -56,6 +67,7 @@ function listing({ items, noun, text, kinds, sorts, cells, details, drawn }) {
       find("#more").hidden = found.length <= most;
       drawn?.(shown);
     }
+    find("#missing").hidden = !chosen("case") || Boolean(open);
     [form.q.value, form.only.value] = [chosen("q"), chosen("only")];
     find("tr.details")?.remove();
     for (const link of body.querySelectorAll("a.name")) {
@@ -75,7 +87,7 @@ function listing({ items, noun, text, kinds, sorts, cells, details, drawn }) {
   function arrive() {
     isTyping = false;
     const line = draw();
-    line?.scrollIntoView();
+    (line ?? find("#missing:not([hidden])"))?.scrollIntoView();
     line?.querySelector("a.name").focus({ preventScroll: true });
   }
 

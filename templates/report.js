@@ -8,7 +8,7 @@ function samplesChart(c) {
   };
   return chart(`Samples of base, about ${c.base}, and of head, about ${c.head}`, () => ({
     traces: [boxes("base", "idle"), boxes("head", { slower: "bad", faster: "good", "probably slower": "open" }[c.verdict] ?? "link")],
-    x: { title: "pair of processes", dtick: Math.ceil(c.samples.base.length / 12), showgrid: false }, y: { title: quantityAxis(c.unit) },
+    x: { title: "pair of processes", dtick: Math.ceil(c.samples.base.length / 12), showgrid: false }, y: { title: quantityAxis(c.unit), hoverformat: ",.12~g" },
     boxmode: "group", showlegend: true,
   }));
 }
@@ -16,7 +16,7 @@ function samplesChart(c) {
 function historyChart(c) {
   return chart(`Its last ${c.history.length} results on the base branch`, () => ({
     traces: [{ x: c.history.map((_, at) => c.history.length - at), y: c.history, mode: "lines+markers", line: { color: colour("link") } }],
-    x: { title: "results ago", autorange: "reversed" }, y: { title: quantityAxis(c.unit) },
+    x: { title: "results ago", autorange: "reversed" }, y: { title: quantityAxis(c.unit), hoverformat: ",.12~g" },
   }));
 }
 
@@ -52,13 +52,13 @@ find("#filters").only.append(...[...new Set(data.map((c) => c.verdict))].map((na
 listing({
   items: data,
   noun: "cases",
-  text: (c) => [c.name, c.label, c.environment, c.verdict, ...(c.findings ?? [])].join(" "),
+  text: (c) => [c.name, c.label, c.environment, c.verdict, ...(c.findings ?? []), ...(c.cause ?? []), ...(c.commits ?? [])].join(" "),
   kinds: (c) => [c.verdict],
   sorts: {
     name: (c) => c.name,
     base: (c) => c.values[0] ?? -Infinity,
     head: (c) => c.values[1] ?? -Infinity,
-    change: (c) => c.ratio ?? 1,
+    change: (c) => c.loss ?? 1,
     verdict: (c) => c.verdict,
   },
   cells: (c) => [

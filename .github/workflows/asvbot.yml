@@ -44,7 +44,7 @@ jobs:
   plan:
     needs: find
     if: >-
-      !cancelled() && (github.event.merge_group || needs.find.result == 'failure'
+      !cancelled() && (github.event.merge_group || (github.event.workflow_run && needs.find.result == 'failure')
         || (needs.find.result == 'success' && needs.find.outputs.branch)
         || (startsWith(github.event.workflow_run.event, 'pull_request')
           && github.event.workflow_run.name == 'asvbot doorbell'

@@ -45,6 +45,8 @@ Operation = tuple[str, str, tuple[tuple[str, str], ...]]
 BACKEND_PARAM = "backend"
 # The most jobs in one matrix of GitHub Actions.
 MOST_SHARDS = 256
+# The `detail` of a case that more time would have decided.
+OUT_OF_TIME = (OUT_OF_BUDGET := "The budget ran out.", STOPPED := "The run was stopped.")
 
 
 class Frozen(BaseModel):
@@ -110,29 +112,6 @@ _REMARKS = (
     FindingKind.KNOWN_NOISY,
     FindingKind.REGRESSED_ON_BASE,
 )
-
-
-class Size(StrEnum):
-    QUICK = "quick"
-    FULL = "full"
-    LARGE = "large"
-
-
-class LaunchMethod(StrEnum):
-    AUTO = "auto"
-    SPAWN = "spawn"
-    FORKSERVER = "forkserver"
-
-
-class Framework(StrEnum):
-    MXNET = "mxnet"
-    PYTORCH = "pytorch"
-    CUPY = "cupy"
-
-
-class Hardware(StrEnum):
-    CPU = "cpu"
-    GPU = "gpu"
 
 
 class Finding(Frozen):
@@ -232,7 +211,7 @@ class Against(Frozen):
 
 
 def percent_change(ratio: float) -> str:
-    """The one way that a change is written. No gain is rounded to -100%."""
+    """No gain is rounded to -100%."""
     percent = 100 * (ratio - 1)
     if percent >= 1e7:
         return f"{percent:+.1e}%"

@@ -106,13 +106,16 @@ def test_a_push_saves_one_cache_which_a_pull_request_only_reads(act, project, gi
 def test_a_fork_with_twenty_workflows_costs_one_plan(act, project, github):
     workflows = [f".github/workflows/ci-{number}.yml" for number in range(20)]
     project.write(dict.fromkeys(workflows, "on: pull_request"))
-    pull = act.open(dict.fromkeys(workflows[:5], "on: [pull_request]"), is_fork=True)
+    pull = act.open({"lib.py": "COST = 1.0"}, is_fork=True)
+    project.git.run("checkout", "--quiet", "main")
+    newer = (project.path / DOORBELL_PATH).read_text() + "# Newer"
+    project.commit(dict.fromkeys([DOORBELL_PATH, *workflows[:5]], newer))
     act.waits = False
     runs = [act.ring(pull.number, f"ci {number}") for number in range(20)]
     assert not any(run.wait() or run.groups for run in runs) and not github.traffic
     act.waits = True
     pull.send("opened")
-    assert "wait for a maintainer" in pull.comment and len(github.traffic) <= 10
+    assert "wait for a maintainer" in pull.comment and len(github.traffic) <= 12
     said = "plan: Given the end of .github/workflows/asvbot-doorbell.yml, for contributor/fork:"
     assert f"{said}{pull.branch}. #1, push: Nothing is to run: fork." in act.runs[-1].log
 

@@ -94,7 +94,7 @@ def test_all_traffic_fits_the_description(description, project, github):
             write()
     assert not checks.earlier(Pull.open(github.access("user-token"), REPO, 1), head)
     project.git.run("branch", f"gh-readonly-queue/main/pr-1-{'a' * 40}")
-    assert len(merge_queue.members(pull, head)) == 2
+    assert len(merge_queue.members(pull, head)[0]) == 2
     github.state.caches = [{"id": number, "key": "a"} for number in range(2)]
     assert caches.keep_newest(github.access(), REPO, "a", str) == ["a"]
     github.state.required_checks.append("asvbot")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from asvbot.choices import Size
 from asvbot.config.settings import GPU_BACKENDS, Settings
 from asvbot.github.board import Board
 from asvbot.judge import acceptances
@@ -11,7 +12,7 @@ from asvbot.judge.decision import decide, decide_run
 from asvbot.judge.ledger import Ledger
 from asvbot.judge.reasons import Scope
 from asvbot.judge.rules import scope_under, with_max_loss
-from asvbot.model import Case, Family, Finding, Pair, Size
+from asvbot.model import Case, Family, Finding, Pair
 from asvbot.report.store import read_report
 from tests.support.reports import case, report
 

@@ -82,3 +82,26 @@ def test_a_run_under_conditions_neither_passes_nor_fails(pull, github, tmp_path,
     posted = publish(access, REPO, pull.number, tmp_path / "report.json")
     assert "neither pass nor fail" in posted.remarks and not pull.remote.labels
     assert not {"success", "failure"} & {*pull.checks, pull.status}
+
+
+@pytest.mark.parametrize("trait", ["is_fork", "is_draft"])
+def test_a_pass_for_ignored_paths_does_not_outlive_its_base(pull, project, trait):
+    setattr(pull.remote, trait, True)
+    project.git.run("branch", "--force", "stack", pull.head)
+    pull.remote.base = "stack"
+    pull.push({"README.md": "Words"})
+    assert pull.status == "success"
+    pull.remote.base = "main"
+    pull.way.send(
+        "pull_request", pull.event("opened") | {"action": "edited", "changes": {"base": {}}}
+    )
+    assert (pull.checks[-1], pull.status) == ("queued", "pending")
+
+
+@pytest.mark.parametrize("is_fork", [False, True])
+def test_one_that_was_never_measured_holds_the_check(pull, github, is_fork):
+    pull.remote.is_fork = is_fork
+    pull.send("opened")
+    pull.say("@asvbot cancel")
+    twin_of(pull, github).way.end(case("a"))
+    assert (pull.checks[-1], pull.status) == ("action_required", "error")

@@ -2,9 +2,9 @@
 
 import pytest
 
+from asvbot.choices import Hardware
 from asvbot.commands.pull_request import publish
 from asvbot.errors import AsvbotError
-from asvbot.model import Hardware
 from asvbot.report.store import write_report
 from tests.support.direct import Direct
 from tests.support.github import REPO

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asvbot.model import Case, Verdict, percent_change
+from asvbot.names import Names
 from asvbot.report.markdown import render
-from asvbot.report.names import Names
 from asvbot.report.next_steps import for_a_shell
 from asvbot.report.terminal import print_report
 from asvbot.report.view import view_of

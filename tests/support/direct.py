@@ -1,7 +1,7 @@
 """The bot with no runner: its rules and its posting, on reports made by hand."""
 
+from asvbot.choices import Hardware
 from asvbot.github.events import event_from, ring_from
-from asvbot.model import Hardware
 from asvbot.triggers import results
 from asvbot.triggers.order import Caller
 from asvbot.triggers.respond import answer, respond

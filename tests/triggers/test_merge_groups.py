@@ -73,3 +73,16 @@ def test_a_group_with_no_report_does_not_pass(two, project, github):
     commit = pull.enqueue()
     way.end()
     assert state_of(github, commit) == "error" and "no report" in pull.replies[-1]
+
+
+def test_a_group_keeps_its_base_and_is_silent_once_the_queue_has_dropped_it(two, project, github):
+    way, first, second = two
+    for pull in (first, second):
+        pull.send("opened")
+        way.end(case())
+    measuring(project)
+    base = project.git.commit("main")
+    second.enqueue(behind=first.enqueue())
+    assert way.request.base == base and not way.request.is_partial
+    project.git.run("update-ref", "-d", way.request.group)
+    assert way.end().startswith("Not posted") and not second.replies

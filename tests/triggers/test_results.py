@@ -2,8 +2,9 @@
 
 import pytest
 
+from asvbot.choices import Hardware
 from asvbot.errors import UsageError
-from asvbot.model import Finding, Hardware
+from asvbot.model import Finding
 from asvbot.triggers import results
 from tests.support.direct import Direct
 from tests.support.github import REPO

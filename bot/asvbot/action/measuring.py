@@ -4,6 +4,7 @@ import json
 import os
 
 from asvbot.action import caching, runner
+from asvbot.choices import Hardware
 from asvbot.commands import weekly as since_release
 from asvbot.commands.job import clone_at
 from asvbot.config.options import Options, parse_shard
@@ -16,7 +17,7 @@ from asvbot.host.sandbox import require_sandbox
 from asvbot.host.scratch import scratch_folder
 from asvbot.install.environments import stock
 from asvbot.install.side import sides_of
-from asvbot.model import Hardware, Report, Shard
+from asvbot.model import Report, Shard
 from asvbot.project.checkouts import Checkouts
 from asvbot.project.commits import open_project
 from asvbot.project.locating import locate

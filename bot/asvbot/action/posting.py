@@ -9,6 +9,7 @@ import re
 
 from asvbot.action import caching, runner
 from asvbot.action.setup import DOORBELL_PATH
+from asvbot.choices import Hardware
 from asvbot.commands import pull_request
 from asvbot.commands import weekly as since_release
 from asvbot.errors import UsageError
@@ -18,7 +19,7 @@ from asvbot.github.client import Access
 from asvbot.github.events import Ring, event_from, ring_from
 from asvbot.github.pulls import Pull
 from asvbot.host.scratch import scratch_folder
-from asvbot.model import Hardware, Report
+from asvbot.model import Report
 from asvbot.report.store import read_report
 from asvbot.triggers import results
 from asvbot.triggers.order import Order
@@ -54,8 +55,11 @@ def _may_hide_a_check(ring: Ring) -> bool:
         clone.run("remote", "add", "--", "origin", ring.clone_url)
         fetch = ("fetch", "--quiet", "--depth=1", "--filter=blob:none", "--", "origin")
         clone.run(*fetch, own, ring.commit, env=credentials)
-        changed = clone.changed_paths(own, ring.commit)
-    return DOORBELL_PATH in changed and ring.workflow in changed
+        if not {DOORBELL_PATH, ring.workflow} <= {*clone.changed_paths(own, ring.commit)}:
+            return False
+        # It may only be behind.
+        clone.run(*fetch[:2], "--unshallow", *fetch[3:], own, ring.commit, env=credentials)
+        return ring.workflow in clone.changed_paths(clone.merge_base(own, ring.commit), ring.commit)
 
 
 def plan() -> str:

@@ -4,12 +4,15 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from asvbot.config.options import Options
-from asvbot.model import LaunchMethod, Size
+from asvbot.choices import LaunchMethod, Size
+from asvbot.errors import UsageError
+
+if TYPE_CHECKING:
+    from asvbot.config.options import Options
 
 
 def output(text: str) -> Any:
@@ -79,6 +82,13 @@ def _options(
         Option(metavar="DIR|URL[#REF]", help="The suite's own repository, for this project."),
     ] = None,
     bench: Bench = None,
+    case: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this, as a table names it. Repeatable.")
+    ] = None,
+    undecided: Annotated[
+        bool, Option("--undecided", help="Only the cases that the last run here left undecided.")
+    ] = False,
+    worst: Annotated[bool, Option("--worst", help="Only the last run's worst case.")] = False,
     python: Annotated[
         list[str] | None,
         Option(metavar="VERSION", help="Such as 3.12, all, same or a path. Repeatable."),
@@ -114,12 +124,22 @@ def _options(
     pytest_args: Annotated[
         str | None, Option(metavar="ARGS", help="For pytest: its paths and options, in quotes.")
     ] = None,
-) -> Options:
+) -> "Options":
+    from asvbot.config.options import Options
+    from asvbot.project import last_run
+
+    of_last_run = "undecided" * undecided + "worst" * worst
+    if undecided + worst + bool(bench or case) > 1:
+        raise UsageError(
+            "--undecided and --worst each choose the cases: give one, and no --bench or --case."
+        )
     affinity = [] if cpu_affinity is None else [f"cpu_affinity={cpu_affinity}"]
     return Options(
         config,
         suite=suite,
         bench=bench or (),
+        cases=last_run.ids_of(Path.cwd(), of_last_run) if of_last_run else case or (),
+        of_last_run=of_last_run,
         environments=[*(environment or ()), *(f":{version}" for version in python or ())],
         attributes=[*(attribute or ()), *affinity],
         launch_method=launch_method,

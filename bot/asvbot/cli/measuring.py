@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from asvbot.choices import Hardware, Size
 from asvbot.cli import flags
-from asvbot.config.conditions import Condition, parse_condition
-from asvbot.config.options import Options, parse_shard
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
 from asvbot.host.files import require_writable, write_whole
-from asvbot.model import SIDES, Hardware, Report, SideName, Size
-from asvbot.report.store import read_report
 
 if TYPE_CHECKING:
     from asvbot.commands.compare import Comparison
+    from asvbot.config.options import Options
+    from asvbot.model import Report
 
 
-def exit_for(report: Report) -> typer.Exit:
+def exit_for(report: "Report") -> typer.Exit:
     from asvbot.judge.decision import decide_run
 
     return typer.Exit(decide_run(report).exit_status)
@@ -28,7 +27,7 @@ def exit_for(report: Report) -> typer.Exit:
 
 @flags.runs_a_suite
 def compare(
-    options: Options,
+    options: "Options",
     base: Annotated[
         str | None, typer.Argument(help="By default, the config's first branch.")
     ] = None,
@@ -92,6 +91,10 @@ def compare(
     """
     from asvbot.cli.outputs import Outputs
     from asvbot.cli.supervised import supervised
+    from asvbot.config.conditions import Condition, parse_condition
+    from asvbot.config.options import parse_shard
+    from asvbot.model import SIDES, SideName
+    from asvbot.project import last_run
     from asvbot.report.terminal import print_report
 
     require_writable(json, markdown, html)
@@ -135,19 +138,23 @@ def compare(
 
     def show() -> None:
         # A supervisor knows what else stands on the pull request, and so has the last word.
-        print_report(comparison.report, held=bool(supervisor))
+        print_report(comparison.report, held=bool(supervisor), is_last_run=not supervisor)
 
     def save_for_asv() -> None:
         if not (supervisor or conditions):
             typer.echo(comparison.save_for_asv(results_dir), err=True)
 
-    outputs.write(comparison, show, save_for_asv)
+    def remember() -> None:
+        if not supervisor:
+            last_run.record(Path.cwd(), comparison.report, options.of_last_run)
+
+    outputs.write(comparison, show, save_for_asv, remember)
     raise exit_for(comparison.report)
 
 
 @flags.runs_a_suite
 def list_cases(
-    options: Options,
+    options: "Options",
     commit: Annotated[str, typer.Argument(help="The commit whose suite is listed.")] = "HEAD",
     settings: flags.SettingsFile = None,
     backend: flags.Backend = None,
@@ -162,6 +169,7 @@ def list_cases(
     """
     from asvbot.cli.display import ProgressDisplay
     from asvbot.commands import listing
+    from asvbot.model import SIDES
     from asvbot.report.escaping import ending, printable
 
     options = replace(options, settings=settings, backends=backend or (), size=size)
@@ -188,6 +196,7 @@ def merge(
     """
     from asvbot.cli.outputs import Outputs, problems_of
     from asvbot.report.merging import merged
+    from asvbot.report.store import read_report
     from asvbot.report.terminal import print_report
 
     require_writable(json, markdown, html)
@@ -200,7 +209,7 @@ def merge(
 
 @flags.runs_a_suite
 def calibrate(
-    options: Options,
+    options: "Options",
     commit: Annotated[str, typer.Argument(help="The commit to compare with itself.")] = "HEAD",
     backend: flags.Backend = None,
     size: flags.SuiteSize = Size.QUICK,
@@ -235,7 +244,7 @@ def calibrate(
 
 @flags.runs_a_suite
 def backends(
-    options: Options,
+    options: "Options",
     commit: Annotated[str, typer.Argument(help="The commit to measure.")] = "HEAD",
     baseline: Annotated[
         str | None,
@@ -282,7 +291,7 @@ def backends(
 def measure(
     base: str | None,
     head: str,
-    options: Options,
+    options: "Options",
     keep: Callable[["Comparison"], None] = lambda comparison: None,
     progress_file: Path | None = None,
 ) -> "Comparison":

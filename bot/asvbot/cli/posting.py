@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from asvbot.choices import Size
 from asvbot.cli import flags
-from asvbot.config.options import Options
 from asvbot.errors import ExitStatus
 from asvbot.host.files import require_writable
-from asvbot.model import Size
 from asvbot.report.escaping import printable
 from asvbot.report.wrapping import wrapped
 
 if TYPE_CHECKING:
     from asvbot.commands.pull_request import Posted
+    from asvbot.config.options import Options
 
 _DEMO_BUDGET = 240
 _DEMO_CASES = (
@@ -37,6 +37,7 @@ def demo(
 
     Example: asvbot demo
     """
+    from asvbot.config.options import Options
     from asvbot.demo import repository
     from asvbot.demo.run import run_demo
 
@@ -73,7 +74,7 @@ def publish(
 
 @flags.runs_a_suite
 def pr(
-    options: Options,
+    options: "Options",
     number: Annotated[int, typer.Argument(metavar="N", min=1, help="The pull request's number.")],
     repo: flags.Repo,
     backend: flags.Backend = None,
@@ -102,6 +103,9 @@ def pr(
         explain=explain,
         verbose=verbose,
     )
+    options = replace(
+        options, of_last_run=""
+    )  # The new clone has no last run, so it needs the ids.
     access = Access.from_environment()
     require_writable(json)
     _, report_file = pull_request.measure(access, repo, number, options, json)

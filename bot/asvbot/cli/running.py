@@ -13,9 +13,9 @@ from typing import Annotated
 
 import typer
 
+from asvbot.choices import Framework
 from asvbot.cli import flags
 from asvbot.errors import AsvbotError, UsageError
-from asvbot.model import Framework
 from asvbot.report.escaping import printable
 
 Database = Annotated[
@@ -135,7 +135,7 @@ def action(step: Step) -> None:
 
     is_small = step in (Step.FIND, Step.PLAN, Step.PUBLISH, Step.ISSUE, Step.PRUNE)
     steps = importlib.import_module(f"asvbot.action.{'posting' if is_small else 'measuring'}")
-    given = runner.given()
+    given = "its inputs"
 
     def show(text: str) -> None:
         """Actions obeys a line that starts with "::", and one that has "##[" anywhere."""
@@ -143,6 +143,7 @@ def action(step: Step) -> None:
             typer.echo(f"{step}: {printable(line).replace('##[', '## [')}")
 
     try:
+        given = runner.given()
         show(getattr(steps, step)())
     except AsvbotError as error:
         show(str(error))

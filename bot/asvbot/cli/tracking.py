@@ -3,22 +3,24 @@
 import json as jsonlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from asvbot import interruption
+from asvbot.choices import Size
 from asvbot.cli import flags
 from asvbot.cli.measuring import measure
-from asvbot.config.options import Options
 from asvbot.errors import ExitStatus, UsageError
 from asvbot.host.files import require_writable, write_whole
-from asvbot.model import Size
+
+if TYPE_CHECKING:
+    from asvbot.config.options import Options
 
 
 @flags.runs_a_suite
 def bisect(
-    options: Options,
+    options: "Options",
     base: Annotated[str, typer.Argument(help="A commit from before the slowdown.")],
     head: Annotated[str, typer.Argument(help="A commit that has it.")] = "HEAD",
     settings: flags.SettingsFile = None,
@@ -75,7 +77,7 @@ def bisect(
 
 @flags.runs_a_suite
 def history(
-    options: Options,
+    options: "Options",
     branch: Annotated[
         str | None, typer.Argument(help="By default, the config's first branch.")
     ] = None,
@@ -109,7 +111,7 @@ def history(
     if results_dir and not (record or results_dir.is_dir()):
         raise UsageError(f"{results_dir} is not a folder.")
     access = Access.from_environment() if open_issues else None
-    options = replace(options, threshold=threshold, budget=budget)
+    options = replace(options, threshold=threshold, budget=budget, of_last_run="")
     found = timeline.history(branch, options, results_dir, record, ProgressDisplay())
     typer.echo(wrapped(found.text()))
     if html:

@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from asvbot.choices import Framework
 from asvbot.errors import UsageError
 from asvbot.git import Repository
 from asvbot.host.files import write_whole
-from asvbot.model import Framework
 
 _CONFIG, _SUITE = "asv.conf.json", "benchmarks/asvbot_ops"
 _WHEEL = "python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"

@@ -1,6 +1,7 @@
 """`asvbot history`: the base branch over time."""
 
 import hashlib
+import itertools
 import subprocess
 import sys
 from collections import defaultdict
@@ -20,11 +21,11 @@ from asvbot.host.scratch import scratch_folder
 from asvbot.judge.decision import decide_run
 from asvbot.measure.schedule.progress import Observer
 from asvbot.measure.session import settings_for
+from asvbot.names import Names
 from asvbot.project.commits import open_project
 from asvbot.project.locating import locate
 from asvbot.report import templating
 from asvbot.report.history import Commit, History, Series
-from asvbot.report.names import Names
 from asvbot.report.next_steps import bisecting
 from asvbot.report.store import read_report
 from asvbot.stats import changes
@@ -33,12 +34,14 @@ from asvbot.stats import changes
 def open_issues(found: History, access: Access, repo: str) -> list[str]:
     """One for each place where cases got worse, unless it has one, open or closed."""
     places = defaultdict(list)
-    for step in (step for step in found.steps if step.change.is_regression):
+    for step in itertools.chain(*found.groups):
+        if step.kind != "worse" or step.may_be_undone:
+            continue
         # A drift's end moves with every run, so it is known by its case.
         places[step.label if step.change.is_drift else step.bad.commit].append(step)
     template, drafts = templating.environment().get_template("issue.md.j2"), {}
     for name, steps in places.items():
-        bisect = bisecting(steps[0].good.commit, steps[0].bad.commit, steps[0].label)
+        bisect = bisecting(steps[0].good.commit, steps[0].bad.commit, steps[0].name)
         text = template.render(branch=found.branch, steps=steps, bisect=bisect)
         title, _, body = text.strip().partition("\n")
         drafts[hashlib.sha256(name.encode()).hexdigest()[:16]] = (title, body.strip())
@@ -65,24 +68,28 @@ def history(
             reversed(project.repository.first_parent_log(commits[-1]).items())
         )
     }
-    lines = [line for line in timelines(folders, commits) if options.selects_label(line.label)]
+    lines = [
+        line
+        for line in timelines(folders, commits)
+        if options.selects_name(line.name, line.params, line.environment)
+    ]
     names = Names(lines)
     for line in lines:
         upward = line.unit not in ("seconds", "bytes") and criteria.higher_is_better(
             line.label, line.unit, None
         )
-        found = changes.changes_in(line.values, criteria.threshold(line.label), upward)
-        where = line.machine, line.environment
+        threshold = criteria.threshold(line.label)
+        found = changes.changes_in(line.values, threshold, upward)
+        where = line.label, names.of(line), line.machine, line.environment
         along = tuple(log[commit] for commit in line.commits)
-        series.append(
-            Series(line.label, names.of(line), *where, line.unit, along, line.values, tuple(found))
-        )
+        jump = changes.latest_jump(line.values, threshold)
+        series.append(Series(*where, line.unit, along, line.values, found, jump))
     if not series:
         raise UsageError(
             f"There are no results for {project.base.ref} in {folders[-1]}. "
             "Record its latest commit with: asvbot history --record"
         )
-    return History(project.base.ref, tuple(series))
+    return History(project.base.ref, tuple(series), commits)
 
 
 def _record(commits: list[str], folder: Path, options: Options, environ: dict[str, str]) -> None:

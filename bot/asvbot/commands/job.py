@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from asvbot import interruption
+from asvbot.choices import Hardware
 from asvbot.config.options import Options
 from asvbot.config.settings import SETTINGS_PATH, Settings, parse_settings
 from asvbot.errors import AsvbotError, ExitStatus, UsageError
@@ -16,7 +17,7 @@ from asvbot.git import Repository
 from asvbot.host import disk
 from asvbot.host.child_env import for_asvbot
 from asvbot.host.scratch import scratch_folder
-from asvbot.model import Hardware, Report
+from asvbot.model import Report
 from asvbot.project.checkouts import NO_LFS, Checkouts
 from asvbot.project.locating import committed_settings
 from asvbot.report.store import read_report

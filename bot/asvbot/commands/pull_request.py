@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asvbot.choices import Size
 from asvbot.commands.job import Job
 from asvbot.config.options import Options
 from asvbot.config.settings import Settings
@@ -16,7 +17,7 @@ from asvbot.host.cache import cache_dir
 from asvbot.host.sandbox import require_sandbox
 from asvbot.judge.decision import Decision
 from asvbot.judge.reasons import Scope
-from asvbot.model import Report, Size
+from asvbot.model import Report
 from asvbot.publishing.post import Post, settings_of
 from asvbot.report import markdown
 from asvbot.report.merging import merged

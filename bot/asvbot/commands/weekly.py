@@ -7,9 +7,9 @@ from asvbot.github.client import Access
 from asvbot.github.pulls import clone_url
 from asvbot.host import disk
 from asvbot.host.scratch import scratch_folder
-from asvbot.judge.acceptances import digest
 from asvbot.judge.decision import State, decide_run
 from asvbot.model import Report
+from asvbot.names import digest
 from asvbot.project.checkouts import Checkouts
 from asvbot.project.locating import locate
 from asvbot.project.releases import latest_release

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from asvbot.choices import Hardware, LaunchMethod, Size
 from asvbot.config.attributes import parse_attributes
 from asvbot.config.conditions import Condition
 from asvbot.config.settings import Pytest, words_of
 from asvbot.errors import UsageError
-from asvbot.model import MOST_SHARDS, Case, Hardware, LaunchMethod, Shard, SideName, Size
+from asvbot.model import MOST_SHARDS, Case, Shard, SideName, label_of
+from asvbot.names import id_of, is_id, is_named
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Options:
     config: Path | None = None
     settings: Path | None = None
     bench: Sequence[str] = ()
+    # Names as the tables show them, or ids.
+    cases: Sequence[str] = ()
+    # "undecided" or "worst", where `cases` are those of the last run.
+    of_last_run: str = ""
     backends: Sequence[str] = ()
     size: Size = Size.QUICK
     threshold: float | None = None
@@ -75,15 +82,27 @@ class Options:
             raise UsageError("--budget takes a number of seconds above 0.")
 
     def selects(self, case: Case, gpu_backends: Sequence[str]) -> bool:
-        return self.selects_backend(case.backend, gpu_backends) and self.selects_label(case.label)
+        is_wanted = self.selects_name(case.name, case.params, case.environment)
+        return is_wanted and self.selects_backend(case.backend, gpu_backends)
 
     def selects_backend(self, backend: str, gpu_backends: Sequence[str]) -> bool:
         if self.hardware and (backend in gpu_backends) != (self.hardware is Hardware.GPU):
             return False
         return not self.backends or backend in self.backends
 
-    def selects_label(self, label: str) -> bool:
-        return not self.bench or any(re.search(pattern, label) for pattern in self.bench)
+    def selects_name(self, name: str, params: Mapping[str, str], environment: str) -> bool:
+        """Any one of `bench` and `cases` is enough."""
+        label, (ids, names) = label_of(name, params.values()), self._ids_and_names
+        return (
+            not (self.bench or self.cases)
+            or any(re.search(pattern, label) for pattern in self.bench)
+            or any(is_named(wanted, name, params) for wanted in names)
+            or bool(ids and id_of(environment, label) in ids)
+        )
+
+    @cached_property
+    def _ids_and_names(self) -> tuple[set[str], list[str]]:
+        return set(filter(is_id, self.cases)), [each for each in self.cases if not is_id(each)]
 
     def over(self, settings: Pytest) -> Pytest:
         names = {"extras": self.extras, "groups": self.groups, "requirements": self.requirements}
@@ -103,6 +122,11 @@ class Options:
     def filter_flags(self) -> list[str]:
         return [
             *(f"--bench={pattern}" for pattern in self.bench),
+            *(
+                [f"--{self.of_last_run}"]
+                if self.of_last_run
+                else map("--case={}".format, self.cases)
+            ),
             *(f"--backend={backend}" for backend in self.backends),
             *(f"--environment={spec}" for spec in self.environments),
             *([f"--hardware={self.hardware}"] if self.hardware else []),

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
+from asvbot.choices import Size
 from asvbot.config.toml import parse_toml
 from asvbot.errors import UsageError, first_problem
-from asvbot.model import MOST_SHARDS, Frozen, Size
+from asvbot.model import MOST_SHARDS, Frozen
 
 SETTINGS_PATH = ".asvbot/settings.toml"
 GPU_BACKENDS = ("cuda", "cudnn", "cub", "cub-block", "cupy", "cuda-torch", "cudnn-torch", "gpu")

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from asvbot.model import Frozen, LaunchMethod
+from asvbot.choices import LaunchMethod
+from asvbot.model import Frozen
 
 
 class SuiteConfig(Frozen):

@@ -60,5 +60,5 @@ def _pasteable(comment: str, config: Path) -> str:
     """The reader is not in a clone of that repository, and may not have asvbot on PATH."""
     program = "asvbot" if shutil.which("asvbot") else shlex.join([sys.executable, "-m", "asvbot"])
     flag = shlex.join(["--config", str(config)])
-    comment = re.sub(r", in a clone .*:", ":", comment)
+    comment = re.sub(r", in a clone.*:", ":", comment)
     return re.sub(r"(?m)^asvbot (\w+)", lambda found: f"{program} {found[1]} {flag} \\\n ", comment)

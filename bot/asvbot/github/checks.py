@@ -53,8 +53,12 @@ def earlier(pull: Pull, commit: str, known: int | None = None) -> list[Earlier]:
         return sorted(found, key=lambda each: each.id)
 
 
+def has_passed(pull: Pull, commit: str) -> bool:
+    return any(each.conclusion in PASSING for each in earlier(pull, commit)[-1:])
+
+
 def writes(pull: Pull, check: Check, known: int | None = None) -> Iterator[Callable[[], None]]:
-    if _is_app(pull) and check.state != "unasked":
+    if _is_app(pull):
         write = partial(_put_check_run, pull, check, known)
         yield partial(persistently, pull.access, write, "set the check", "`checks: write`")
     # A pull request's own job can be a check run of this name from Actions, but not a status.
@@ -80,7 +84,7 @@ def _put_check_run(pull: Pull, check: Check, known: int | None) -> None:
     body: dict[str, Any] = {"name": NAME, "external_id": f"{NAME}#{pull.number}"}
     body |= {"output": {"title": _cut(check.title), "summary": summary}}
     body |= {"details_url": check.link} if check.link else {}
-    is_open = check.state == "queued"
+    is_open = check.state in ("unasked", "queued")
     body |= {"status": "queued"} if is_open else {"status": "completed", "conclusion": check.state}
     *_, latest = None, *earlier(pull, check.commit, known)
     # GitHub counts the latest, and one that has ended cannot be opened again.

@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
+from asvbot.choices import Size
 from asvbot.judge.decision import decide
 from asvbot.judge.ledger import Ledger
 from asvbot.judge.reasons import Reason
-from asvbot.model import Frozen, Size
+from asvbot.model import Frozen
 
 # `unasked` is for a commit that waits for a maintainer.
 CheckState = Literal[

@@ -49,7 +49,7 @@ _ADVICE = {
     ),
     _MISSING: "Add what is missing to the project's build requirements.",
 }
-_IF_BASE_BUILDS = "Base builds, so look for the cause in head's changes."
+_IF_BASE_BUILDS = "Base builds, so look for the cause in what differs on head."
 _OTHERWISE = (
     "Run that command in a checkout. To do without a build: --base-wheel and --head-wheel, "
     "or -E existing:PYTHON."

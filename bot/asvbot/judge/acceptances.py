@@ -1,9 +1,9 @@
 """Slowdowns that a maintainer has accepted, which hold until they grow."""
 
-import hashlib
 from collections.abc import Mapping
 
 from asvbot.model import Case, Family, Report, Verdict
+from asvbot.names import digest, id_of
 
 # They are kept in the comment, where they take room from the table.
 MOST = 400
@@ -21,7 +21,7 @@ def identity(row: Case | Family) -> str:
     """The same in every run."""
     if isinstance(row, Family):
         return family_identity(row.environment, row.backend, row.module)
-    return digest(row.environment, row.label, None)
+    return id_of(row.environment, row.label)
 
 
 def family_identity(environment: str, backend: str, module: str) -> str:
@@ -58,7 +58,3 @@ def _key(row: Case | Family) -> str:
     if isinstance(row, Family) or row.ratio:
         return identity(row)
     return digest(row.environment, row.label, row.head)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:10]

@@ -21,6 +21,7 @@ from asvbot.judge.reasons import (
     was_compared,
 )
 from asvbot.model import Case, Frozen, Report, Verdict
+from asvbot.names import digest
 
 _MOST_DOUBTS, _MOST_NAMED, _LONGEST_NAME = 100, 3, 100
 _MEASURED = (Verdict.UNCHANGED, Verdict.UNAFFECTED, Verdict.FASTER, Verdict.SLOWER)
@@ -155,7 +156,7 @@ class _Run:
 
 
 def _mark(doubt: Reason) -> str:
-    return acceptances.digest(doubt.kind, doubt.key)
+    return digest(doubt.kind, doubt.key)
 
 
 def _distinct(reasons: Iterable[Reason]) -> tuple[Reason, ...]:

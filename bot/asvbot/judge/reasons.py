@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from asvbot.choices import Size
 from asvbot.judge import acceptances
-from asvbot.model import Case, Family, FindingKind, Report, Size, Verdict
+from asvbot.model import Case, Family, FindingKind, Report, Verdict
+from asvbot.names import digest
 from asvbot.stats.sequential import FEWEST_PAIRS
 
 # `unnamed` stands for regressions whose cases are no longer known.
@@ -40,6 +42,16 @@ class Reason(NamedTuple):
     @property
     def is_slowdown(self) -> bool:
         return self.kind in ("slowdown", "shift")
+
+    @property
+    def is_about_case(self) -> bool:
+        """Its key is then the case's id."""
+        return bool(self.key) and self.kind not in (
+            "shift",
+            "import",
+            "unnamed",
+            *get_args(RunDoubt),
+        )
 
     @property
     def is_about_run(self) -> bool:
@@ -78,7 +90,7 @@ def regressions_in(report: Report, scope: Scope) -> Iterator[Reason]:
         if family.verdict is Verdict.SLOWER and not family.accepted:
             yield _slowdown("shift", family, f"{family.module}*", scope)
     for each in (each for each in report.imports if each.is_worse):
-        key = acceptances.digest("import", each.environment, each.package)
+        key = digest("import", each.environment, each.package)
         yield Reason("import", key, name=f"import {each.package}")
 
 
@@ -86,7 +98,7 @@ def doubts_in(report: Report, scope: Scope, accepted: Mapping[str, float]) -> It
     for problem in report.problems:
         yield no_result(problem)
     for each in report.not_installed:
-        yield Reason("not-installed", acceptances.digest(each.path))
+        yield Reason("not-installed", digest(each.path))
     used_gpu = scope.used_gpu(report)
     for case in report.cases:
         if kind := doubt_about(case, accepted):
@@ -98,7 +110,7 @@ def doubts_in(report: Report, scope: Scope, accepted: Mapping[str, float]) -> It
 
 
 def no_result(problem: str) -> Reason:
-    return Reason("no-result", acceptances.digest(problem))
+    return Reason("no-result", digest(problem))
 
 
 def was_compared(case: Case) -> bool:

@@ -136,7 +136,8 @@ def open_suite_between(
         project = replace(
             session.project, base=revisions[0], head=revisions[1], scratch=Path(scratch)
         )
-        options = replace(options, wheels=wheels, bench=bench or options.bench, shard=None)
+        options = replace(options, wheels=wheels, shard=None)
+        options = replace(options, bench=bench, cases=()) if bench else options
         with open_suite(
             replace(session, project=project, options=options), False, deadline
         ) as suite:

@@ -6,7 +6,16 @@ from typing import NamedTuple
 from asvbot import interruption
 from asvbot.measure.schedule.evidence import Evidence
 from asvbot.measure.suite.matching import Candidate
-from asvbot.model import Case, Finding, FindingKind, SideName, Verdict, percent_change
+from asvbot.model import (
+    OUT_OF_BUDGET,
+    STOPPED,
+    Case,
+    Finding,
+    FindingKind,
+    SideName,
+    Verdict,
+    percent_change,
+)
 from asvbot.plan.reach import UNTRACED
 from asvbot.stats.failures import blames_head, is_as_on_base
 from asvbot.stats.verdicts import apply, unaffected
@@ -39,7 +48,7 @@ def case_from(evidence: Evidence) -> Case:
 
 def _why_undecided(evidence: Evidence) -> str:
     if evidence.wants_visit(for_its_family=False) and evidence.judgement.is_open:
-        return "The run was stopped." if interruption.received() else "The budget ran out."
+        return STOPPED if interruption.received() else OUT_OF_BUDGET
     if evidence.failures and evidence.judgement.is_open:
         return f"It fails too often:\n{next(iter(evidence.failures[-1].values())).detail}"
     return "Too noisy to decide on this machine."

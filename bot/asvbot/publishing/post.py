@@ -1,5 +1,6 @@
 """Shows a pull request's state on GitHub. Each write that fails costs only itself."""
 
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -91,6 +92,11 @@ class Post:
         decision = self.decision
         self._queue_check(CHECKS[decision.state], headline or markdown.headline_of(decision))
 
+    def shows_a_pass(self) -> bool:
+        with suppress(UsageError):
+            return checks.has_passed(self.pull, self.pull.head_commit)
+        return False
+
     def show_decision(self, **details: object) -> None:
         """With no new result: the old one's headline gives way to the status line."""
         self.board = replace(self.board, result=markdown.without_headline(self.board.result))
@@ -170,15 +176,12 @@ class Post:
             raise AsvbotError("The check is tried again at the next event.")
 
     def _other_that_blocks(self, commit: str) -> int:
-        """Whichever has run or failed on a commit has set its check there."""
+        """Whichever has run, failed or waited on a commit has set its check there."""
         numbers = set()
         with suppress(UsageError):  # A token that may not read checks may not set one either.
             numbers = {each.pull for each in checks.earlier(self.pull, commit)}
         for other in map(self.pull.other, sorted(numbers - {0, self.pull.number})):
-            board = (
-                Comments(other).read() if other.is_open and other.head_commit == commit else None
-            )
-            if board and board.memory.blocks(commit):
+            if other.is_open and other.head_commit == commit and not _would_pass(other):
                 return other.number
         return 0
 
@@ -208,6 +211,7 @@ class Post:
             own,
             newer_commit="" if commit == pull.head_commit else pull.head_commit,
             link=self.link,
+            help_url=os.environ.get("ASVBOT_HELP_URL", ""),
             source_url=pull.repository.html_url,
             acceptance=(memory.accepted_by, memory.accepted_for),
             held=is_held,
@@ -215,6 +219,14 @@ class Post:
         if rendered.override_error:
             self._remarks.append(f"It has the built-in templates. {rendered.override_error}")
         return rendered.text
+
+
+def _would_pass(pull: Pull) -> bool:
+    memory = (Comments(pull).read() or Board()).memory
+    if memory.blocks(pull.head_commit):
+        return False
+    is_measured = memory.result_commit == pull.head_commit
+    return is_measured or pull.changes_only(settings_of(pull).bot.ignore_paths)
 
 
 def _keys(decision: Decision) -> set[tuple[str, str]]:

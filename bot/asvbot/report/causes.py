@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from asvbot.model import Case, Culprit, Frame
+from asvbot.names import Names
 from asvbot.report import figures
-from asvbot.report.names import Names
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ _SCALES = {
     "bytes": ((2.0**30, "GiB"), (2.0**20, "MiB"), (2.0**10, "KiB"), (1.0, "B")),
 }
 NO_FIGURE = "-"
+_LARGE = 3
 
 
 def is_known_unit(unit: str) -> bool:
@@ -25,11 +26,16 @@ def quantity(value: float | None, unit: str) -> str:
     if value is None:
         return NO_FIGURE
     if unit not in _SCALES:
-        return f"{value:.5g}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e16 else f"{value:.5g}"
     size, symbol = scale(value, unit)
     scaled = value / size
     decimals = 0 if abs(scaled) >= 99.95 else 1 if abs(scaled) >= 9.995 else 2
     return f"{scaled:.{decimals}f} {symbol}"
+
+
+def plotted(value: float, unit: str) -> float:
+    """With the digits that a chart needs. A tracked count may differ only in its last."""
+    return float(f"{value:.5g}") if unit in _SCALES else value
 
 
 def rate(work: Work | None, seconds: float | None) -> str:
@@ -41,12 +47,30 @@ def rate(work: Work | None, seconds: float | None) -> str:
     return f"{work.amount / seconds:,.0f} {work.unit}/s"
 
 
-def change(ratio: float | None) -> str:
-    return NO_FIGURE if ratio is None else percent_change(ratio)
+def change(ratio: float | None, unit: str = "seconds") -> str:
+    if ratio is None or not is_large(ratio):
+        return NO_FIGURE if ratio is None else percent_change(ratio)
+    more, less = ("slower", "faster") if unit == "seconds" else ("higher", "lower")
+    return f"{_times(ratio)} {more if ratio > 1 else less}"
 
 
-def interval(bounds: tuple[float, float] | None) -> str:
-    return NO_FIGURE if bounds is None else " to ".join(map(percent_change, bounds))
+def is_large(ratio: float | None) -> bool:
+    """A person would give it as a factor."""
+    return bool(ratio and max(ratio, 1 / ratio) >= _LARGE)
+
+
+def interval(bounds: tuple[float, float] | None, ratio: float | None = None) -> str:
+    """In the form that `ratio` has, where it can be."""
+    if bounds is None:
+        return NO_FIGURE
+    if is_large(ratio) and not bounds[0] < 1 < bounds[1]:
+        return " to ".join(map(_times, bounds if bounds[0] >= 1 else bounds[::-1]))
+    return " to ".join(map(percent_change, bounds))
+
+
+def _times(ratio: float) -> str:
+    size = max(ratio, 1 / ratio)
+    return f"{size:.1f}x" if size < 9.95 else f"{size:,.0f}x" if size < 1e9 else f"{size:.1e}x"
 
 
 def factor(ratio: float) -> str:

@@ -6,14 +6,16 @@ from typing import Any
 
 from asvbot.judge.acceptances import identity
 from asvbot.model import SIDES, Case, Frame, Report
+from asvbot.names import Names
 from asvbot.report import figures, markdown, templating
 from asvbot.report.causes import cause_view
 from asvbot.report.escaping import one_line
-from asvbot.report.names import Names
 from asvbot.report.pages import page
 from asvbot.report.rows import Row, row_of
 from asvbot.report.view import in_order_of_importance, view_of
 from asvbot.stats.pairs import discounts_waits, values
+
+_REST = "the rest: the call itself, and what the profile did not name"
 
 
 def full_page(report: Report) -> str:
@@ -26,6 +28,7 @@ def full_page(report: Report) -> str:
         cause = say.cause(cause_view(case, names), one_line) if case.cause else ""
         words = {
             "operation": names.of_operation(case),
+            "verdict": say.word(row),
             "said": say.verdict(row),
             "mark": say.mark(row.mark),
             "findings": [say.finding(*finding, one_line) for finding in row.findings],
@@ -38,6 +41,7 @@ def full_page(report: Report) -> str:
 
 def _facts(case: Case, row: Row) -> dict[str, Any]:
     size, symbol = figures.scale(case.base or case.head or 0, case.unit)
+    culprits = (case.cause.culprit, *case.cause.other_culprits) if case.cause else ()
     sides = [values(pair, discounts_waits(case.pairs)) for pair in case.pairs]
     return {
         "id": identity(case),
@@ -45,9 +49,9 @@ def _facts(case: Case, row: Row) -> dict[str, Any]:
         "label": case.label,
         "environment": row.environment,
         "backend": case.backend,
-        "verdict": "probably slower" if row.is_probably_slower else row.verdict,
         "tone": row.tone,
-        "ratio": case.ratio,
+        "loss": case.ratio and (1 / case.ratio if case.higher_is_better else case.ratio),
+        "commits": [each.bad for each in culprits if each],
         "values": [case.base, case.head],
         "base": row.base if case.base is None else f"{row.base} {row.unit}".strip(),
         "head": row.head if case.head is None else f"{row.head} {row.unit}".strip(),
@@ -58,7 +62,7 @@ def _facts(case: Case, row: Row) -> dict[str, Any]:
         "unit": [case.unit, symbol],
         "samples": sides
         and {
-            side: [_quartiles(pair[n], size) for pair in sides if pair[n]]
+            side: [_quartiles(pair[n], size, case.unit) for pair in sides if pair[n]]
             for n, side in enumerate(SIDES)
         },
         "history": [value / size for value in case.history],
@@ -66,10 +70,10 @@ def _facts(case: Case, row: Row) -> dict[str, Any]:
     }
 
 
-def _quartiles(samples: Sequence[float], size: float) -> list[float]:
+def _quartiles(samples: Sequence[float], size: float, unit: str) -> list[float]:
     """With the extremes, for one process."""
     middle = statistics.quantiles([*samples] * (1 if samples[1:] else 2), method="inclusive")
-    return [float(f"{value / size:.4g}") for value in (min(samples), *middle, max(samples))]
+    return [figures.plotted(value / size, unit) for value in (min(samples), *middle, max(samples))]
 
 
 def _flames(case: Case) -> list[dict[str, Any]]:
@@ -77,6 +81,11 @@ def _flames(case: Case) -> list[dict[str, Any]]:
     if not (case.cause and case.cause.flames and case.base and case.head):
         return []
     whole = Frame(name="", base=case.base, head=case.head, depth=-1)
+    tops = [frame for frame in case.cause.flames if not frame.depth]
+    base, head = (max(0, getattr(whole, s) - sum(getattr(f, s) for f in tops)) for s in SIDES)
+    rest = [Frame(name=_REST, base=base, head=head)] * (
+        max(base / case.base, head / case.head) > 0.005
+    )
     return [
         frame.model_dump(include={"name", "path", "depth", "base", "head"})
         | {
@@ -85,5 +94,5 @@ def _flames(case: Case) -> list[dict[str, Any]]:
             if min(frame.base, frame.head) > 0
             else "",
         }
-        for frame in (whole, *case.cause.flames)
+        for frame in (whole, *case.cause.flames, *rest)
     ]

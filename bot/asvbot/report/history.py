@@ -1,15 +1,19 @@
 """The base branch over time, in the terminal and as a page."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from asvbot.judge.acceptances import digest
+from asvbot.names import digest
 from asvbot.report import figures, templating
 from asvbot.report.escaping import one_line
 from asvbot.report.pages import page
 from asvbot.stats.changes import Change, can_tell
+
+_KINDS = ("worse", "better", "undone")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,14 @@ class Step:
     after: str
     good: Commit
     bad: Commit
+    # Empty unless a part of it has since been undone.
+    left: str
+    # The newest result is back where the series was, but may be an outlier.
+    may_be_undone: bool
+
+    @property
+    def kind(self) -> str:
+        return "undone" if self.change.is_undone else "worse" if self.change.is_worse else "better"
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,8 @@ class Series:
     commits: Sequence[Commit]
     values: Sequence[float]
     changes: Sequence[Change]
+    # The newest result's ratio to those before it, if it stands out.
+    jump: float | None = None
 
     @property
     def steps(self) -> list[Step]:
@@ -55,11 +69,13 @@ class Series:
             Step(
                 *where,
                 each,
-                figures.change(each.ratio),
+                figures.change(each.ratio, self.unit),
                 figures.quantity(each.before, self.unit),
                 figures.quantity(each.after, self.unit),
                 self.commits[each.good],
                 self.commits[each.bad],
+                figures.change(each.left, self.unit) * _is_partly_undone(each),
+                bool(self.jump) and (self.values[-1] <= each.before) == (each.ratio > 1),
             )
             for each in self.changes
         ]
@@ -69,12 +85,17 @@ class Series:
 class History:
     branch: str
     series: Sequence[Series]
+    # Every commit of the branch, oldest first.
+    commits: Sequence[str] = ()
 
     @cached_property
-    def steps(self) -> list[Step]:
-        """The largest first."""
+    def groups(self) -> list[list[Step]]:
+        """The steps of one kind that share a range of commits, each list with its largest first."""
         steps = (step for series in self.series for step in series.steps)
-        return sorted(steps, key=lambda step: -step.change.magnitude)
+        groups = defaultdict(list)
+        for step in sorted(steps, key=lambda step: -step.change.magnitude):
+            groups[step.kind, step.change.is_drift, step.good, step.bad].append(step)
+        return sorted(groups.values(), key=lambda group: _KINDS.index(group[0].kind))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -93,34 +114,50 @@ class History:
         commits = {c.position: c for series in self.series for c in series.commits}
         data = {
             "commits": {at: [c.commit[:10], c.day, c.subject] for at, c in commits.items()},
-            "series": [_plotted(each, say) for each in sorted(self.series, key=_rank)],
+            "hashes": dict(enumerate(self.commits[min(commits) : max(commits) + 1], min(commits))),
+            "series": [_plotted(each, say) for each in self.series],
+            "groups": [
+                {
+                    "kind": group[0].kind,
+                    "said": say.group(group, one_line),
+                    "steps": [[_id(step), step.size] for step in group],
+                }
+                for group in self.groups
+            ],
         }
         return page("history.html.j2", data, history=self)
 
 
-def _rank(series: Series) -> float:
-    """By its largest lasting change."""
-    lasting = (each.magnitude for each in series.changes if not each.is_undone)
-    return -max(lasting, default=0 if series.changes else -1)
+def _is_partly_undone(change: Change) -> bool:
+    return not change.is_undone and change.magnitude < 0.8 * abs(math.log(change.ratio))
+
+
+def _id(of: Series | Step) -> str:
+    return digest(of.machine, of.environment, of.label)
 
 
 def _plotted(series: Series, say: Any) -> dict[str, Any]:
-    size, symbol = figures.scale(series.values[-1], series.unit)
+    values, unit = series.values, series.unit
+    size, symbol = figures.scale(values[-1], unit)
     steps = sorted(series.steps, key=lambda step: (step.change.is_undone, -step.change.magnitude))
+    is_short = min(values) > 0 and not can_tell(values)
+    ratio = values[-1] / values[0] if is_short and values[1:] else series.jump
     return {
-        "id": digest(series.machine, series.environment, series.label),
+        "id": _id(series),
         "name": series.name,
         "label": series.label,
         "where": f"{series.machine}, {series.environment}",
-        "latest": figures.quantity(series.values[-1], series.unit),
-        "last": series.values[-1],
-        "unit": [series.unit, symbol],
+        "latest": figures.quantity(values[-1], unit),
+        "last": values[-1],
+        "unit": [unit, symbol],
         "commits": [each.position for each in series.commits],
-        "values": [float(f"{value / size:.5g}") for value in series.values],
+        "values": [figures.plotted(value / size, unit) for value in values],
+        "note": say.note(series, can_tell(values), ratio and figures.change(ratio, unit)),
         "steps": [
             {
-                "kind": say.kind(step),
+                "kind": step.kind,
                 "size": step.size,
+                "magnitude": step.change.magnitude,
                 "said": say.step(step, one_line),
                 "at": [step.change.good, step.change.bad],
                 "levels": [step.change.before / size, step.change.after / size],

@@ -32,7 +32,7 @@ def render(
 ) -> Comment:
     """docs/report.md lists the `notices`, which say what only the pull request knows."""
     view = view_of(report, decision)
-    unset = dict.fromkeys(("newer_commit", "link", "source_url", "held"), "")
+    unset = dict.fromkeys(("newer_commit", "link", "source_url", "held", "help_url"), "")
     notices = {**unset, "acceptance": ("", ""), **notices}
     error = ""
     if overrides:
@@ -46,11 +46,16 @@ def render(
 
 def headline(report: Report, held: bool = False) -> str:
     """If `held`, it counts the cases and gives no decision."""
-    return headline_of(decide_run(report), report, held)
+    return headline_of(decide_run(report), report, held, gates=False)
 
 
-def headline_of(decision: Decision, result: Report | str | None = None, held: bool = False) -> str:
-    """With the `result` that it rests on, it also counts the cases that pass."""
+def headline_of(
+    decision: Decision, result: Report | str | None = None, held: bool = False, gates: bool = True
+) -> str:
+    """With the `result` that it rests on, it also counts the cases that pass.
+
+    With `gates`, it says what that means for the check.
+    """
     run = {
         "outcome": outcome_of(decision),
         "conditions": isinstance(result, Report) and bool(result.conditions),
@@ -58,7 +63,9 @@ def headline_of(decision: Decision, result: Report | str | None = None, held: bo
         "passing": count_passing(result, decision) if isinstance(result, Report) else Counter(),
     }
     return one_line(
-        templating.environment().get_template("headline.txt.j2").render(run=run, held=held)
+        templating.environment()
+        .get_template("headline.txt.j2")
+        .render(run=run, held=held, gates=gates)
     )
 
 

@@ -1,18 +1,20 @@
 """The commands that a reader may want next, made from the one that the report has."""
 
+import math
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from asvbot.judge.decision import Decision, State
-from asvbot.model import Case, Report, Verdict
+from asvbot.model import OUT_OF_TIME, Case, Report, Verdict
+from asvbot.names import Names, is_id
 
-_WIDTH = 78
-# In characters. A comment has to hold the commands whole.
-_LONGEST_COMMAND, _LONGEST_FILTERS = 4000, 1200
+_WIDTH, _LONGEST_COMMAND, _MOST_NAMES = 78, 4000, 5
+_CHOOSING = ("--bench", "--case", "--undecided", "--worst", "--shard")
 # What a run of chosen cases does without.
-_OF_THE_WHOLE_RUN = ("--bench", "--budget", "--shard", "--explain", "--also")
+_OF_THE_WHOLE_RUN = (*_CHOOSING, "--budget", "--explain", "--also")
 _NOT_FOR_BISECT = ("--hardware", "--affected-only", "--every-case")
 _CANNOT_BISECT = ("--uncommitted", "--exact", "--base-wheel", "--head-wheel")
 
@@ -27,61 +29,71 @@ class NextSteps:
     finish_scope: str = ""
     bisect: str = ""
     can_accept: bool = False
+    # Why cases are undecided: "time", which more of it cures, or "noise".
+    lacking: str = ""
 
 
-def next_steps(report: Report, decision: Decision) -> NextSteps:
+def next_steps(report: Report, decision: Decision, is_last_run: bool = False) -> NextSteps:
+    """With `is_last_run`, the reader is where `--undecided` knows this run."""
     slower = [c for c in report.cases if c.verdict is Verdict.SLOWER and not c.accepted]
-    can_accept = decision.state is State.UNKNOWN or any(r.is_slowdown for r in decision.reasons)
+    undecided = [case for case in report.cases if case.verdict is Verdict.INCONCLUSIVE]
+    # A wrong output is no cost to weigh.
+    is_cost = any(not any(finding.is_worse for finding in case.findings) for case in slower)
+    is_cost |= any(reason.kind == "shift" for reason in decision.reasons)
+    can_accept = is_cost or decision.state is State.UNKNOWN
     can_accept &= not (report.conditions or report.release)
+    is_short = any(case.detail in OUT_OF_TIME for case in undecided)
+    lacking = "time" if is_short else "noise" * bool(undecided)
     if not (arguments := _arguments(report.command)):
-        return NextSteps(can_accept=can_accept)
+        return NextSteps(can_accept=can_accept, lacking=lacking)
+    names = Names(report.cases)
 
     def command(name: str, without: Sequence[str], *more: str) -> str:
         kept = (word for word in arguments if word.partition("=")[0] not in without)
         return for_a_shell(["asvbot", name, *kept, *more])
 
     finish = scope = bisect = ""
-    if undecided := [c for c in report.cases if c.verdict is Verdict.INCONCLUSIVE]:
-        scope, filters = _choosing(undecided, report)
-        without = _OF_THE_WHOLE_RUN if filters else ("--budget",)
-        finish = command("compare", without, *filters)
+    budget = [f"--budget={_doubled_budget(report)}"] * is_short
+    if undecided:
+        scope, filters = ("cases", ["--undecided"]) if is_last_run else _choosing(undecided, names)
+        finish = command(
+            "compare", _OF_THE_WHOLE_RUN if filters else ["--budget"], *filters, *budget
+        )
     worst = max(filter(_lacks_a_commit, slower), key=lambda case: case.magnitude, default=None)
-    filters = _filters([_exactly(worst.label)] if worst else [])
-    can_bisect = not (report.conditions or any(w.startswith(_CANNOT_BISECT) for w in arguments))
-    if filters and can_bisect:
-        bisect = command("bisect", (*_OF_THE_WHOLE_RUN, *_NOT_FOR_BISECT), *filters)
-    return NextSteps(command("compare", ()), finish, scope, bisect, can_accept)
+    if worst and not (report.conditions or any(w.startswith(_CANNOT_BISECT) for w in arguments)):
+        bisect = command(
+            "bisect", (*_OF_THE_WHOLE_RUN, *_NOT_FOR_BISECT), *_cases([names.of(worst)])
+        )
+    without, filters = ["--budget"] * is_short, []
+    if any(map(is_id, report.flag("case"))) or {"--undecided", "--worst"} & {*arguments}:
+        without, filters = [*without, *_CHOOSING], _choosing(report.cases, names)[1]
+    repeat = command("compare", without, *filters, *budget)
+    return NextSteps(repeat, finish, scope, bisect, can_accept, lacking)
 
 
-def bisecting(good: str, bad: str, label: str) -> str:
-    return for_a_shell(["asvbot", "bisect", good[:12], bad[:12], *_filters([_exactly(label)])])
+def bisecting(good: str, bad: str, name: str) -> str:
+    return for_a_shell(["asvbot", "bisect", good[:12], bad[:12], *_cases([name])])
 
 
 def for_a_shell(words: Sequence[str]) -> str:
-    """On lines that fit a terminal, and that can be pasted together."""
+    """On lines that can be pasted together. They fit a terminal, unless one word does not."""
     lines = [words[0]]
     for word in words[1:]:
         flag, value = word.split("=", 1) if re.match(r"--[a-z0-9-]+=", word) else ("", word)
         quoted = f"{flag} {shlex.quote(value)}".strip()
         if len(lines[-1]) + len(quoted) < _WIDTH:
             lines[-1] += f" {quoted}"
-            continue
-        lines[-1] += " "
-        lines.append(f"  {flag} " if flag else "  ")
-        # A shell joins the pieces of a word that is too long for one line.
-        while len(lines[-1] + shlex.quote(value)) > _WIDTH:
-            fits = (
-                n for n in range(_WIDTH, 1, -1) if len(lines[-1] + shlex.quote(value[:n])) <= _WIDTH
-            )
-            size = next(fits, 1)
-            # Not within a name or an escape, where there is a choice.
-            ends = re.finditer(r"(?<!\\)[|.,]", value[:size])
-            size = max((end.end() for end in ends if end.end() > size / 2), default=size)
-            lines[-1] += shlex.quote(value[:size])
-            value = value[size:]
-            lines.append("")
-        lines[-1] += shlex.quote(value)
-    return "\\\n".join(lines)
+        else:
+            lines.append(f"  {quoted}")
+    return " \\\n".join(lines)
+
+
+def _doubled_budget(report: Report) -> int:
+    """In whole minutes, and at most a day."""
+    spent = report.seconds
+    with suppress(ValueError):
+        spent = max([spent, *map(float, report.flag("budget"))])
+    return 60 * max(1, math.ceil(min(2 * spent / 60, 24 * 60)))
 
 
 def _lacks_a_commit(case: Case) -> bool:
@@ -99,38 +111,13 @@ def _arguments(command: str) -> list[str]:
     return words[2:] if words[:2] == ["asvbot", "compare"] else []
 
 
-def _choosing(wanted: Sequence[Case], report: Report) -> tuple[str, list[str]]:
-    labels = {case.label for case in wanted}
-    ran = (case for case in report.cases if case.verdict is not Verdict.SKIPPED)
-    in_part = {case.name for case in ran if case.label not in labels}
-    # A filter or a shard may have left out cases of a benchmark, which the report does not show.
-    is_narrowed = bool(report.flag("bench") or report.shard)
-    if not in_part:
-        return "run", []
-    patterns = (
-        _exactly(c.label) if is_narrowed or c.name in in_part else _all_of(c) for c in wanted
-    )
-    if filters := _filters(patterns):
-        return "cases", filters
-    filters = [] if is_narrowed else _filters(map(_all_of, wanted))
-    return "benchmarks" if filters else "run", filters
+def _choosing(wanted: Sequence[Case], names: Names) -> tuple[str, list[str]]:
+    for scope, name_of in (("cases", names.of), ("benchmarks", names.of_benchmark)):
+        if len(filters := _cases(map(name_of, wanted))) <= _MOST_NAMES:
+            return scope, filters
+    return "run", []
 
 
-def _filters(patterns: Iterable[str]) -> list[str]:
-    """None, if they are too long to read."""
-    filters = [f"--bench={pattern}" for pattern in dict.fromkeys(patterns)]
-    return filters if sum(map(len, filters)) <= _LONGEST_FILTERS else []
-
-
-def _exactly(label: str) -> str:
-    return f"^{_literal(label)}{'' if label.endswith(')') else '$'}"
-
-
-def _all_of(case: Case) -> str:
-    return f"^{_literal(case.name)}\\b" if case.params else _exactly(case.label)
-
-
-def _literal(text: str) -> str:
-    """Plainer than `re.escape`. A dot also stands for what is awkward in a shell."""
-    plain = "".join(c if c.isprintable() and c not in "'`" else "." for c in text)
-    return re.sub(r"[][(){}?*+|^$\\]", r"\\\g<0>", plain)
+def _cases(names: Iterable[str]) -> list[str]:
+    plain = ("".join(filter(str.isprintable, name[:500])) for name in dict.fromkeys(names))
+    return [f"--case={name}".replace("\N{MULTIPLICATION SIGN}", "x") for name in plain]

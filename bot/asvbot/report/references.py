@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from asvbot.model import Against, Case, Report, Verdict
+from asvbot.names import Names
 from asvbot.report import figures
-from asvbot.report.names import Names
 
 _MOST_UNCHANGED = 10
 

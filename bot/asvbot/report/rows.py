@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from asvbot.model import BACKEND_PARAM, Case, FindingKind, Verdict
+from asvbot.names import Names
 from asvbot.report import figures
-from asvbot.report.names import Names
 from asvbot.stats.dispatch import runs_as_named
 
 # On a case that has not changed, these are as true of base.
@@ -77,8 +77,8 @@ def row_of(case: Case, names: Names, name_environment: bool) -> Row:
         base=figures.quantity(case.base, case.unit),
         head=figures.quantity(case.head, case.unit),
         unit="" if figures.is_known_unit(case.unit) or case.unit == "unit" else case.unit,
-        change=figures.change(case.ratio),
-        interval=figures.interval(case.interval),
+        change=figures.change(case.ratio, case.unit),
+        interval=figures.interval(case.interval, case.ratio),
         findings=tuple(
             (finding.kind + " on base too" * finding.on_base, finding.detail)
             for finding in case.findings[:10]

@@ -21,10 +21,10 @@ _MOST_UNCHANGED = 30
 _MOST_UNDECIDED = 100
 
 
-def print_report(report: Report, held: bool = False) -> None:
+def print_report(report: Report, held: bool = False, is_last_run: bool = False) -> None:
     """With `held`, it ends with the counts and no decision."""
     console = Console(highlight=False, soft_wrap=True)
-    for part in _parts(view_of(report), held):
+    for part in _parts(view_of(report, None, is_last_run), held):
         console.print(part)
 
 

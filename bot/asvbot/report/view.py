@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from asvbot.judge.decision import Decision, decide_run
 from asvbot.model import SIDES, Case, Family, FindingKind, ImportTime, Overall, Report, Verdict
+from asvbot.names import Names
 from asvbot.report import figures
 from asvbot.report.causes import CauseView, cause_view
-from asvbot.report.names import Names
 from asvbot.report.next_steps import NextSteps, next_steps
 from asvbot.report.references import ReferenceLine, reference_counts, reference_lines
 from asvbot.report.rows import Row, mark_of, row_of
@@ -106,6 +106,12 @@ class View:
     _other_lines: int = 8
 
     @property
+    def is_quiet(self) -> bool:
+        """It passes, and no time has changed."""
+        has_change = self.better or self.accepted or self.shifts or self.conditions
+        return self.outcome == "clear" and not has_change
+
+    @property
     def worse_tables(self) -> tuple[Table, ...]:
         """They hold their operators' better cases too."""
         changed = [*self.worse, *self._better(beside_worse=True)]
@@ -155,7 +161,7 @@ _BY_IMPORTANCE = (
 )
 
 
-def view_of(report: Report, decision: Decision | None = None) -> View:
+def view_of(report: Report, decision: Decision | None = None, is_last_run: bool = False) -> View:
     cases, decision = report.cases, decision or decide_run(report)
     several, names = len({case.environment for case in cases}) > 1, Names(cases)
 
@@ -253,7 +259,7 @@ def view_of(report: Report, decision: Decision | None = None) -> View:
         threshold=figures.percent(thresholds[0][0]) if thresholds else "",
         has_other_thresholds=len(thresholds) > 1,
         unchecked=tuple(Counter(name for c in cases for name in c.unchecked).most_common(10)),
-        next_steps=next_steps(report, decision),
+        next_steps=next_steps(report, decision, is_last_run),
         pull_request=number
         if (number := report.pull_request[-12:].rpartition("#")[2]).isdecimal()
         else "",

@@ -10,11 +10,11 @@ from datetime import UTC, datetime, timedelta
 
 from dbos import DBOS
 
+from asvbot.choices import Hardware
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access
 from asvbot.github.events import Event
 from asvbot.github.pulls import recently_changed
-from asvbot.model import Hardware
 from asvbot.service.queues import GITHUB, RUNNING, Queues, job_of
 from asvbot.triggers import results
 from asvbot.triggers.order import Caller

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from asvbot.model import Hardware
+from asvbot.choices import Hardware
 from asvbot.report import templating
 from asvbot.report.full_page import full_page
 from asvbot.report.store import report_bytes

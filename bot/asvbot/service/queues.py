@@ -9,9 +9,10 @@ import sqlalchemy
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
 from platformdirs import user_data_dir
 
+from asvbot.choices import Hardware
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.events import Event
-from asvbot.model import Hardware, Report
+from asvbot.model import Report
 from asvbot.service.records import Records
 from asvbot.triggers.request import Request
 

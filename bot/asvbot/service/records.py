@@ -8,7 +8,8 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from asvbot.model import Hardware, Report
+from asvbot.choices import Hardware
+from asvbot.model import Report
 from asvbot.report import markdown
 from asvbot.report.store import report_bytes, report_from
 from asvbot.triggers.request import Request

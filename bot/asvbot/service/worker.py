@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from dbos import DBOS
 from filelock import FileLock
 
+from asvbot.choices import Hardware
 from asvbot.config.settings import GPU_BACKENDS
 from asvbot.errors import AsvbotError
 from asvbot.host.cache import cache_dir
-from asvbot.model import Hardware, Report
+from asvbot.model import Report
 from asvbot.service.queues import Queues
 from asvbot.triggers.request import Request
 

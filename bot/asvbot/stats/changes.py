@@ -24,8 +24,10 @@ class Change:
     after: float
     is_worse: bool
     is_drift: bool
-    # The series has since come back to where it was, or beyond.
+    # The series has since come back to where it was, even if it then moved again.
     is_undone: bool
+    # What is left of `ratio`, where the series has come part of the way back.
+    left: float
 
     @property
     def ratio(self) -> float:
@@ -37,7 +39,8 @@ class Change:
 
     @property
     def magnitude(self) -> float:
-        return abs(math.log(self.ratio))
+        """Of as much as stands."""
+        return abs(math.log(self.ratio if self.is_undone else self.left))
 
 
 def changes_in(values: Sequence[float], threshold: float, higher_is_better: bool) -> list[Change]:
@@ -50,7 +53,9 @@ def changes_in(values: Sequence[float], threshold: float, higher_is_better: bool
     found = []
     for move in _large(moves, least):
         rise = move.after - move.before
-        left = math.copysign(1, rise) * (moves[-1].after - move.before)
+        later = (each.after for each in moves if each.bad > move.bad)
+        sign = math.copysign(1, rise)
+        left = min(sign * (level - move.before) for level in (move.after, *later))
         found.append(
             Change(
                 move.good,
@@ -58,11 +63,21 @@ def changes_in(values: Sequence[float], threshold: float, higher_is_better: bool
                 math.exp(move.before),
                 math.exp(move.after),
                 is_worse=bool(rise < 0) == higher_is_better,
-                is_drift=move.bad > move.good + 1,
+                is_drift=not move.is_step,
                 is_undone=bool(left < min(abs(rise) / 2, max(least, move.noise))),
+                left=math.exp(sign * left),
             )
         )
     return found
+
+
+def latest_jump(values: Sequence[float], threshold: float) -> float | None:
+    """The newest result's ratio to those before, if it stands out. It is no level yet."""
+    if not can_tell(values):
+        return None
+    ratio = values[-1] / statistics.median(values[-2 * SHORTEST_LEVEL + 1 :])
+    least = max(threshold, 2 * _LEAST_CHANGE * noise(values))
+    return ratio if abs(math.log(ratio)) > math.log1p(least) else None
 
 
 def can_tell(values: Sequence[float]) -> bool:
@@ -83,7 +98,7 @@ def _large(moves: Sequence[Move], least: float) -> Iterator[Move]:
         return abs(move.after - move.before) > max(least, _LEAST_CHANGE * move.noise)
 
     def is_step(move: Move) -> bool:
-        return move.bad == move.good + 1 and passes(move)
+        return move.is_step and passes(move)
 
     for are_steps, group in itertools.groupby(moves, is_step):
         if are_steps:

@@ -20,11 +20,15 @@ _SPIKE, _APART = 3.0, 4.5
 _RISK_OF_A_RUN = 0.005
 # In variances: how much worse than its levels a line may fit, for each further step it saves.
 _SLOPE_ALLOWANCE = 8
+# A result has reached its level once it is within this part of the step, or within the noise.
+_NEAR_ENOUGH = 0.1
+# The part of a step that the results at the two ends of its range may fail to show.
+_MOST_OUTSIDE = 0.3
 
 
 @dataclass(frozen=True)
 class Move:
-    """A step between two neighbours, or a slope between two positions further apart."""
+    """A step or a slope, from the position `good` to `bad`."""
 
     good: int
     bad: int
@@ -32,6 +36,7 @@ class Move:
     after: float
     # Its standard deviation, nearby.
     noise: float
+    is_step: bool = False
 
 
 def moves_in(logs: Values, least_noise: float) -> Iterator[Move]:
@@ -45,12 +50,29 @@ def moves_in(logs: Values, least_noise: float) -> Iterator[Move]:
         return float(max(errors[start:end].std(), 0.8 * np.median(spread[start:end])))
 
     for at, (start, fit) in enumerate(pieces):
-        end = start + len(fit)
+        end, reached = start + len(fit), 0
         if at:
             since, earlier = pieces[at - 1]
-            yield Move(start - 1, start, earlier[-1], fit[0], noise_in(since, end))
-        if fit[0] != fit[-1]:
-            yield Move(start, end - 1, fit[0], fit[-1], noise_in(start, end))
+            before, after = (logs[since:start] - earlier)[::-1], logs[start:end] - fit
+            left, reached = _extent(before, after, fit[0] - earlier[-1], spread[start])
+            ends = start - 1 - left, start + reached
+            yield Move(*ends, earlier[-1 - left], fit[reached], noise_in(since, end), is_step=True)
+        if fit[reached] != fit[-1]:
+            yield Move(start + reached, end - 1, fit[reached], fit[-1], noise_in(start, end))
+
+
+def _extent(before: Values, after: Values, step: float, noise: float) -> tuple[int, int]:
+    """How many results on each side are still on the way, and so belong in a step's range.
+
+    `before` and `after` are the results less their levels, from the step outwards.
+    """
+    short, ends = (before * np.sign(step), -after * np.sign(step)), [0, 0]
+    near = max(_NEAR_ENOUGH * abs(step), 2 * noise)
+    while True:
+        gaps = [side[at] if at + 1 < len(side) else 0 for side, at in zip(short, ends, strict=True)]
+        if max(gaps) <= near and sum(gaps) <= _MOST_OUTSIDE * abs(step):
+            return ends[0], ends[1]
+        ends[int(gaps[1] > gaps[0])] += 1
 
 
 def _running_median(values: Values, width: int) -> Values:
@@ -81,16 +103,22 @@ def _without_spikes(logs: Values, spread: Values) -> tuple[int, Values]:
 
 
 def _partition(logs: Values, spread: Values) -> list[int]:
-    """Where each level starts, and the last ends, in the best fit for that number of levels."""
-    from astropy.stats import PointMeasures  # Slow to import, and most runs have no history.
+    """Where each level starts, and the last ends: optimal partitioning, by weighted least squares.
 
-    class Measures(PointMeasures):  # type: ignore[misc]
-        # astropy would inspect a signature for these, five times for each value.
-        _fitness_args = ("a_k", "b_k")
-
-    count, penalty = len(logs), 3 + math.log(len(logs))
-    edges = Measures(ncp_prior=penalty).fit(range(count), logs - logs[0], spread)
-    return [*np.ceil(edges[:-1]).astype(int).tolist(), count]
+    ruptures does the same, but needs SciPy, and does not install on Python 3.14.
+    """
+    count, weights = len(logs), spread**-2
+    penalty, weighted = 2 * (3 + math.log(count)), weights * (logs - logs[0])
+    best, last_start = np.zeros(count + 1), [0] * (count + 1)
+    for end in range(1, count + 1):
+        sums, totals = (np.cumsum(each[:end][::-1])[::-1] for each in (weighted, weights))
+        gains = best[:end] + sums**2 / totals - penalty
+        last_start[end] = int(gains.argmax())
+        best[end] = gains[last_start[end]]
+    starts = [count]
+    while starts[-1]:
+        starts.append(last_start[starts[-1]])
+    return starts[::-1]
 
 
 def _pruned(starts: list[int], logs: Values, calm: Values, shortest: int) -> list[int]:

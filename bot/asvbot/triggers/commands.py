@@ -1,17 +1,18 @@
 """Finds an `@asvbot` command in a comment."""
 
-import difflib
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from markdown_it import MarkdownIt
 
+from asvbot.choices import Size
 from asvbot.github.events import MENTION
-from asvbot.model import Size
 
 _VERBS = ("run", "bisect", "cancel", "accept", "help")
-_KEYS = ("bench", "backend", "size", "base", "commit")
+_CHOICES = ("undecided", "worst")
+_KEYS = ("case", "bench", "backend", "size", "base", "commit")
 _LONGEST = 1000
 _LINE = re.compile(rf"^\s*{MENTION}(?![\w/-])[\s:,]*(\S*)\s*(.*?)\s*$", re.IGNORECASE)
 _ARGUMENT = re.compile(
@@ -23,6 +24,9 @@ _ARGUMENT = re.compile(
 class Command:
     verb: str
     bench: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+    # "undecided" or "worst", of the pull request's earlier runs.
+    choice: str = ""
     backends: tuple[str, ...] = ()
     size: Size = Size.QUICK
     base: str = ""
@@ -60,15 +64,19 @@ def _parse(word: str, rest: str) -> Command:
     if verb not in ("run", "bisect"):
         return Command(verb, reason=rest if verb == "accept" else "")
     values: dict[str, list[str]] = {key: [] for key in _KEYS}
+    choice, _, after = rest.partition(" ")
+    choice = choice.lower().rstrip(".!") * (choice.lower().rstrip(".!") in _CHOICES)
+    rest = after.lstrip() if choice else rest
     while rest:
         argument = _ARGUMENT.match(rest)
         if not argument:
-            raise Mistake("not-an-argument", rest.split()[0])
+            word = rest.split()[0]
+            raise Mistake("not-an-argument", word, "".join(get_close_matches(word, _CHOICES, n=1)))
         key = _one_of(argument[1].lower(), _KEYS, "unknown-argument")
         value = "".join(filter(None, argument.groups()[1:]))
         if not value or not value.isprintable():
             raise Mistake("no-value", key)
-        if values[key] and key not in ("bench", "backend"):
+        if values[key] and key not in ("case", "bench", "backend"):
             raise Mistake("given-twice", key)
         values[key].append(value)
         rest = rest[argument.end() :]
@@ -76,6 +84,8 @@ def _parse(word: str, rest: str) -> Command:
     return Command(
         verb,
         bench=tuple(map(_regular_expression, values["bench"])),
+        cases=tuple(values["case"]),
+        choice=choice,
         backends=tuple(filter(None, ",".join(values["backend"]).split(","))),
         size=Size(_one_of(size.lower() or Size.QUICK, [*Size], "unknown-size")),
         base=base,
@@ -85,7 +95,7 @@ def _parse(word: str, rest: str) -> Command:
 
 def _one_of(word: str, known: Collection[str], kind: str) -> str:
     if word not in known:
-        raise Mistake(kind, word, "".join(difflib.get_close_matches(word, known, n=1)))
+        raise Mistake(kind, word, "".join(get_close_matches(word, known, n=1)))
     return word
 
 

@@ -7,7 +7,7 @@ from asvbot.github import checks
 from asvbot.github.comment import Comments
 from asvbot.github.events import Event
 from asvbot.github.memory import CheckState
-from asvbot.github.merge_queue import members
+from asvbot.github.merge_queue import is_queued, members
 from asvbot.github.pulls import Pull
 from asvbot.judge import acceptances
 from asvbot.judge.decision import State, decide
@@ -26,14 +26,14 @@ _MOST_BYTES = 60_000
 
 
 def respond(last: Pull, event: Event, caller: Caller) -> Order:
-    group = members(last, event.parent)
+    group, base = members(last, event.parent)
     numbers = tuple(pull.number for pull in group)
 
     def tell(state: CheckState, title: str) -> str:
         _set_check(last, event.commit, state, title, "", caller.link)
         return title
 
-    if waiting := [pull.number for pull in group if not _has_passed(last, pull.head_commit)]:
+    if waiting := [pull.number for pull in group if not checks.has_passed(last, pull.head_commit)]:
         return Order(tell("action_required", wording.check_title("group-blocked", *waiting)))
     try:
         bot = settings_of(last).bot
@@ -45,6 +45,8 @@ def respond(last: Pull, event: Event, caller: Caller) -> Order:
     request = Request.for_head(rules.identity(event, caller.attempt), last, bot.shards)
     update = {
         "commit": event.commit,
+        # Groups ahead may merge while this one's jobs wait.
+        "base": base,
         "group": event.group,
         "members": numbers,
         "is_fork": any(pull.is_fork for pull in group),
@@ -55,15 +57,21 @@ def respond(last: Pull, event: Event, caller: Caller) -> Order:
 
 
 def finish(last: Pull, request: Request, result: Report | str, caller: Caller) -> str:
+    if not is_queued(last, request.commit):
+        return "Not posted: the merge queue no longer has this group."
     group = [last if number == last.number else last.other(number) for number in request.members]
     commit, ledger = request.commit, _accepted_in(group, request.commit)
-    if isinstance(result, Report):
-        result = acceptances.applied(with_max_loss(result, settings_of(last)), ledger.accepted)
+    try:
+        if isinstance(result, Report):
+            result = acceptances.applied(with_max_loss(result, settings_of(last)), ledger.accepted)
+    except UsageError as error:
+        result = str(error)
     decision = decide(ledger.after_result(commit, result, Scope()), commit)
     if isinstance(result, Report):
+        result = result.model_copy(update={"pull_request": ""})  # No command applies to a group.
         text = markdown.render(result, None, _MOST_BYTES, decision, link=caller.link).text
     else:
-        text = markdown.render_failure(commit, result)
+        text = markdown.render_failure(commit, result, held=True)
     headline = markdown.headline_of(decision, result)
     _set_check(last, commit, CHECKS[decision.state], headline, text, caller.link)
     if decision.state is not State.PASS and last.is_open:
@@ -71,10 +79,6 @@ def finish(last: Pull, request: Request, result: Report | str, caller: Caller) -
         said = wording.reply("group-failed", commit=commit, pulls=pulls, result=text)
         Comments(last).reply(said, f"group-{request.id}")
     return headline
-
-
-def _has_passed(last: Pull, commit: str) -> bool:
-    return any(each.conclusion in checks.PASSING for each in checks.earlier(last, commit)[-1:])
 
 
 def _accepted_in(group: Iterable[Pull], commit: str) -> Ledger:

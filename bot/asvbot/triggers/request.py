@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
+from asvbot.choices import Hardware, Size
 from asvbot.commands.job import Job, Watch
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.pulls import Pull
 from asvbot.host import disk
 from asvbot.host.credentials import redacted
-from asvbot.model import Frozen, Hardware, Report, Shard, Size
+from asvbot.model import Frozen, Report, Shard
 
 # How the result of a job starts whose filter or base was mistyped.
 REFUSED = "Refused: "
@@ -25,6 +26,7 @@ class Request(Frozen):
     is_fork: bool
     hardware: tuple[Hardware, ...] = (Hardware.CPU,)
     bench: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
     # By the hardware that runs them.
     backends: Mapping[Hardware, tuple[str, ...]] = {}
     size: Size = Size.QUICK
@@ -52,7 +54,7 @@ class Request(Frozen):
     @property
     def is_partial(self) -> bool:
         """It answers a narrower question than whether the pull request may merge."""
-        return bool(self.bench or self.backends or self.base)
+        return bool(self.bench or self.cases or self.backends or (self.base and not self.group))
 
     def measure(
         self,
@@ -66,6 +68,7 @@ class Request(Frozen):
         where = (self.repo, self.number, self.clone_url, self.base_branch)
         options = Options(
             bench=self.bench,
+            cases=self.cases,
             backends=self.backends.get(hardware, ()),
             size=self.size,
             hardware=hardware,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from asvbot.choices import Hardware
 from asvbot.errors import UsageError
 from asvbot.github.client import Access
 from asvbot.github.comment import Comments
@@ -10,7 +11,6 @@ from asvbot.github.events import Event, Ring
 from asvbot.github.memory import Run
 from asvbot.github.pulls import Pull, pulls_from
 from asvbot.github.timeline import was_head_at
-from asvbot.model import Hardware
 from asvbot.publishing import wording
 from asvbot.publishing.post import Post, settings_of
 from asvbot.triggers import merge_groups, rules
@@ -163,8 +163,9 @@ def _stop(post: Post, why: str, caller: Caller) -> None:
         post.check("skipped", why)  # A required check would otherwise be awaited for ever.
     elif memory.standing:
         post.check_by_decision()
-    elif pull.is_fork and memory.result_commit != pull.head_commit:
-        post.check("unasked", "fork")
+    # A pass may be left from another base branch, or be that of another pull request.
+    elif memory.result_commit != pull.head_commit and (pull.is_fork or post.shows_a_pass()):
+        post.check("unasked", "fork" if pull.is_fork else "not-run")
 
 
 def _cancel_run(post: Post, caller: Caller) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
+from asvbot.choices import Hardware
 from asvbot.errors import UsageError
 from asvbot.github.client import Access
 from asvbot.github.memory import Run
 from asvbot.github.pulls import Pull
 from asvbot.judge.reasons import Scope
-from asvbot.model import Hardware, Report, Verdict
+from asvbot.model import Report, Verdict
 from asvbot.publishing import wording
 from asvbot.report.merging import merged
 from asvbot.triggers import merge_groups

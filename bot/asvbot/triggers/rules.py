@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from asvbot.choices import Hardware, Size
 from asvbot.config.settings import Settings
 from asvbot.github.events import Event
 from asvbot.github.memory import Memory
 from asvbot.judge import decision
-from asvbot.model import Hardware, Size
+from asvbot.judge.reasons import Reason
 from asvbot.triggers.commands import Command, Mistake, command_in
 from asvbot.triggers.request import Request
 
@@ -160,23 +161,36 @@ def _refusal(command: Command, facts: Facts) -> Reply | None:
     return None
 
 
-def _on_run(command: Command, facts: Facts, settings: Settings, memory: Memory) -> Start:
+def _on_run(command: Command, facts: Facts, settings: Settings, memory: Memory) -> Response:
     backends: dict[Hardware, tuple[str, ...]] = {}
     for name in command.backends:
         hardware = Hardware.GPU if name in settings.gpu_backends else Hardware.CPU
         backends[hardware] = (*backends.get(hardware, ()), name)
     labels = [label for name, label in settings.bot.labels.items() if name in facts.labels]
     on_gpu = settings.bot.gpu or any(label.gpu for label in labels)
-    on_gpu |= any(each.on_gpu for each in decision.decide(memory, facts.plain.commit).reasons)
+    reasons = decision.decide(memory, facts.plain.commit).reasons
+    chosen = _chosen(command.choice, reasons)
+    if command.choice and not chosen:
+        return Reply(f"no-{command.choice}")
+    on_gpu |= any(each.on_gpu for each in chosen or reasons)
+    # Only a whole run can settle what is not about one known case.
+    ids = [each.key for each in chosen] if all(each.is_about_case for each in chosen) else []
     return _start(
         facts,
         hardware=tuple(sorted(backends)) or hardware_for(on_gpu),
         bench=command.bench,
+        cases=(*command.cases, *ids),
         backends=backends,
-        size=command.size,
+        size=(chosen and chosen[0].size) or command.size,
         base=command.base,
         explain=settings.bot.explain or command.verb == "bisect",
     )
+
+
+def _chosen(choice: str, reasons: Sequence[Reason]) -> list[Reason]:
+    if choice == "worst":
+        return sorted((each for each in reasons if each.is_regression), key=lambda e: -e.limit)[:1]
+    return [each for each in reasons if choice and not each.is_regression]
 
 
 def hardware_for(on_gpu: bool) -> tuple[Hardware, ...]:

@@ -10,7 +10,7 @@ from asvbot.config.options import Options
 from asvbot.errors import AsvbotError
 from asvbot.measure.process.worker.messages import Entry
 from asvbot.measure.suite.identity import Axes
-from asvbot.model import BACKEND_PARAM, label_of
+from asvbot.model import BACKEND_PARAM
 
 MOST_CASES = 200_000
 # Their outputs are what the other backends' are checked against.
@@ -25,6 +25,7 @@ Positions = tuple[int, ...]
 class Filter:
     options: Options
     gpu_backends: Sequence[str]
+    environment: str
     _found: dict[object, list[Positions]] = field(default_factory=dict)
 
     def require_within_limit(self, entries: Iterable[Entry]) -> None:
@@ -48,7 +49,7 @@ class Filter:
 
     def _count(self, entry: Entry) -> int:
         whole = math.prod(map(len, self._ranges(entry)))
-        if not self.options.bench:
+        if not (self.options.bench or self.options.cases):
             return whole
         if whole > _MOST_SEARCHED:
             return whole if self._may_match(entry) else 0
@@ -59,9 +60,12 @@ class Filter:
         if key not in self._found and 0 < math.prod(map(len, ranges)) <= _MOST_SEARCHED:
             values = ([axis[at] for at in each] for axis, each in zip(axes, ranges, strict=True))
             both = zip(itertools.product(*ranges), itertools.product(*values), strict=True)
-            selects = self.options.selects_label
-            self._found[key] = [at for at, texts in both if selects(label_of(entry.name, texts))]
+            self._found[key] = [at for at, texts in both if self._selects(entry, texts)]
         return self._found.get(key, [])
+
+    def _selects(self, entry: Entry, texts: Sequence[str]) -> bool:
+        params = dict(zip(entry.param_names, texts, strict=True))
+        return self.options.selects_name(entry.name, params, self.environment)
 
     def _ranges(self, entry: Entry) -> list[Sequence[int]]:
         """What is left of each parameter after the filters on backends."""
@@ -78,13 +82,14 @@ class Filter:
     def _may_match(self, entry: Entry) -> bool:
         """Of one that is too large to search: by its name, or with any one of its values."""
         first, function = [axis[0] for axis in entry.params], entry.name.rpartition(".")[2]
-        labels = (
-            label_of(entry.name, [*first[:at], text, *first[at + 1 :]])
+        tried = (
+            [*first[:at], text, *first[at + 1 :]]
             for at, axis in enumerate(entry.params)
             for text in axis
         )
-        is_named = any(re.search(rf"\b{re.escape(function)}\b", p) for p in self.options.bench)
-        return is_named or any(map(self.options.selects_label, labels))
+        patterns = (*self.options.bench, *self.options.cases)
+        is_named = any(re.search(rf"\b{re.escape(function)}\b", each) for each in patterns)
+        return is_named or any(self._selects(entry, texts) for texts in tried)
 
 
 def backends_of(entry: Entry) -> list[str]:

@@ -61,11 +61,11 @@ def select(
 ) -> Selection:
     """A module that does not import passes any filter: nobody can tell what it holds."""
     on_gpu = criteria.settings.gpu_backends
-    wanted = Filter(options, on_gpu)
     everything: list[Candidate] = []
     failures: list[Candidate] = []
     for suite in suites:
         place = {"environment": suite.environment, "machine": machine}
+        wanted = Filter(options, on_gpu, suite.environment)
         everything += suite.candidates(wanted, partial(_describe, criteria, place))
         for case in suite.unlisted():
             rows = everything if case.verdict is Verdict.SKIPPED else failures

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from asvbot.model import BACKEND_PARAM, Case, Operation, Verdict
+from asvbot.names import Names
 from asvbot.report.backends.survey import Measured, Survey
-from asvbot.report.names import Names
 from asvbot.report.view import skips_of
 
 _NUMBER = re.compile(r"((?:(?<![\w.])-)?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")

@@ -1,5 +1,6 @@
-"""Short names for cases, which still tell those of one report apart."""
+"""Short names for cases, which still tell those of one report apart; and what `--case` selects."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,6 +9,7 @@ from typing import Protocol
 from asvbot.model import BACKEND_PARAM
 
 _LONGEST_VALUE = 40
+_TIMES = "\N{MULTIPLICATION SIGN}"
 # A repr, with the part that a person would say.
 _REPRS = re.compile(
     r"""'([^']+)'|"([^"]+)"|(?:np\.)?dtype\('(.+)'\)|np\.\w+\((.+)\)"""
@@ -59,6 +61,38 @@ class Names:
         return text and f"({text})"
 
 
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:10]
+
+
+def id_of(environment: str, label: str) -> str:
+    """A case's, which is the same in every run."""
+    return digest(environment, label, None)
+
+
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{10}", text))
+
+
+def is_named(wanted: str, name: str, params: Mapping[str, str]) -> bool:
+    """Whether `wanted` is the case's short or full name, with all or some of its parameters."""
+    benchmark, _, arguments = _plain(wanted).partition("(")
+    if not any(f".{_plain(name)}".endswith(f"{start}{benchmark}") for start in "./"):
+        return False
+    left = f"{arguments.removesuffix(')')}," * (arguments not in ("", ")"))
+    for key, value in params.items():
+        for form in (_argument(key, value), f"{key}={value}", value):
+            if left.startswith(text := f"{_plain(form)},"):
+                left = left.removeprefix(text)
+                break
+    return not left
+
+
+def _plain(text: str) -> str:
+    """As a person would type it."""
+    return "".join(filter(str.isprintable, text)).replace(" ", "").replace(_TIMES, "x")
+
+
 def _ending(name: str) -> str:
     """The function, with its class or else its module."""
     return ".".join(name.rpartition("/")[2].split(".")[-2:])
@@ -68,7 +102,7 @@ def _argument(key: str, value: str) -> str:
     if found := _REPRS.fullmatch(value[:1000]):
         value = next(filter(None, found.groups()))
     elif re.search("shape|size|dims", key) and re.fullmatch(r"\(\d+(, \d+)+\)", value):
-        value = value[1:-1].replace(", ", "\N{MULTIPLICATION SIGN}")
+        value = value[1:-1].replace(", ", _TIMES)
     if len(value) > _LONGEST_VALUE:
         value = value[: _LONGEST_VALUE - 1] + "…"
     # That is asv's name for a parameter that the suite gave none.
