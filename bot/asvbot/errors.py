@@ -1,8 +1,10 @@
 """Failures that the user can act on, and the exit status of each."""
 
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class ExitStatus(IntEnum):
@@ -24,7 +26,7 @@ class UsageError(AsvbotError):
     status = ExitStatus.BAD_USAGE
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: "ValidationError") -> str:
     problem = error.errors(include_url=False)[0]
     where = ".".join(str(part) for part in problem["loc"])
     return f"{where}: {problem['msg']}" if where else problem["msg"]

@@ -138,6 +138,7 @@ class Pair(Frozen):
 
     # Pairs of one round are forks of the same two parents.
     round: int
+    # In each sample, which is in seconds per call.
     calls: int = 1
     base: Samples
     head: Samples
@@ -232,11 +233,12 @@ class Case(Frozen):
     machine: str = ""
     unit: str = "seconds"
     higher_is_better: bool = False
+    # A fraction, as `max_loss` is.
     threshold: float = 0.02
     # What the base branch's asv config sets for it, which the publisher cannot look up.
     asv_threshold: float | None = None
     max_loss: float = 0.1
-    # What a test of pytest's says of itself, on head.
+    # What a pytest test says of itself on head: up to 50 items, and texts of 500 characters.
     group: str = ""
     extra_info: Mapping[str, bool | int | float | str] = {}
 
@@ -473,6 +475,7 @@ class Report(Frozen):
     format: Literal[1] = 1
     base: Revision
     head: Revision
+    # The commits of `--also`, and the previous attempt.
     references: tuple[Revision, ...] = ()
     # Where the sides were given a Python, packages or variables: each one's name.
     conditions: Mapping[SideName, Text] = {}
@@ -504,6 +507,7 @@ class Report(Frozen):
     shard: Shard | None = None
     seconds: float = 0.0
     families: tuple[Family, ...] = ()
+    # The whole run's first. Empty with fewer than two timed cases.
     overall: tuple[Overall, ...] = ()
     imports: tuple[ImportTime, ...] = ()
     cases: tuple[Case, ...]

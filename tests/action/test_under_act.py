@@ -60,7 +60,10 @@ def test_a_fork_with_no_doorbell_waits_for_its_label_and_not_for_a_gpu(act, gith
     files = {"lib.py": "COST = 1.0", DOORBELL_PATH: None, ".github/workflows/own.yml": "on: push"}
     pull = act.open(files, is_fork=True)
     act.ring(pull.number, name="own")
-    assert "wait for a maintainer" in pull.comment and (pull.checks, pull.status) == ([], "pending")
+    assert "wait for a maintainer" in pull.comment and (pull.checks, pull.status) == (
+        ["queued"],
+        "pending",
+    )
     pull.label("benchmark:gpu")
     bodies = [r.json["body"] for r, _ in github.traffic if r.method == "PATCH" and "comm" in r.path]
     assert bodies[-2].startswith("**⏳ The GPU job") and "1 unchanged" in bodies[-2]

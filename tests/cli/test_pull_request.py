@@ -25,7 +25,7 @@ def test_one_comment_follows_the_pull_request(project, github):
 
     project.commit({"lib.py": "COST = 1.0"})
     assert pr(project, github).returncode == 0
-    assert comment.body.startswith("**🟢 Nothing got worse: 1 unchanged")
+    assert comment.body.startswith("**🟢 Nothing got worse. The check passes: 1 case timed")
 
     project.commit({"lib.py": "import gone"})
     assert pr(project, github).returncode == 1

@@ -1,5 +1,6 @@
 """Steps and drift, in result files that asv itself wrote."""
 
+import math
 import random
 from pathlib import Path
 
@@ -7,10 +8,14 @@ import pytest
 from asv.machine import Machine
 from asv.results import Results
 from asv.runner import BenchmarkResult
+from hypothesis import given
+from hypothesis import strategies as st
 
 import steps
+from asvbot.commands.history import open_issues
 from asvbot.history.timelines import timelines
 from asvbot.stats.changes import changes_in
+from tests.support import runs
 from tests.support.github import REPO
 from tests.support.projects import assert_refused
 
@@ -29,7 +34,7 @@ def found(values, higher_is_better=False):
 @pytest.mark.parametrize("seed", range(10))
 def test_steps_drift_and_nothing(seed):
     (step,) = found(series(lambda at: 1.1 if at >= 40 else 1, seed))
-    assert (step.good, step.bad, step.is_drift) == (39, 40, False)
+    assert 38 <= step.good < 40 == step.bad and not step.is_drift
     (drift,) = found(series(lambda at: 1 + at / 500, seed))
     assert drift.is_drift and drift.ratio == pytest.approx(1.118, abs=0.02)
     assert found(series(lambda at: 1, seed)) == []
@@ -66,6 +71,21 @@ def test_a_series_that_flips_between_two_speeds_has_no_step(share):
     assert sum(bool(changes_in(flipping(seed), 0.02, False)) for seed in range(50)) <= 1
 
 
+@given(st.randoms(use_true_random=False))
+def test_a_steps_range_holds_most_of_it(rng):
+    levels = [rng.uniform(1, 3) for _ in range(6)]
+    values = [v * rng.gauss(1, 0.01) for v in levels for _ in range(rng.choice([1, 1, 2, 20]))]
+    for step in (each for each in changes_in(values, 0.02, False) if not each.is_drift):
+        assert math.log(values[step.bad] / values[step.good]) / math.log(step.ratio) > 0.69
+
+
+def test_only_a_step_that_stands_gets_an_issue(github):
+    open_issues(runs.eventful_history(), github.access(), REPO)
+    bodies = "".join(issue["body"] for issue in github.state.issues)
+    assert "+6.0%" in bodies and "+32.0%" not in bodies and "time_just_back" not in bodies
+    assert "--case time_undone" in bodies
+
+
 def write_with_asv(folder, machine_name, environment, commit, values):
     machine = Machine()
     machine.machine = machine_name
@@ -95,8 +115,8 @@ def test_history_from_a_projects_own_results(project, github, tmp_path):
     flags = ["history", "--html", tmp_path / "site", "--open-issues", REPO]
     done, again = (project.asvbot(*flags, env=github.env()) for _ in range(2))
     day = project.git.run("log", "-1", "--format=%cs", commits[6]).strip()
-    assert f"+100%  suite.track_cost on {here}\n" in done.stdout
-    assert f"0.5 → 1, a step at {commits[6][:10]} of {day}, A change" in done.stdout
+    assert f"+100%  suite.track_cost on {here}: 0.5 → 1\n" in done.stdout
+    assert f"A step at {commits[6][:10]} of {day}, A change" in done.stdout
     assert "1 of 4 series" in done.stdout and "Opened" not in again.stdout
     assert [issue["title"] for issue in github.state.issues] == [
         f"Benchmarks got worse at {commits[6][:10]}"

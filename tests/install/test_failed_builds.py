@@ -17,7 +17,7 @@ PIP = "error: subprocess-exited-with-error\nnote: This error originates from a s
         ("error: command 'gcc' failed: No such file or directory", "Install a compiler"),
         ("ERROR: No matching distribution found for numpy==1.7", "--python"),
         ("ModuleNotFoundError: No module named 'Cython'", "`matrix`"),
-        ("a.c:9:1: error: expected ';'", "head's changes"),
+        ("a.c:9:1: error: expected ';'", "what differs on head"),
     ],
 )
 def test_the_error_is_picked_from_the_output(error, advice):

@@ -41,7 +41,10 @@ def test_of_one_run(tmp_path, rng):
     headline = done.stdout.splitlines()[-1]
     assert headline.startswith(LEADS[done.exit_code])
     comment = (tmp_path / "comment.md").read_text("utf-8")
-    assert comment.startswith(f"**{LIGHTS[done.exit_code]} {headline}**")
+    said = (". The check passes", ". The check fails", None, ". The check is blocked")
+    line = comment.partition("\n")[0]
+    assert said[done.exit_code] in line
+    assert line.replace(said[done.exit_code], "") == f"**{LIGHTS[done.exit_code]} {headline}**"
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -53,7 +53,7 @@ def test_the_comment_counts_the_unaffected_and_a_flag_times_them(two_cases, tmp_
     two_cases.branch({"lib.py": "def used(): return 1\ndef edited(): return 1.0\n"})
     done = two_cases.compare("--markdown", tmp_path / "comment.md")
     assert done.verdicts == {"time_a": "unaffected", "time_b": "unchanged"}
-    assert done.returncode == 0 and "1 unchanged, 1 unaffected" in done.stdout
+    assert done.returncode == 0 and "1 case timed, 1 unaffected" in done.stdout
     comment = (tmp_path / "comment.md").read_text()
     assert "1 case is unaffected" in comment and "time_a" not in comment
     assert set(two_cases.compare("--every-case").verdicts.values()) == {"unchanged"}

@@ -86,12 +86,11 @@ def test_a_run_under_conditions_neither_passes_nor_fails(pull, github, tmp_path,
 
 @pytest.mark.parametrize("trait", ["is_fork", "is_draft"])
 def test_a_pass_for_ignored_paths_does_not_outlive_its_base(pull, project, trait):
-    setattr(pull.remote, trait, True)
     project.git.run("branch", "--force", "stack", pull.head)
     pull.remote.base = "stack"
     pull.push({"README.md": "Words"})
     assert pull.status == "success"
-    pull.remote.base = "main"
+    vars(pull.remote).update({"base": "main", trait: True})
     pull.way.send(
         "pull_request", pull.event("opened") | {"action": "edited", "changes": {"base": {}}}
     )

@@ -80,7 +80,7 @@ def test_deleting_the_comment_clears_nothing(pull, github):
     pull.say("@asvbot run bench=b")
     pull.way.end(case("b"))
     assert (pull.checks[-1], pull.remote.labels) == ("failure", [LABEL])
-    assert "A regression still stands" in pull.comment and "No action needed" not in pull.comment
+    assert "A regression still stands" in pull.comment and "The check passes" not in pull.comment
 
 
 def test_publish_sets_the_check_and_the_label_or_says_what_it_could_not(pull, project, github):
@@ -133,4 +133,4 @@ def test_a_filtered_run_is_not_shown_as_an_all_clear(pull):
     pull.say("@asvbot run bench=a")
     pull.way.end(case("a"))
     assert pull.checks == ["action_required"] and "still needs a run" in pull.comment
-    assert "🟢" not in pull.comment and "No action needed" not in pull.comment
+    assert "🟢" not in pull.comment and "The check passes" not in pull.comment

@@ -56,7 +56,7 @@ def test_foreign_text_changes_no_structure_and_stays_inside_code(text):
 @given(hostile.filter(lambda text: len(text) <= 40))
 def test_foreign_text_is_shown_as_it_is(text):
     page = Rendered(render(report(case("time_it", "slower", 2, params={"p": text}))).text)
-    assert page.rows[1][0] == one_line(f"time_it(p={text})")
+    assert page.rows[1][1] == one_line(f"time_it(p={text})")
 
 
 @given(st.lists(st.sampled_from(Verdict), max_size=6))
@@ -67,8 +67,11 @@ def test_the_headline_never_contradicts_the_rows(verdicts):
     assert ("🔴" in line) == bool(worse)
     assert ("🟢" in line) == bool(compared and not worse and "not-run" not in verdicts)
     words = {"failed": "already failing", "not-run": "not compared"}
-    for verdict in verdicts:
+    words |= {"inconclusive": "undecided"}
+    for verdict in set(verdicts) - {"unchanged"} if "🟢" in line else verdicts:
         assert f"{verdicts.count(verdict)} {words.get(verdict, verdict)}" in line
+    timed = sum(map(verdicts.count, ("unchanged", "faster", "inconclusive")))
+    assert "🟢" not in line or not timed or f"passes: {timed} case" in line
 
 
 def test_the_headline_says_why_renamed_cases_were_not_compared():
@@ -78,7 +81,7 @@ def test_the_headline_says_why_renamed_cases_were_not_compared():
 
 
 def test_findings_and_families_reach_the_headline():
-    assert "🔴 Got worse: 1 with a finding" in headline(
+    assert "🔴 Got worse: 1 with a fault" in headline(
         case(findings=[Finding(kind="output-differs")])
     )
     family = Family(module="", cases=9, verdict="slower", ratio=1.015, interval=(1.01, 1.02))
@@ -101,13 +104,13 @@ def test_an_operator_that_changed_has_its_backends_side_by_side():
     assert Rendered(text).rows[:4] == [
         ["nn.Conv", "mkldnn", "fallback", "numpy"],
         [
-            "time_forward(k=3)",
+            "+10.0% on mkldnntime_forward(k=3)",
             "🔴 +10.0%, slower+8.9% to +11.1%1.00 ms → 1.10 ms‡",
-            "🟢 -75.0%, faster-75.2% to -74.8%1.00 ms → 250 µs",
+            "🟢 4.0x faster4.0x to 4.0x1.00 ms → 250 µs",
             "+0.0%, unchanged, within 2%1.00 ms → 1.00 ms",
         ],
-        ["case", "base", "head", "change", "95% interval", "verdict"],
-        ["time_worst", "1.00 ms", "3.00 ms", "+200%", "+197% to +203%", "slower"],
+        ["change", "case", "base", "head", "95% interval", "verdict"],
+        ["3.0x slower", "time_worst", "1.00 ms", "3.00 ms", "3.0x to 3.0x", "slower"],
     ]
     assert "Got better" not in text
     assert "“Unchanged” rules out a steady loss of 3%, 19 times in 20." in text
@@ -135,8 +138,8 @@ def test_a_comment_is_about_its_pull_request():
     cases = [on("a", findings=standing), on("b", findings=new), on("b", k=1, detail="Odd.", **skip)]
     cases += [on(name, k=k, detail="No card.", **skip) for name in ("cub", "cupy") for k in (1, 2)]
     text = render(report(*cases)).text
-    shown, _, folded = text.partition("<details><summary>What base already had: 1 case<")
-    assert "2 unchanged, 1 skipped." in shown and "backend-gained" in shown
+    shown, _, folded = text.partition("What base already had")
+    assert "2 cases timed, 1 skipped." in shown and "backend-gained" in shown
     assert "slower-than-fallback" in folded and "slower-than-fallback" not in shown
     quicker = on("b", verdict="faster", ratio=0.1)
     assert "already had" not in render(report(cases[0], quicker)).text
@@ -170,7 +173,7 @@ def test_a_long_comment_is_cut_at_a_row_and_keeps_the_worst():
     text = render(report(*cases), most_bytes=20_000).text
     _, *rows = Rendered(text).rows
     assert 19_800 < len(text.encode()) <= 20_000
-    assert [row[0] for row in rows] == [f"suite.time_{1999 - n}" for n in range(len(rows))]
+    assert [row[1] for row in rows] == [f"suite.time_{1999 - n}" for n in range(len(rows))]
     assert "2000 slower" in text and f"{2000 - len(rows)} more cases" in text
 
 

@@ -66,7 +66,8 @@ class Browser:
         for width in (PHONE, DESK):
             self.look(width, "light")
             eventually(lambda w=width: self.js("document.documentElement.scrollWidth") <= w, 5)
-            names = "[...document.querySelectorAll('table:not(#workers) td:first-child')]"
+            cells = "table:not(#workers, article *) td:first-child"
+            names = f"[...document.querySelectorAll('{cells}')]"
             widths = self.js(f"{names}.slice(0, 25).map((each) => each.offsetWidth)")
             assert all(each > 200 for each in widths if each)
         backgrounds = set()

@@ -7,7 +7,7 @@ from asvbot.model import Cause, Culprit, Environment, Finding, Frame, Machine, P
 from asvbot.report.backends.survey import Measured, Survey
 from asvbot.report.backends.tables import matrix_of
 from asvbot.report.history import Commit, History, Series
-from asvbot.stats.changes import changes_in
+from asvbot.stats.changes import changes_in, latest_jump
 from tests.support.reports import case, report
 
 HOSTILE = "</script><img src=x onerror=\"document.title='taken'\"><a href='x'>x</a>"
@@ -124,3 +124,22 @@ def history():
         found = changes_in(values, 0.02, False)
         series.append(Series(name, name, "bench", "py3.12", "seconds", commits, values, found))
     return History("main", series)
+
+
+def eventful_history():
+    """Two commits lie between one result and the next."""
+    hashes = [f"{at:03}".ljust(40, "a") for at in range(180)]
+    commits = [Commit(hashes[at], "2026-01-01", f"Change {at}", at) for at in range(0, 180, 3)]
+    shapes = {
+        "time_falling": [2.2] * 20 + [1.77, 1.33] + [1.24] * 38,
+        "time_undone": [1] * 15 + [1.32] * 15 + [1] * 15 + [1.06] * 15,
+        "time_half_undone": [1] * 20 + [1.3] * 20 + [1.1] * 20,
+        "time_just_back": [1] * 45 + [1.2] * 14 + [0.9],
+        "time_short": [1, 1.77],
+    }
+    series = []
+    for name, values in shapes.items():
+        found = changes_in(values, 0.02, False), latest_jump(values, 0.02)
+        along = commits[: len(values)]
+        series.append(Series(name, name, "bench", "py3.12", "seconds", along, values, *found))
+    return History("main", series, hashes)

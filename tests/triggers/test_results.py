@@ -4,6 +4,7 @@ import pytest
 
 from asvbot.choices import Hardware
 from asvbot.errors import UsageError
+from asvbot.judge.acceptances import identity
 from asvbot.model import Finding
 from asvbot.triggers import results
 from tests.support.direct import Direct
@@ -40,7 +41,7 @@ def test_a_report_cannot_accept_itself_and_a_wrong_output_cannot_be_accepted(pul
     pull.send("opened")
     wrong = case("b", findings=[Finding(kind="output-differs")])
     pull.way.end(case("a", "slower", 1.5, accepted=True), wrong)
-    assert "1 slower, 1 with a finding" in pull.comment
+    assert "1 slower, 1 with a fault" in pull.comment
     pull.say("@asvbot accept Intended")
     assert pull.checks == ["failure"] and "other faults still stand" in pull.comment
 
@@ -136,3 +137,17 @@ def test_a_mistyped_filter_gets_a_reply_and_leaves_the_check_as_it_was(pull, git
     results.finish(github.access(), request, result, pull.way.caller)
     assert "No case matches" in pull.replies[-1] and pull.checks[-1] == "success"
     assert pull.comment.startswith("**🟢") and "Every case" in pull.comment
+
+
+def test_the_undecided_cases_and_the_worst_are_run_by_a_word(pull):
+    pull.send("opened")
+    cases = case("a", "slower", 1.5), case("b", "slower", 3), case("c", "inconclusive", None)
+    pull.way.end(*cases, case("d"))
+    for command, chosen in (("bisect worst", cases[1]), ("run undecided", cases[2])):
+        pull.say(f"@asvbot {command}")
+        assert pull.way.request.cases == (identity(chosen),) and pull.way.request.is_partial
+    pull.way.end(case("c"))
+    pull.say("@asvbot run undecided")
+    assert pull.replies[-1].startswith("No case is undecided")
+    pull.say('@asvbot run case="Conv.time_it(k=3, shape=8x8)"')
+    assert pull.way.request.cases == ("Conv.time_it(k=3, shape=8x8)",)

@@ -59,7 +59,10 @@ def test_a_fork_cannot_approve_itself_by_ringing_or_through_a_triager(fork):
     approved = fork.head
     fork.push({"lib.py": "COST = 3"})
     fork.send("labeled")
-    assert fork.way.request.commit == approved and (fork.checks, fork.status) == ([], "pending")
+    assert fork.way.request.commit == approved and (fork.checks, fork.status) == (
+        ["queued"],
+        "pending",
+    )
 
 
 @pytest.mark.parametrize("force", [False, True])

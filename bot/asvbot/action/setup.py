@@ -25,6 +25,10 @@ _TEMPLATES = {WORKFLOW_PATH: "workflow", DOORBELL_PATH: "doorbell", WEEKLY_PATH:
 _GPU_RUNNER = re.compile(r"\n  gpu:\n(?:    .*\n)*?    runs-on: .*?\[(.+?)\]")
 
 
+class NotOnGitHub(UsageError):
+    pass
+
+
 def set_up(
     action: str | None, config: Path | None, suite: str | None, gpu_runner: str | None, force: bool
 ) -> list[str]:
@@ -127,7 +131,7 @@ def _installed_from() -> str:
                 name = github_name(source.run("remote", "get-url", remote))
                 if name and source.run("branch", "-r", "--contains", commit, f"{remote}/*"):
                     return f"{name}@{commit}"
-    raise UsageError(
+    raise NotOnGitHub(
         "Actions has to fetch asvbot from GitHub, and this copy is not known to be there. "
         f"Push {source.path if url.startswith('file:') else 'it'} to a repository on GitHub that "
         "yours can read, then run: asvbot init --action OWNER/NAME@COMMIT"

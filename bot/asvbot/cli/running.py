@@ -69,7 +69,7 @@ def init(
 
     Example: asvbot init
     """
-    from asvbot.action.setup import lacks_benchmarks, set_up
+    from asvbot.action.setup import NotOnGitHub, lacks_benchmarks, set_up
     from asvbot.action.starter import OFFER, write_starter
 
     if starter and (config or suite):
@@ -84,7 +84,13 @@ def init(
     if starter:
         config, said = write_starter(starter)
         typer.echo(said)
-    typer.echo("\n".join(set_up(action, config, suite, gpu_runner, force)))
+    try:
+        typer.echo("\n".join(set_up(action, config, suite, gpu_runner, force)))
+    except NotOnGitHub as error:
+        if not starter:
+            raise
+        typer.echo(f"\nNo workflow was written; you need them only for pull requests. {error}")
+        return
     typer.echo("Commit them to the default branch, then check the set-up with `asvbot doctor`.")
 
 

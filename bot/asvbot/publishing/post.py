@@ -49,7 +49,7 @@ class Post:
         self.comments = Comments(self.pull)
         found = self.comments.read()
         self.has_comment, self.board = found is not None, found or Board()
-        self.is_sent = self._can_be_mended = False
+        self.is_sent = self._may_retry = False
         self.headline = ""
         self._remarks: list[str] = []
         self._former_check = self.memory.run.check if self.memory.run else None
@@ -142,7 +142,7 @@ class Post:
     def send(self, with_comment: bool = True, insist: bool = True) -> str:
         """Returns what to tell the operator.
 
-        With `insist`, it raises in the end if trying again could mend something.
+        With `insist`, it raises in the end if trying again could help.
         """
         pull, label = self.pull, self.settings.bot.regression_label
         unsent = {}
@@ -154,7 +154,7 @@ class Post:
         said = [f"Posted {self.comments.write(self.board)}"] if with_comment else []
         self.is_sent = True
         text = "\n".join([*said, *dict.fromkeys(self._remarks)])
-        if insist and self._can_be_mended:
+        if insist and self._may_retry:
             raise AsvbotError(text)
         return text
 
@@ -192,7 +192,7 @@ class Post:
         except AsvbotError as error:
             self._remarks.append(str(error))
             if not isinstance(error, UsageError):
-                self._can_be_mended = True
+                self._may_retry = True
                 return False
         return True
 

@@ -62,11 +62,8 @@ def headline_of(
         "reasons": count_reasons(decision),
         "passing": count_passing(result, decision) if isinstance(result, Report) else Counter(),
     }
-    return one_line(
-        templating.environment()
-        .get_template("headline.txt.j2")
-        .render(run=run, held=held, gates=gates)
-    )
+    template = templating.environment().get_template("headline.txt.j2")
+    return one_line(template.render(run=run, held=held, gates=gates))
 
 
 def without_headline(comment: str) -> str:

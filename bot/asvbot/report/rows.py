@@ -48,6 +48,8 @@ class Row:
     # What it measures: "time", "memory" or "value".
     kind: str = "time"
     is_accepted: bool = False
+    # A finding that fails the check.
+    has_fault: bool = False
 
     @property
     def tone(self) -> str:
@@ -96,6 +98,7 @@ def row_of(case: Case, names: Names, name_environment: bool) -> Row:
         is_probably_slower=case.is_probably_slower,
         kind={"seconds": "time", "bytes": "memory"}.get(case.unit, "value"),
         is_accepted=case.accepted,
+        has_fault=any(finding.is_worse for finding in case.findings),
     )
 
 

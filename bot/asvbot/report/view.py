@@ -1,4 +1,4 @@
-"""What templates are given. docs/report.md lists the fields, which overrides rely on."""
+"""What templates are given. Overrides rely on these fields, so they are public."""
 
 import itertools
 import math
@@ -48,23 +48,29 @@ class Shift:
 @dataclass(frozen=True)
 class View:
     outcome: str
+    # What blocks, by `Reason.kind`, and the other cases by verdict.
     reasons: Mapping[str, int]
     passing: Mapping[str, int]
+    # By verdict, and under the further names that `view_of` adds.
     counts: Mapping[str, int]
     shifts: tuple[Shift, ...]
     worse: tuple[Row, ...]
     undecided: tuple[Row, ...]
     better: tuple[Row, ...]
+    # Added, removed or fixed.
     other: tuple[Row, ...]
     edited: tuple[str, ...]
+    # Each name, with its version on base and on head.
     packages: tuple[tuple[str, str | None, str | None], ...]
     tables: tuple[Table, ...]
     base: Mapping[str, str]
     head: Mapping[str, str]
     machines: tuple[Mapping[str, Any], ...]
     selection: str
+    # The steady loss that `unchanged` rules out, in the median case and in the least sensitive.
     resolution: str
     coarsest_resolution: str
+    # Unchanged or unaffected, with a finding.
     noted: tuple[Row, ...] = ()
     accepted: tuple[Row, ...] = ()
     causes: tuple[CauseView, ...] = ()
@@ -87,7 +93,9 @@ class View:
     pythons: tuple[str, ...] = ()
     other_pythons: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()
+    # The cases that did not fit in the comment.
     omitted: int = 0
+    # A cost in a smaller share of processes, or only after more calls, can go unseen.
     least_share: str = ""
     fewest_calls: int | None = None
     # Reasons for skips, with their counts: of backends that ran no case at all, and the rest.
@@ -192,7 +200,7 @@ def view_of(report: Report, decision: Decision | None = None, is_last_run: bool 
     lacking -= {case.backend for case in cases if case.verdict is not Verdict.SKIPPED}
     absent = [case for case in skipped if case.backend in lacking]
     counts["absent"] = len(absent)
-    # The foot counts the others, and names a missing backend once.
+    # The footer counts the others, and names a missing backend once.
     grid = grid_of(
         rows(
             c

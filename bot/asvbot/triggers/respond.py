@@ -38,7 +38,7 @@ def respond(access: Access, event: Event, caller: Caller) -> Order:
     if event.kind == "merge_group":
         return merge_groups.respond(pull, event, caller)
     post = open_post(pull, caller)
-    return _mended(post, _act(post, event, caller))
+    return _resent(post, _act(post, event, caller))
 
 
 def answer(access: Access, ring: Ring, caller: Caller) -> Order:
@@ -56,7 +56,7 @@ def answer(access: Access, ring: Ring, caller: Caller) -> Order:
             said.append(f"#{number}, {event.kind}: {order.summary}")
             if order.start:
                 return replace(order, summary=" ".join(said))
-        _mended(post, order)
+        _resent(post, order)
     return Order(" ".join(said) or "No pull request is from that branch.")
 
 
@@ -68,7 +68,7 @@ def show_progress(access: Access, request: Request, seconds_left: float | None, 
         post.comments.write(post.board)
 
 
-def _mended(post: Post, order: Order) -> Order:
+def _resent(post: Post, order: Order) -> Order:
     """Any event is a chance to write what GitHub failed to take before."""
     if post.has_comment and not post.is_sent:
         post.send(with_comment=bool(post.memory.unsent))

@@ -1,6 +1,6 @@
-"""Works out from GitHub's API what a ring of the doorbell workflow was about.
+"""Works out from GitHub's API why the doorbell workflow ran.
 
-A fork can edit that workflow, so a ring is believed in nothing but that it is time to look.
+A fork can edit that workflow, so its run is only a signal to look: nothing in it is trusted.
 """
 
 from functools import partial
