@@ -115,7 +115,7 @@ def test_history_from_a_projects_own_results(project, github, tmp_path):
     flags = ["history", "--html", tmp_path / "site", "--open-issues", REPO]
     done, again = (project.asvbot(*flags, env=github.env()) for _ in range(2))
     day = project.git.run("log", "-1", "--format=%cs", commits[6]).strip()
-    assert f"+100%  suite.track_cost on {here}: 0.5 → 1\n" in done.stdout
+    assert f"+100%  0.5 → 1  suite.track_cost on {here}\n" in done.stdout
     assert f"A step at {commits[6][:10]} of {day}, A change" in done.stdout
     assert "1 of 4 series" in done.stdout and "Opened" not in again.stdout
     assert [issue["title"] for issue in github.state.issues] == [

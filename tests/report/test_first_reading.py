@@ -186,7 +186,7 @@ def test_the_commands_work_when_pasted(project, tmp_path):
     project.branch({"lib.py": "COST = 2"})
     done = project.compare("--bench", "track_it|" + "x" * 400, "--budget=60")
     odd, same, other = done.report.cases
-    cut = odd.model_copy(update={"verdict": Verdict.INCONCLUSIVE}), same, other
+    cut = odd.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "interval": None}), same, other
     cut = report(*cut, command=done.report.command)
     results = []
     for command in commands(render(cut).text):

@@ -13,6 +13,8 @@ class Line:
 
     label: str
     cells: tuple[Row | None, ...]
+    # The worst of its cells that the table is shown for.
+    lead: Row | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,5 +65,9 @@ def _table(
     widest = max(lines.values(), key=len)
     others = {backend for cells in lines.values() for backend in cells} - widest.keys()
     backends = (*widest, *sorted(others))
-    body = (Line(label, tuple(map(cells.get, backends))) for label, cells in lines.items())
+    leads = {row.line: row for row in reversed(changed)}
+    body = (
+        Line(label, tuple(map(cells.get, backends)), leads.get(label))
+        for label, cells in lines.items()
+    )
     return Table(*place, backends, tuple(body), tuple(changed))
