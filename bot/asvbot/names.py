@@ -75,17 +75,26 @@ def is_id(text: str) -> bool:
 
 
 def is_named(wanted: str, name: str, params: Mapping[str, str]) -> bool:
-    """Whether `wanted` is the case's short or full name, with all or some of its parameters."""
+    """Whether `wanted` is the case's name or a part of it, with all or some parameters."""
     benchmark, _, arguments = _plain(wanted).partition("(")
-    if not any(f".{_plain(name)}".endswith(f"{start}{benchmark}") for start in "./"):
+    if f".{benchmark.replace('/', '.')}." not in f".{_plain(name).replace('/', '.')}.":
         return False
     left = f"{arguments.removesuffix(')')}," * (arguments not in ("", ")"))
-    for key, value in params.items():
-        for form in (_argument(key, value), f"{key}={value}", value):
-            if left.startswith(text := f"{_plain(form)},"):
-                left = left.removeprefix(text)
-                break
-    return not left
+    unused, last = [*enumerate(params.items())], -1
+    while left:
+        # A value with no key has to keep its place.
+        forms = (
+            (at, text)
+            for at, (key, value) in unused
+            for form in (_argument(key, value), f"{key}={value}", value)
+            if left.startswith(text := f"{_plain(form)},")
+            if at > last or form.startswith(f"{key}=")
+        )
+        last, text = next(forms, (-1, ""))
+        if not text:
+            return False
+        left, unused = left.removeprefix(text), [each for each in unused if each[0] != last]
+    return True
 
 
 def _plain(text: str) -> str:

@@ -79,6 +79,14 @@ def test_a_steps_range_holds_most_of_it(rng):
         assert math.log(values[step.bad] / values[step.good]) / math.log(step.ratio) > 0.69
 
 
+def test_small_spikes_do_not_hide_a_short_level_far_beyond_them():
+    values = [1.13] * 30 + [0.92] * 3 + [1.02] * 60
+    for at in (10, 20, 50, 70, 80):
+        values[at] *= 1.025
+    steps = [(each.bad, each.is_worse) for each in changes_in(values, 0.02, False)]
+    assert steps == [(30, False), (33, True)]
+
+
 def test_only_a_step_that_stands_gets_an_issue(github):
     open_issues(runs.eventful_history(), github.access(), REPO)
     bodies = "".join(issue["body"] for issue in github.state.issues)

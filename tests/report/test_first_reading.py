@@ -128,6 +128,9 @@ def test_a_case_is_chosen_by_the_name_that_a_table_shows(values, has_names):
     [
         ("Conv.time_it(shape=512x512)", True),
         ("time_it(backend=cub,k=1)", True),
+        ("time_it(k=1, backend=cub)", True),
+        ("Conv", True),
+        ("time_it(1, 'cub')", False),
         ("time_it(k=10)", False),
         ("time_it(backend=cu)", False),
         ("time_i", False),
@@ -216,6 +219,8 @@ def test_the_worst_and_the_undecided_cases_need_no_list(project):
     assert_refused(project.asvbot("compare", "--undecided"), 2, "no undecided case")
     (worst,) = project.compare("--worst").report.cases
     assert worst.ratio == 4
+    mistyped = project.asvbot("compare", "--case=track_it(0)", "--case=trak_it")
+    assert_refused(mistyped, 2, "'trak_it'. The nearest is 'suite.track_it'")
     assert project.asvbot("list", "--case", "track_it(1)").stdout == "suite.track_it(1)\n"
 
 

@@ -188,7 +188,7 @@ def test_history_agrees_with_its_charts(browser):
     said = rows()
     assert said["time_falling"].startswith("-43.6%, better: 2.20 s → 1.24 s, a step in the 9 comm")
     assert "+32.0%, since undone" in said["time_undone"] and "+6.0%, worse" in said["time_undone"]
-    assert "(+10.0% is left)" in said["time_half_undone"]
+    assert "+10.0% remains" in said["time_half_undone"]
     assert "the newest result is back" in said["time_just_back"]
     assert said["time_short"] == "Too short to tell: 2 results, +77.0% from first to last."
 

@@ -148,7 +148,7 @@ def compare(
         if not supervisor:
             last_run.record(Path.cwd(), comparison.report, options.of_last_run)
 
-    outputs.write(comparison, show, save_for_asv, remember)
+    outputs.write(comparison, save_for_asv, remember, show)
     raise exit_for(comparison.report)
 
 

@@ -13,6 +13,7 @@ _STANDING = (
     FindingKind.KNOWN_NOISY,
     FindingKind.REGRESSED_ON_BASE,
 )
+_KINDS = {"seconds": "time", "bytes": "memory"}
 _TONES = {
     **dict.fromkeys(("faster", "fixed"), "good"),
     **dict.fromkeys(("slower", "inconclusive", "failed", "not-run"), "open"),
@@ -96,7 +97,7 @@ def row_of(case: Case, names: Names, name_environment: bool) -> Row:
         name=names.of(case),
         threshold=figures.percent(case.threshold),
         is_probably_slower=case.is_probably_slower,
-        kind={"seconds": "time", "bytes": "memory"}.get(case.unit, "value"),
+        kind="value" if function.startswith("track_") else _KINDS.get(case.unit, "value"),
         is_accepted=case.accepted,
         has_fault=any(finding.is_worse for finding in case.findings),
     )

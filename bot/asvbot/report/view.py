@@ -114,10 +114,10 @@ class View:
     _other_lines: int = 8
 
     @property
-    def is_quiet(self) -> bool:
-        """It passes, and no time has changed."""
-        has_change = self.better or self.accepted or self.shifts or self.conditions
-        return self.outcome == "clear" and not has_change
+    def has_moved(self) -> bool:
+        """Whether the overall figure is news."""
+        moved = self.overall and (self.overall.slower or self.overall.faster)
+        return bool(moved or self.shifts or self.conditions)
 
     @property
     def worse_tables(self) -> tuple[Table, ...]:

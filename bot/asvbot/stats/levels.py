@@ -3,13 +3,15 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
+# From the size of a step to the results that a level beside it needs.
+Shortest = Callable[[float], int]
 
 SHORTEST_LEVEL, _SHORTEST_SLOPE = 3, 12
 # Noise is measured over this many results around each, since it changes with the code.
@@ -46,15 +48,21 @@ def moves_in(logs: Values, least_noise: float) -> Iterator[Move]:
     pieces = list(_pieces(calm, spread, starts))
     errors = calm - np.concatenate([fit for _, fit in pieces])
 
-    def noise_in(start: int, end: int) -> float:
-        return float(max(errors[start:end].std(), 0.8 * np.median(spread[start:end])))
+    # For the step before each piece: how many results on each side of it are in its range.
+    extents, is_settled = [(0, 0)], np.ones(len(logs), bool)
+    for (since, earlier), (start, fit) in itertools.pairwise(pieces):
+        before, after = (logs[since:start] - earlier)[::-1], logs[start : start + len(fit)] - fit
+        extents.append(_extent(before, after, fit[0] - earlier[-1], spread[start]))
+        is_settled[start - extents[-1][0] : start + extents[-1][1]] = False
 
-    for at, (start, fit) in enumerate(pieces):
-        end, reached = start + len(fit), 0
+    def noise_in(start: int, end: int) -> float:
+        settled = errors[start:end][is_settled[start:end]]
+        return float(max(settled.std() if len(settled) else 0, 0.8 * np.median(spread[start:end])))
+
+    for at, ((start, fit), (left, reached)) in enumerate(zip(pieces, extents, strict=True)):
+        end = start + len(fit)
         if at:
             since, earlier = pieces[at - 1]
-            before, after = (logs[since:start] - earlier)[::-1], logs[start:end] - fit
-            left, reached = _extent(before, after, fit[0] - earlier[-1], spread[start])
             ends = start - 1 - left, start + reached
             yield Move(*ends, earlier[-1 - left], fit[reached], noise_in(since, end), is_step=True)
         if fit[reached] != fit[-1]:
@@ -88,18 +96,25 @@ def _local_noise(logs: Values) -> Values:
     return np.append(gaps, gaps[-1])
 
 
-def _without_spikes(logs: Values, spread: Values) -> tuple[int, Values]:
-    """The more spikes a series has, the longer a level must last. Gives that length too."""
+def _without_spikes(logs: Values, spread: Values) -> tuple[Shortest, Values]:
+    """The more spikes of about its size a series has, the longer a level must last."""
 
     def calmed(shortest: int) -> Values:
         usual = _running_median(logs, 2 * shortest - 1)
         return np.where(np.abs(logs - usual) > _SPIKE * spread, usual, logs)
 
-    spikes = logs - calmed(SHORTEST_LEVEL)
-    share = max(np.mean(spikes > 0), np.mean(spikes < 0))
-    run = math.ceil(math.log(_RISK_OF_A_RUN / len(logs), share)) if share else 0
-    shortest = max(SHORTEST_LEVEL, run)
-    return shortest, calmed(shortest)
+    spikes = logs - (calm := calmed(SHORTEST_LEVEL))
+
+    def shortest(size: float) -> int:
+        share = max(np.mean(spikes > size / 2), np.mean(spikes < -size / 2))
+        run = math.ceil(math.log(_RISK_OF_A_RUN / len(logs), share)) if share else 0
+        return max(SHORTEST_LEVEL, run)
+
+    calmer = calmed(shortest(0))
+    for at in np.flatnonzero(calmer != calm):
+        if shortest(abs(logs[at] - calmer[at])) > SHORTEST_LEVEL:
+            calm[at] = calmer[at]
+    return shortest, calm
 
 
 def _partition(logs: Values, spread: Values) -> list[int]:
@@ -121,7 +136,7 @@ def _partition(logs: Values, spread: Values) -> list[int]:
     return starts[::-1]
 
 
-def _pruned(starts: list[int], logs: Values, calm: Values, shortest: int) -> list[int]:
+def _pruned(starts: list[int], logs: Values, calm: Values, shortest: Shortest) -> list[int]:
     """Without levels that are too short, or that a series with two speeds would show by chance."""
     gaps = np.abs(np.diff(logs))
 
@@ -135,7 +150,7 @@ def _pruned(starts: list[int], logs: Values, calm: Values, shortest: int) -> lis
         nearby = np.r_[gaps[: middle - 1][-_NOISE_WINDOW:], gaps[middle:][:_NOISE_WINDOW]]
         variance = np.mean(np.minimum(nearby, size) ** 2) / 2 * sum(1 / n for n in lengths)
         errors = step / math.sqrt(variance or 1e-300)
-        return float(errors if min(lengths) >= shortest else -1 / (1 + size))
+        return float(errors if min(lengths) >= shortest(size) else -1 / (1 + size))
 
     kept = list(starts)
     while len(kept) > 2:

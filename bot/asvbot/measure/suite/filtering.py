@@ -5,17 +5,19 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from asvbot.config.options import Options
-from asvbot.errors import AsvbotError
+from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.process.worker.messages import Entry
 from asvbot.measure.suite.identity import Axes
-from asvbot.model import BACKEND_PARAM
+from asvbot.model import BACKEND_PARAM, Case
+from asvbot.names import Names, is_id, is_named
 
 MOST_CASES = 200_000
 # Their outputs are what the other backends' are checked against.
 REFERENCES = ("numpy", "fallback")
-_MOST_SEARCHED = 2_000_000
+_MOST_SEARCHED, _MOST_SUGGESTED = 2_000_000, 1000
 
 # For each parameter, which of its values.
 Positions = tuple[int, ...]
@@ -90,6 +92,23 @@ class Filter:
         patterns = (*self.options.bench, *self.options.cases)
         is_named = any(re.search(rf"\b{re.escape(function)}\b", each) for each in patterns)
         return is_named or any(self._selects(entry, texts) for texts in tried)
+
+
+def require_case(wanted: str, entries: Sequence[Entry]) -> None:
+    """A mistyped name among others would leave its case out, and the run could pass."""
+
+    def cases_of(entry: Entry, most: int) -> Iterator[dict[str, str]]:
+        for texts in itertools.islice(itertools.product(*entry.params), most):
+            yield dict(zip(entry.param_names, texts, strict=True))
+
+    named = [each for each in entries if is_named(wanted.partition("(")[0], each.name, {})]
+    cases = ((each.name, params) for each in named for params in cases_of(each, _MOST_SEARCHED))
+    if is_id(wanted) or any(is_named(wanted, *case) for case in cases):
+        return
+    known = [Case(name=e.name, params=p) for e in named for p in cases_of(e, _MOST_SUGGESTED)]
+    known = known or [Case(name=entry.name) for entry in entries]
+    nearest = get_close_matches(wanted, {*map(Names(known).of, known)}, n=1, cutoff=0)
+    raise UsageError(f"No case is named {wanted!r}. The nearest is {''.join(nearest)!r}.")
 
 
 def backends_of(entry: Entry) -> list[str]:

@@ -10,7 +10,7 @@ from asvbot.config.criteria import Criteria
 from asvbot.config.options import Options
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.measure.process.worker.messages import Entry
-from asvbot.measure.suite.filtering import REFERENCES, Filter, backends_of
+from asvbot.measure.suite.filtering import REFERENCES, Filter, backends_of, require_case
 from asvbot.measure.suite.matching import Candidate, Suites
 from asvbot.measure.suite.shards import share_of
 from asvbot.model import Case, Shard, Verdict, label_of
@@ -79,6 +79,8 @@ def select(
             raise UsageError(f"No case has the backend {backend!r}. The suite has: {known}.")
     for backend in set(criteria.settings.require_backends) - backends if not failures else ():
         raise AsvbotError(f"The settings require the backend {backend!r}, and no case has it.")
+    for name in options.cases if not failures else ():
+        require_case(name, entries)
     selected = [each for each in everything if options.selects(each.case, on_gpu)]
     heads = [entry for entry in suites[0].head.entries.values() if all(entry.params)]
     if heads and not selected and not failures:
@@ -87,6 +89,8 @@ def select(
         raise UsageError(
             f"No case matches {shlex.join(options.filter_flags())}. The suite has "
             f"{count}, with names like {example}"
+            + "\nGive the last run's --config too, if it had one."
+            * bool(options.of_last_run)
         )
     operations = {candidate.case.operation for candidate in selected}
     references = [
