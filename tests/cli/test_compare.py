@@ -24,7 +24,7 @@ def test_a_regression_in_every_output(project, tmp_path):
     done = project.compare("main", "--markdown", tmp_path / "new/comment.md")
     assert done.returncode == 1
     assert "+31.0%" in done.stdout and "Got worse: 1 slower" in done.stdout
-    assert "left" in done.stderr
+    assert "Timing 2 of 2 cases" in done.stderr
     assert (tmp_path / "new/comment.md").read_text().startswith("**🔴 Got worse: 1 slower")
     stored = json.loads(project.report_file.read_text())
     assert (stored["format"], stored["head"]["commit"]) == (1, head)
