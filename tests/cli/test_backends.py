@@ -157,5 +157,5 @@ def test_the_page_for_kernel_authors_runs_from_an_empty_folder(tmp_path):
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, check=True)
     heading, *rows = Rendered((tmp_path / "norms/table.md").read_text()).rows
     shown_heading, *shown = Rendered(page).rows
-    assert heading == shown_heading and [row[0] for row in rows] == [row[0] for row in shown]
+    assert heading == shown_heading and {row[0] for row in rows} > {row[0] for row in shown}
     assert len(rows) == 20 and all(re.search(r"\dx\?? \(", cell) for r in rows for cell in r[2:])

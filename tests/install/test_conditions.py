@@ -64,7 +64,7 @@ def test_a_variable_names_the_columns_and_stays_text(project, tmp_path):
     comment = tmp_path / "comment.md"
     done = project.compare("--uncommitted", "--head-env=MODE=@a|<b>", "--markdown", comment)
     shown = Rendered(comment.read_text())
-    assert values(done) == (1, 6) and shown.rows[0][1:3] == ["no MODE", "MODE=@a|<b>"]
+    assert values(done) == (1, 6) and shown.rows[0][2:4] == ["no MODE", "MODE=@a|<b>"]
     assert "@a" not in shown.prose and "b" not in shown.tags
     same = project.compare("--base-env=MODE=a", "--head-env=MODE=a")
     assert same.returncode == 0 and "one condition against itself" in " ".join(same.stdout.split())

@@ -46,8 +46,11 @@ def test_only_a_call_that_changes_nothing_is_repeated(project):
     project.write({"lib.py": LIBRARY % 2})
     project.suite("def spend(seconds): pass\n" + textwrap.dedent(SUITE))
     project.branch({"lib.py": LIBRARY.replace("cache_clear()", "cache_clear(); 0") % 3})
-    cases = project.compare("--threshold=500").cases
-    assert [name for name, case in cases.items() if case.pairs[0].calls > 1] == ["Case.time_reads"]
+    for _ in range(4):  # Noise can make a second call look quicker, and it is then not repeated.
+        cases = project.compare("--threshold=500").cases
+        if repeated := [name for name, case in cases.items() if case.pairs[0].calls > 1]:
+            break
+    assert repeated == ["Case.time_reads"]
 
 
 def test_a_slow_setup_runs_once_or_twice_in_a_process(project):

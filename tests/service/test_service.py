@@ -108,7 +108,10 @@ def test_two_workers_on_postgresql_and_one_killed_mid_job(
 
     browser.open(comment_page("A change", "bot", pull.comment))
     text = browser.find("section").text
-    assert "suite numpy cub\ntrack_cost 🔴 +100%, slower" in text and "asvbot-memory" not in text
+    assert (
+        "suite numpy cub\n+100% on numpy\ntrack_cost 🔴 +100%, slower" in text
+        and "asvbot-memory" not in text
+    )
 
 
 def test_a_worker_with_no_sandbox_refuses_a_fork(project, github, examples, tmp_path):

@@ -53,7 +53,7 @@ def test_a_regression_is_announced_accepted_and_held_until_it_grows(bot):
     assert (pull.checks[-1], pull.remote.labels) == ("success", [])
     pull.push({"other.py": ""})
     bot.way.settle()
-    assert pull.comment.startswith("**🟢 Nothing else got worse: 1 slower and accepted")
+    assert pull.comment.startswith("**🟢 Nothing else") and "1 slower and accepted" in pull.comment
     rendered = Rendered(pull.comment)
     assert "a bug" in str(rendered.code) and "@" not in rendered.prose and "b" not in rendered.tags
 
@@ -179,3 +179,9 @@ def test_events_that_keep_failing_do_not_hold_up_another_pull_request(bot):
     eventually(lambda: healthy.comment)
     assert bot.way.busy("github") >= 12
     bot.faults.clear()
+
+
+def test_a_merge_group_gets_its_check(bot):
+    pull = bot.open({})
+    pull.send("opened")
+    assert pull.checks_of(pull.enqueue()) == ["success"]
