@@ -6,6 +6,7 @@ import json
 import re
 import sqlite3
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from selenium.webdriver import Keys
 
 from asvbot.report.pages import comment_page
+from asvbot.service.records import Records
 from tests.support import tools
 from tests.support.projects import assert_refused
 from tests.support.pulls import SUITE, PullRequest
@@ -164,3 +166,10 @@ def test_a_private_repositorys_pages_need_a_password(project, github, examples, 
         service.credentials["ASVBOT_STATUS_PASSWORD"] = "word"
         service.start_server()
         assert (answers(), answers(auth=("me", "word"))) == ({401}, {200})
+
+
+def test_a_new_database_can_be_opened_from_several_places_at_once(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        for number in range(100):
+            opened = pool.map(Records, [f"sqlite:///{tmp_path}/{number}"] * 4)
+            assert not any(each.workers() for each in opened)

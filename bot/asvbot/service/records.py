@@ -3,10 +3,11 @@
 import gzip
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import sqlalchemy as sql
+from filelock import FileLock
 
 from asvbot.choices import Hardware
 from asvbot.model import Report
@@ -45,7 +46,9 @@ class Records:
             pool_pre_ping=True,
             connect_args={"timeout": 60} if is_file else {"connect_timeout": 10},
         )
-        with self._engine.begin() as database:
+        # SQLite does not wait for another connection that is also switching to WAL.
+        lock = FileLock(f"{self._engine.url.database}.lock") if is_file else nullcontext()
+        with lock, self._engine.begin() as database:
             # Readers then never hold up a delivery; and two processes may start at once.
             first = "PRAGMA journal_mode=WAL" if is_file else "SELECT pg_advisory_xact_lock(7301)"
             database.execute(sql.text(first))
