@@ -23,10 +23,17 @@ const byId = new Map(data.series.map((series) => [series.id, series]));
 const ofKind = (steps, kind) => steps.filter((step) => kind ? step.kind === kind : step.kind !== "undone");
 const largest = (steps) => Math.max(0, ...steps.map((step) => step.magnitude));
 
+// Each word of the filter is looked up once, and not for every series.
+const positions = new Map();
+function positionOf(word) {
+  if (!positions.has(word)) positions.set(word, Number(Object.keys(data.hashes).find((at) => data.hashes[at].startsWith(word))));
+  return positions.get(word);
+}
+
 // A commit with no result is found by the step whose range holds it.
 function hasCommit(series, word) {
   if (!/^[0-9a-f]{7,}$/.test(word)) return false;
-  const at = Number(Object.keys(data.hashes).find((position) => data.hashes[position].startsWith(word)));
+  const at = positionOf(word);
   return series.steps.some(({ at: [good, bad] }) => series.commits[good] < at && at <= series.commits[bad]);
 }
 

@@ -39,14 +39,20 @@ class Repository:
             ) from error
 
     @classmethod
+    def empty(cls, path: Path, url: str) -> "Repository":
+        """A new one, with that `origin`."""
+        path.mkdir()
+        clone = cls(path)
+        clone.run("init", "--quiet")
+        clone.run("remote", "add", "--", "origin", url)
+        return clone
+
+    @classmethod
     def fetched(
         cls, path: Path, url: str, refs: Iterable[str], credentials: Mapping[str, str]
     ) -> "Repository":
         """A new one, with those refs under their own names and nothing checked out."""
-        path.mkdir()
-        clone, specs = cls(path), (f"+{ref}:{ref}" for ref in refs)
-        clone.run("init", "--quiet")
-        clone.run("remote", "add", "--", "origin", url)
+        clone, specs = cls.empty(path, url), (f"+{ref}:{ref}" for ref in refs)
         clone.run("fetch", "--quiet", "--update-head-ok", "origin", *specs, env=credentials)
         return clone
 

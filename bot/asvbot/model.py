@@ -337,9 +337,14 @@ class Case(Frozen):
         return any(f.kind == FindingKind.FAILS_SOMETIMES and not f.on_base for f in self.findings)
 
     @property
+    def has_fault(self) -> bool:
+        """A finding that fails the check, and cannot be accepted."""
+        return any(finding.is_worse for finding in self.findings)
+
+    @property
     def is_worse(self) -> bool:
         worse_verdict = self.verdict in (Verdict.SLOWER, Verdict.BROKEN) and not self.accepted
-        return worse_verdict or any(finding.is_worse for finding in self.findings)
+        return worse_verdict or self.has_fault
 
 
 class Family(Frozen):

@@ -97,9 +97,12 @@ def is_named(wanted: str, name: str, params: Mapping[str, str]) -> bool:
     return True
 
 
+def as_typed(text: str) -> str:
+    return "".join(filter(str.isprintable, text)).replace(_TIMES, "x")
+
+
 def _plain(text: str) -> str:
-    """As a person would type it."""
-    return "".join(filter(str.isprintable, text)).replace(" ", "").replace(_TIMES, "x")
+    return as_typed(text).replace(" ", "")
 
 
 def _ending(name: str) -> str:

@@ -6,7 +6,7 @@ import os
 from asvbot.action import caching, runner
 from asvbot.choices import Hardware
 from asvbot.commands import weekly as since_release
-from asvbot.commands.job import clone_at
+from asvbot.commands.job import clone_at, settings_at
 from asvbot.config.options import Options, parse_shard
 from asvbot.errors import AsvbotError, UsageError
 from asvbot.github.client import Access
@@ -45,7 +45,8 @@ def warm() -> str:
     credentials = access.git_credentials(url)
     require_sandbox()
     with runner.commands_stopped(), scratch_folder() as scratch:
-        clone, settings = clone_at(commit, scratch, url, ["refs/heads/*"], credentials)
+        clone = clone_at(commit, scratch, url, ["refs/heads/*"], credentials)
+        settings = settings_at(clone, commit)
         Checkouts(clone, commit, credentials).fetch(commit)
         project = open_project(locate(clone.path, settings.bot.config), commit, commit, scratch)
         stock(project, sides_of(project.commits, settings, Options(sandbox=True)), print)

@@ -50,15 +50,13 @@ def _may_hide_a_check(ring: Ring) -> bool:
     credentials = Access.from_environment().git_credentials(ring.clone_url)
     own = runner.variable("GITHUB_SHA")
     with scratch_folder() as scratch:
-        clone = Repository(scratch)
-        clone.run("init", "--quiet")
-        clone.run("remote", "add", "--", "origin", ring.clone_url)
-        fetch = ("fetch", "--quiet", "--depth=1", "--filter=blob:none", "--", "origin")
-        clone.run(*fetch, own, ring.commit, env=credentials)
+        clone = Repository.empty(scratch / "clone", ring.clone_url)
+        both = ("--quiet", "--filter=blob:none", "--", "origin", own, ring.commit)
+        clone.run("fetch", "--depth=1", *both, env=credentials)
         if not {DOORBELL_PATH, ring.workflow} <= {*clone.changed_paths(own, ring.commit)}:
             return False
         # It may only be behind.
-        clone.run(*fetch[:2], "--unshallow", *fetch[3:], own, ring.commit, env=credentials)
+        clone.run("fetch", "--unshallow", *both, env=credentials)
         return ring.workflow in clone.changed_paths(clone.merge_base(own, ring.commit), ring.commit)
 
 

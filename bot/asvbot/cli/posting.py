@@ -102,10 +102,8 @@ def pr(
         sandbox=sandbox,
         explain=explain,
         verbose=verbose,
+        of_last_run="",  # The new clone has no last run, so it needs the ids.
     )
-    options = replace(
-        options, of_last_run=""
-    )  # The new clone has no last run, so it needs the ids.
     access = Access.from_environment()
     require_writable(json)
     _, report_file = pull_request.measure(access, repo, number, options, json)

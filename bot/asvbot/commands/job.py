@@ -57,7 +57,7 @@ class Job:
         """With the base branch checked out, so that the asv config in force is that branch's."""
         trusted = ["refs/heads/*", "refs/tags/*"] if self.base else [self._branch]
         refs = [*trusted, self.ref or f"refs/pull/{self.number}/head"]
-        clone, _ = clone_at(self._branch, scratch, self.clone_url, refs, self.credentials)
+        clone = clone_at(self._branch, scratch, self.clone_url, refs, self.credentials)
         if not clone.find_commit(self.commit):
             raise AsvbotError(f"{self.commit[:10]} is no longer in the pull request.")
         # Base's build is kept for later runs, so it must be the repository's own code.
@@ -72,14 +72,14 @@ class Job:
 
 def clone_at(
     ref: str, scratch: Path, url: str, refs: Iterable[str], credentials: Mapping[str, str]
-) -> tuple[Repository, Settings]:
-    """A new clone with `ref` checked out, and that ref's settings."""
+) -> Repository:
+    """A new clone with `ref` checked out."""
     clone = Repository.fetched(scratch / "clone", url, refs, credentials)
     clone.run("checkout", "--quiet", "--force", "--detach", ref, env=NO_LFS)
-    return clone, _settings_at(clone, ref)
+    return clone
 
 
-def _settings_at(clone: Repository, ref: str) -> Settings:
+def settings_at(clone: Repository, ref: str) -> Settings:
     source = f"{SETTINGS_PATH} on {ref.removeprefix('refs/heads/')}"
     return parse_settings(committed_settings(clone, ref), source)
 
@@ -93,7 +93,7 @@ def compare_in(
     is_fork: bool = False,
 ) -> Report:
     """Under the settings of the ref `rules`. The clone's parent folder is ours to write in."""
-    settings = _settings_at(clone, rules)
+    settings = settings_at(clone, rules)
     options = replace(options, config=options.config or _config(settings, options.hardware))
     folder, limit = clone.path.parent, settings.bot.time_limit
     flags = [f"--json={folder}/report.json", f"--supervisor={folder}"]

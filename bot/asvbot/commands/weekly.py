@@ -1,6 +1,6 @@
 """The default branch against the latest release, and the one issue that says how that stands."""
 
-from asvbot.commands.job import clone_at, compare_in
+from asvbot.commands.job import clone_at, compare_in, settings_at
 from asvbot.config.options import Options
 from asvbot.github import weekly
 from asvbot.github.client import Access
@@ -23,7 +23,8 @@ def measure(access: Access, repo: str, commit: str, again: bool) -> Report | str
     url = clone_url(access, repo)
     credentials, refs = access.git_credentials(url), ["refs/heads/*", "refs/tags/*"]
     with scratch_folder() as scratch, disk.watching(scratch):
-        clone, settings = clone_at(commit, scratch, url, refs, credentials)
+        clone = clone_at(commit, scratch, url, refs, credentials)
+        settings = settings_at(clone, commit)
         project = locate(clone.path, settings.bot.config).config.project
         if not (release := latest_release(clone, commit, project)):
             return "No tag looks like a release, so there is nothing to compare with."

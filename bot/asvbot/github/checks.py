@@ -98,9 +98,8 @@ def _check_runs(pull: Pull, commit: str, known: int | None) -> Iterator[Earlier]
     query = f"check_name={NAME}&filter=all&per_page=100"
     for run in pull.call("GET", f"commits/{commit}/check-runs?{query}")["check_runs"]:
         mark = re.fullmatch(rf"{NAME}(?:#(\d+))?", run["external_id"] or "")
-        if (
-            mark or run["id"] == known
-        ) and f"{(run['app'] or {}).get('slug')}[bot]" == pull.own_login:
+        is_by_us = f"{(run['app'] or {}).get('slug')}[bot]" == pull.own_login
+        if is_by_us and (mark or run["id"] == known):
             yield Earlier(run["id"], int((mark and mark[1]) or 0), run["conclusion"] or "")
 
 

@@ -140,7 +140,7 @@ def _fault_in(case: Case) -> Regression | None:
         return "fault"
     if case.has(FindingKind.FAILS_ON_HEAD):
         return "intermittent"
-    return "finding" if any(finding.is_worse for finding in case.findings) else None
+    return "finding" if case.has_fault else None
 
 
 def _about(case: Case, kind: Regression | CaseDoubt, scope: Scope, used_gpu: bool) -> Reason:

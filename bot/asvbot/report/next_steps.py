@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from asvbot.judge.decision import Decision, State
 from asvbot.model import OUT_OF_TIME, Case, Report, Verdict
-from asvbot.names import Names, is_id
+from asvbot.names import Names, as_typed, is_id
 
 _WIDTH, _LONGEST_COMMAND, _MOST_NAMES = 78, 4000, 5
 _CHOOSING = ("--bench", "--case", "--undecided", "--worst", "--shard")
@@ -38,7 +38,7 @@ def next_steps(report: Report, decision: Decision, is_last_run: bool = False) ->
     slower = [c for c in report.cases if c.verdict is Verdict.SLOWER and not c.accepted]
     undecided = [case for case in report.cases if case.verdict is Verdict.INCONCLUSIVE]
     # A wrong output is no cost to weigh.
-    is_cost = any(not any(finding.is_worse for finding in case.findings) for case in slower)
+    is_cost = any(not case.has_fault for case in slower)
     is_cost |= any(reason.kind == "shift" for reason in decision.reasons)
     can_accept = is_cost or decision.state is State.UNKNOWN
     can_accept &= not (report.conditions or report.release)
@@ -119,5 +119,4 @@ def _choosing(wanted: Sequence[Case], names: Names) -> tuple[str, list[str]]:
 
 
 def _cases(names: Iterable[str]) -> list[str]:
-    plain = ("".join(filter(str.isprintable, name[:500])) for name in dict.fromkeys(names))
-    return [f"--case={name}".replace("\N{MULTIPLICATION SIGN}", "x") for name in plain]
+    return [f"--case={as_typed(name[:500])}" for name in dict.fromkeys(names)]

@@ -99,7 +99,7 @@ def row_of(case: Case, names: Names, name_environment: bool) -> Row:
         is_probably_slower=case.is_probably_slower,
         kind="value" if function.startswith("track_") else _KINDS.get(case.unit, "value"),
         is_accepted=case.accepted,
-        has_fault=any(finding.is_worse for finding in case.findings),
+        has_fault=case.has_fault,
     )
 
 

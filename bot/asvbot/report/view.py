@@ -294,7 +294,7 @@ def in_order_of_importance(cases: Iterable[Case]) -> list[Case]:
 
 def _gravity(case: Case) -> tuple[bool, float]:
     """A wrong output or a lost backend outranks any slowdown, as a broken case does."""
-    return not case.ratio or any(finding.is_worse for finding in case.findings), case.magnitude
+    return not case.ratio or case.has_fault, case.magnitude
 
 
 def skips_of(skipped: Sequence[Case]) -> tuple[tuple[str, int], ...]:

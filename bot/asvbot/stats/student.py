@@ -1,4 +1,4 @@
-"""Student's t quantile. SciPy would add 140 MB to each job for this one function."""
+"""Student's t quantile. SciPy would add over 100 MB to each job for this one function."""
 
 import itertools
 import math

@@ -64,9 +64,10 @@ def _parse(word: str, rest: str) -> Command:
     if verb not in ("run", "bisect"):
         return Command(verb, reason=rest if verb == "accept" else "")
     values: dict[str, list[str]] = {key: [] for key in _KEYS}
-    choice, _, after = rest.partition(" ")
-    choice = choice.lower().rstrip(".!") * (choice.lower().rstrip(".!") in _CHOICES)
-    rest = after.lstrip() if choice else rest
+    first, _, after = rest.partition(" ")
+    choice = ""
+    if (word := first.lower().rstrip(".!")) in _CHOICES:
+        choice, rest = word, after.lstrip()
     while rest:
         argument = _ARGUMENT.match(rest)
         if not argument:

@@ -90,12 +90,14 @@ class Filter:
             for text in axis
         )
         patterns = (*self.options.bench, *self.options.cases)
-        is_named = any(re.search(rf"\b{re.escape(function)}\b", each) for each in patterns)
-        return is_named or any(self._selects(entry, texts) for texts in tried)
+        is_mentioned = any(re.search(rf"\b{re.escape(function)}\b", each) for each in patterns)
+        return is_mentioned or any(self._selects(entry, texts) for texts in tried)
 
 
 def require_case(wanted: str, entries: Sequence[Entry]) -> None:
     """A mistyped name among others would leave its case out, and the run could pass."""
+    if is_id(wanted):
+        return
 
     def cases_of(entry: Entry, most: int) -> Iterator[dict[str, str]]:
         for texts in itertools.islice(itertools.product(*entry.params), most):
@@ -103,7 +105,7 @@ def require_case(wanted: str, entries: Sequence[Entry]) -> None:
 
     named = [each for each in entries if is_named(wanted.partition("(")[0], each.name, {})]
     cases = ((each.name, params) for each in named for params in cases_of(each, _MOST_SEARCHED))
-    if is_id(wanted) or any(is_named(wanted, *case) for case in cases):
+    if any(is_named(wanted, *case) for case in cases):
         return
     known = [Case(name=e.name, params=p) for e in named for p in cases_of(e, _MOST_SUGGESTED)]
     known = known or [Case(name=entry.name) for entry in entries]
